@@ -1,0 +1,23 @@
+from otter.test_files import test_case
+
+from autograder.probes.forms import Sample
+from autograder.probes.student import Student
+
+OK_FORMAT = False
+name = "q2.function"
+
+
+def sample(env):
+    return Student.of(env).shared(Sample, "select_and_evaluate", 30)
+
+
+@test_case(name="form", points=0, hidden=False)
+def form(env):
+    sample(env).require_share()
+    sample(env).require_use_of_arguments()
+
+
+@test_case(name="defaults", points=1, hidden=False)
+def defaults(env):
+    sample(env).require_use_of_arguments()
+    sample(env).require_defaults()

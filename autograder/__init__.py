@@ -1,0 +1,3 @@
+"""Vidra: auto-graded exercises on feature selection and data leakage."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,65 @@
+"""Submissions with known verdicts: the solution, the template, and the corpus under reference/."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from autograder.authoring import notebook
+from autograder.model.assignment import Assignment, Settings, read_settings
+from autograder.model.errors import UserError
+from autograder.model.work import Cell, Work
+
+
+class Loss(Settings):
+    """A part that must not get full marks."""
+
+    at_least: float = 0
+    at_most: float | None = None
+    diagnosis: str | None = None
+
+
+class Case(Settings):
+    id: str
+    note: str
+    code: str  # runs after the notebook's set-up cell
+    full: tuple[str, ...] = ()
+    lost: dict[str, Loss] = {}
+
+    @property
+    def parts(self) -> set[str]:
+        return {*self.full, *self.lost}
+
+
+class _File(Settings):
+    case: tuple[Case, ...]
+
+
+def read(assignment: Assignment, files: Iterable[Path]) -> list[Case]:
+    cases = []
+    for file in files:
+        for case in read_settings(_File, file).case:
+            if unknown := case.parts - {part.id for part in assignment.parts}:
+                raise UserError(
+                    f"{file}: {case.id} names no part of the assignment: {min(unknown)}"
+                )
+            cases.append(case)
+    return cases
+
+
+def bundled(assignment: Assignment) -> list[Path]:
+    return sorted(assignment.reference.glob("corpus/*.toml"))
+
+
+def as_work(assignment: Assignment, cases: Iterable[Case]) -> list[tuple[Case, Work]]:
+    """The two notebooks as they are built, then each case."""
+    blank = notebook.render(assignment, answers={})
+    solved = notebook.render(assignment, notebook.reference_answers(assignment))
+    parts = tuple(part.id for part in assignment.parts)
+    nothing = dict.fromkeys(parts, Loss(at_most=0))
+    setup = tuple(cell for cell in blank.cells if cell.id == "setup")
+    work = Work("case.ipynb", ())
+    return [
+        (Case(id="solution", note="", code="", full=parts), replace(work, cells=solved.cells)),
+        (Case(id="template", note="", code="", lost=nothing), replace(work, cells=blank.cells)),
+        *((case, replace(work, cells=(*setup, Cell(case.code)))) for case in cases),
+    ]

@@ -1,0 +1,69 @@
+"""Packs the code that tests need where Vidra is not installed: in the notebook and under otter."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from string import ascii_uppercase
+from typing import Any
+
+from autograder.model.assignment import PACKAGE, Assignment, Part
+from autograder.model.storage import zipped
+from autograder.probes.student import Setup
+from autograder.report import catalogues
+
+# Named one by one, so that nothing reaches a student by being added to a folder.
+PUBLIC_MODULES = (
+    "model/failure", "model/finding", "model/message",
+    "probes/forms", "probes/inspector", "probes/notebook", "probes/places", "probes/plain",
+    "probes/records", "probes/standalone", "probes/student",
+)  # fmt: skip
+STUDENT_PACKAGE, OTTER_PACKAGE = "vidra_checks", "vidra_tests"
+
+
+def _renamed(source: str, package: str) -> str:
+    """Under a name of its own, the copy never mixes with an installed Vidra."""
+    return re.sub(r"\b(from|import) autograder\b", rf"\1 {package}", source)
+
+
+def _tests(assignment: Assignment, part: Part, package: str, *visibilities: str) -> str:
+    files = (assignment.test_file(part, visibility) for visibility in visibilities)
+    return _renamed("\n\n".join(file.read_text(encoding="utf-8") for file in files), package)
+
+
+def _package(name: str, modules: set[str], bundle: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for folder in ("", "model/", "probes/"):
+        yield f"{name}/{folder}__init__.py", ""
+    for module in sorted(modules):
+        source = (PACKAGE / f"{module}.py").read_text(encoding="utf-8")
+        yield f"{name}/{module}.py", _renamed(source, name)
+    yield f"{name}/bundle.json", json.dumps(bundle)
+
+
+def for_students(assignment: Assignment) -> bytes:
+    letters = {name: tuple(ascii_uppercase[: len(ids)]) for name, ids in assignment.choices.items()}
+    bundle = {
+        "setup": asdict(replace(Setup.of(assignment, probe_seed=0), choices=letters)),
+        "messages": catalogues.load(assignment, "public").entries,
+        "tests": {p.id: _tests(assignment, p, STUDENT_PACKAGE, "public") for p in assignment.parts},
+    }
+    return zipped(_package(STUDENT_PACKAGE, set(PUBLIC_MODULES), bundle))
+
+
+def for_otter(assignment: Assignment, probe_seed: int) -> bytes:
+    """The zip that `otter run` takes: one test file for each part, public cases first."""
+    probes = {f"probes/{file.stem}" for file in (PACKAGE / "probes").glob("[!_]*.py")}
+    bundle = {
+        "setup": asdict(Setup.of(assignment, probe_seed)),
+        "messages": catalogues.load(assignment).entries,
+    }
+    files = [("otter_config.json", json.dumps({"logo": False, "print_summary": False}))]
+    for part in assignment.parts:
+        tests = _tests(assignment, part, OTTER_PACKAGE, "public", "hidden")
+        files.append((f"tests/{part.id}.py", tests))
+    for name, source in _package(OTTER_PACKAGE, probes | set(PUBLIC_MODULES), bundle):
+        files.append((f"files/{name}", source))
+    for file in sorted(assignment.folder.glob("support/**/*.py")):
+        name = file.relative_to(assignment.folder).as_posix()
+        files.append((f"files/{name}", _renamed(file.read_text(encoding="utf-8"), OTTER_PACKAGE)))
+    return zipped(files)

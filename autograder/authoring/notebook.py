@@ -1,0 +1,108 @@
+"""Renders an assignment's templates into cells, and writes those as a notebook or a script."""
+
+import ast
+import base64
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from autograder.authoring import kit
+from autograder.intake import explanations
+from autograder.model.assignment import BUNDLED, Assignment
+from autograder.model.work import Cell
+from autograder.report import catalogues
+
+FOLDED = {"jupyter": {"source_hidden": True}, "cellView": "form"}  # Jupyter and VS Code; Colab
+METADATA = {
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python"},
+}
+
+
+@dataclass(frozen=True)
+class Notebook:
+    cells: tuple[Cell, ...]
+    folded: frozenset[str]
+
+    def as_ipynb(self) -> str:
+        """In ASCII, so that it opens under any code page."""
+        cells = [
+            {
+                "cell_type": "code" if cell.is_code else "markdown",
+                "id": cell.id,
+                "metadata": FOLDED if cell.id in self.folded else {},
+                "source": cell.source.splitlines(keepends=True),
+            }
+            | ({"execution_count": None, "outputs": []} if cell.is_code else {})
+            for cell in self.cells
+        ]
+        document = {"cells": cells, "metadata": METADATA, "nbformat": 4, "nbformat_minor": 5}
+        return json.dumps(document, indent=1) + "\n"
+
+    def as_script(self) -> str:
+        def block(cell: Cell) -> str:
+            if cell.is_code:
+                return f"# %%\n{cell.source}\n"
+            lines = (f"# {line}".rstrip() for line in cell.source.split("\n"))
+            return "\n".join(["# %% [markdown]", *lines, ""])
+
+        return "\n".join(map(block, self.cells))
+
+
+def reference_answers(assignment: Assignment) -> dict[str, str]:
+    """The solution's code by part."""
+    source = (assignment.reference / "solution.py").read_text(encoding="utf-8")
+    pieces = re.split(r"^# %% (\S+)\n", source, flags=re.MULTILINE)
+    return dict(zip(pieces[1::2], map(str.strip, pieces[2::2]), strict=True))
+
+
+def _number(value: float) -> str:
+    return f"{value:.10f}".rstrip("0").rstrip(".").replace(".", ",")
+
+
+def render(assignment: Assignment, answers: Mapping[str, str]) -> Notebook:
+    """Each part's cell holds its entry of `answers`, or else its stub."""
+    cells: list[Cell] = []
+    hidden: set[str] = set()
+
+    def text(id: str, caller: Callable[[], str], is_code: bool = False) -> str:
+        cells.append(Cell(caller().strip(), is_code, id.replace(".", "-")))
+        return ""
+
+    def code(id: str, caller: Callable[[], str], folded: bool = False) -> str:
+        hidden.update([id] if folded else [])
+        return text(id, caller, is_code=True)
+
+    def answer(part: str, caller: Callable[[], str]) -> str:
+        return code(part, (lambda: answers[part]) if part in answers else caller)
+
+    def points(scope: str) -> float:
+        return sum(p.points for p in assignment.parts if scope in ("", p.id, p.exercise))
+
+    def definition(file: str, name: str) -> str | None:
+        source = (assignment.folder / file).read_text(encoding="utf-8")
+        node = next(n for n in ast.parse(source).body if getattr(n, "name", "") == name)
+        return ast.get_source_segment(source, node)
+
+    templates = Environment(
+        loader=FileSystemLoader([assignment.templates, BUNDLED / "templates"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["number"] = _number
+    templates.get_template("notebook.j2").render(
+        dict(assignment),
+        text=text,
+        code=code,
+        answer=answer,
+        points=points,
+        definition=definition,
+        explanation=explanations,
+        say=catalogues.load(assignment, "public").text,
+        kit=base64.b64encode(kit.for_students(assignment)).decode(),
+    )
+    return Notebook(tuple(cells), frozenset(hidden))

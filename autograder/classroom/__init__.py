@@ -1,0 +1,1 @@
+"""A whole class: batch, resume and outputs."""

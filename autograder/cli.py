@@ -1,0 +1,159 @@
+"""The `vidra` command. Each subcommand imports what it needs, so that the others start at once."""
+
+import io
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from autograder import __version__
+from autograder.model.errors import GraderFault, UserError
+from autograder.model.options import Options
+
+EXISTING = click.Path(exists=True, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+assignment_argument = click.argument("name", metavar="ASSIGNMENT")
+out_option = click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to write to.",
+)
+jobs_option = click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    help="Submissions graded at once.  [default: the usable cores]",
+)
+secret_option = click.option(
+    "--probe-seed",
+    envvar="VIDRA_PROBE_SEED",
+    show_envvar=True,
+    default="",
+    help="Any secret text. The hidden tests draw their data from it.",
+)
+
+
+def _printable(text: str) -> str:
+    """A file name must not be able to steer the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text)
+
+
+def say(text: str) -> None:
+    click.echo(_printable(text))
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")
+        try:
+            return super().invoke(ctx)
+        except (UserError, GraderFault) as error:
+            raise click.ClickException(_printable(str(error))) from error
+        except OSError as error:
+            cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            raise click.ClickException(_printable(cause)) from error
+
+
+@click.group(cls=_Commands, epilog="Example: vidra grade feature-selection submissions/ --out out")
+@click.version_option(__version__)
+def main() -> None:
+    """Build auto-graded notebooks, and grade a class of them."""
+
+
+@main.command("list", epilog="Example: vidra list")
+def list_() -> None:
+    """Show the assignments."""
+    from autograder.model import assignment
+
+    for found in map(assignment.load, assignment.available()):
+        say(f"{found.name}  {found.points:g} points  {found.title}")
+
+
+@main.command(epilog="Example: vidra build feature-selection --out handout")
+@assignment_argument
+@out_option
+@secret_option
+def build(name: str, out: Path, probe_seed: str) -> None:
+    """Write the student's notebook and the staff's files."""
+    from autograder.authoring.build import build
+    from autograder.model import assignment
+
+    for path in build(assignment.load(name), out, Options(probe_secret=probe_seed)):
+        say(str(path))
+
+
+@main.command(epilog="Example: vidra grade feature-selection submissions/ --out out")
+@assignment_argument
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=EXISTING)
+@out_option
+@jobs_option
+@click.option(
+    "--timeout",
+    type=click.FloatRange(min=0, min_open=True),
+    metavar="SECONDS",
+    help="CPU time for one statement or call.  [default: the assignment's]",
+)
+@secret_option
+@click.option("--no-sandbox", is_flag=True, help="Run student code unconfined: trusted files only.")
+def grade(
+    name: str,
+    paths: tuple[Path, ...],
+    out: Path,
+    jobs: int | None,
+    timeout: float | None,
+    probe_seed: str,
+    no_sandbox: bool,
+) -> None:
+    """Grade notebooks, scripts, zips, or folders of them."""
+    from autograder.classroom.run import grade_class
+    from autograder.model import assignment
+    from autograder.sandbox import host
+
+    options = Options(timeout, probe_seed, confined=not no_sandbox)
+    for f in grade_class(assignment.load(name), paths, out, options, jobs or host.usable_cores()):
+        r = f.record.result
+        say(
+            f"{f.hand_in.student} {r.status} {r.total} {r.cause} {[m.key for m in r.diagnoses]} {r.failures}"
+        )
+
+
+@main.command(epilog="Example: vidra verify feature-selection --seeds 20")
+@assignment_argument
+@click.argument("files", metavar="[CORPUS.toml]...", nargs=-1, type=FILE)
+@click.option("--seeds", type=click.IntRange(min=0), default=0, help="Further probe seeds to try.")
+@jobs_option
+@secret_option
+def verify(
+    name: str, files: tuple[Path, ...], seeds: int, jobs: int | None, probe_seed: str
+) -> None:
+    """Grade the solution, the template, the corpus and the mutants, and count wrong verdicts.
+
+    Corpus files given here take the place of the assignment's corpus and mutants.
+    """
+    from autograder.authoring import corpus, mutants
+    from autograder.authoring.verify import verify
+    from autograder.model import assignment
+    from autograder.sandbox import host
+
+    found = assignment.load(name)
+    cases = corpus.read(found, files or corpus.bundled(found))
+    changed = [] if files else mutants.cases(found)
+    options = Options(probe_secret=probe_seed, confined=host.can_confine())
+    tally = verify(found, cases + changed, options, jobs or host.usable_cores(), seeds)
+    wrong = sum(bool(case.lost) for case in cases)
+    say(f"{len(cases) - wrong} right and {wrong} wrong solutions, {len(changed)} mutants\n")
+    say("\n".join(tally.lines([part.id for part in found.parts])))
+    sys.exit(bool(tally.errors))
+
+
+@main.command(epilog="Example: vidra doctor")
+def doctor() -> None:
+    """Report whether this host can confine student code, and try it."""
+    from autograder.grading.doctor import examine
+
+    for line in examine():
+        say(line)

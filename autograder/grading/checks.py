@@ -1,0 +1,110 @@
+"""Loads an assignment's otter test files, and runs their cases against one student."""
+
+import sys
+import traceback
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from autograder.model.assignment import Assignment, Part
+from autograder.model.errors import GraderFault, UserError
+from autograder.model.finding import Finding, NotAttempted
+from autograder.model.message import Message
+from autograder.model.result import CheckResult, Outcome, PartResult
+from autograder.probes.student import ENV_KEY, Student
+
+SUPPORT = "support"  # the package of code that an assignment's hidden tests share
+
+
+@dataclass(frozen=True)
+class Check:
+    part: str
+    case: Any  # otter's TestCase
+    file: Path
+
+    @property
+    def id(self) -> str:
+        return str(self.case.name)
+
+
+@contextmanager
+def _importable(folder: Path) -> Iterator[None]:
+    sys.path.insert(0, str(folder))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+        for name in [name for name in sys.modules if name.partition(".")[0] == SUPPORT]:
+            del sys.modules[name]
+
+
+def _where(error: BaseException, file: Path) -> str:
+    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(file)]
+    line = lines[-1] if lines else getattr(error, "lineno", 1)
+    return f"{file}:{line}: {type(error).__name__}: {error}"
+
+
+def _load_part(assignment: Assignment, part: Part) -> list[Check]:
+    from otter.test_files import ExceptionTestFile  # takes seconds, so only when it is needed
+
+    checks = []
+    for visibility in ("public", "hidden"):
+        file = assignment.test_file(part, visibility)
+        try:
+            tests = ExceptionTestFile.from_string(file.read_text(encoding="utf-8"), str(file))
+        except Exception as error:
+            raise UserError(_where(error, file)) from error
+        if tests.name != part.id:
+            raise UserError(f"{file}: `name` must be {part.id!r}")
+        if any(case.hidden != (visibility == "hidden") for case in tests.test_cases):
+            raise UserError(f"{file}: every case here needs hidden={visibility == 'hidden'}")
+        checks += [Check(part.id, case, file) for case in tests.test_cases]
+    if (points := sum(check.case.points for check in checks)) != part.points:
+        raise UserError(
+            f"{file}: the cases of {part.id} give {points:g} points, not {part.points:g}"
+        )
+    return checks
+
+
+def load(assignment: Assignment) -> list[Check]:
+    with _importable(assignment.folder):
+        return [check for part in assignment.parts for check in _load_part(assignment, part)]
+
+
+def _finding(check: Check, student: Student) -> Finding | None:
+    try:
+        check.case.body.call_func({ENV_KEY: student})
+    except Finding as finding:
+        return finding
+    except AssertionError as error:
+        return Finding("check.failed", name=check.id, text=check.case.failure_message or str(error))
+    except GraderFault:
+        raise
+    except Exception as error:
+        raise GraderFault(f"a test crashed at {_where(error, check.file)}") from error
+    return None
+
+
+def run(checks: list[Check], student: Student) -> tuple[PartResult, ...]:
+    # All public checks go first, so that their error texts cannot carry a hidden input.
+    findings = {}
+    for check in sorted(checks, key=lambda check: bool(check.case.hidden)):
+        student.has_seen_hidden_input |= check.case.hidden
+        findings[check.part, check.id] = _finding(check, student)
+
+    told: set[Hashable] = set()
+    parts: dict[str, list[CheckResult]] = {}
+    for check in checks:
+        finding = findings[check.part, check.id]
+        message: Message | None = None
+        outcome = Outcome.PASSED
+        if finding:
+            outcome = Outcome.SKIPPED if finding.identity in told else Outcome.FAILED
+            outcome = Outcome.NOT_ATTEMPTED if isinstance(finding, NotAttempted) else outcome
+            message = finding.message
+            told.add(finding.identity)
+        result = CheckResult(check.id, check.case.points, outcome, message)
+        parts.setdefault(check.part, []).append(result)
+    return tuple(PartResult(part, tuple(results)) for part, results in parts.items())

@@ -1,0 +1,40 @@
+"""`vidra doctor`: what the host offers, and a real confined run to prove it."""
+
+import platform
+import tempfile
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+
+from autograder.model.errors import UserError
+from autograder.model.work import Cell, Work
+from autograder.sandbox import host
+from autograder.sandbox.launcher import Launcher
+from autograder.sandbox.limits import TimeLimits
+from autograder.sandbox.program import Program
+
+
+def examine() -> Iterator[str]:
+    libraries = (f"{n} {metadata.version(n)}" for n in ("numpy", "scikit-learn", "otter-grader"))
+    yield f"Python {platform.python_version()}, {', '.join(libraries)}"
+    yield f"{host.usable_cores()} usable cores"
+    for feature in host.features():
+        yield f"{feature.name}: {'yes' if feature.is_present else 'NO'} ({feature.detail})"
+
+    with tempfile.TemporaryDirectory() as folder, Launcher() as launcher:
+        outside = Path(folder, "outside")
+        outside.touch()
+        trials = {
+            "fit a model": "from sklearn.svm import SVC; SVC().fit([[0], [1]], [0, 1])",
+            "read an outside file": f"open({str(outside)!r})",
+            "open a socket": "import socket; socket.socket()",
+        }
+        work = Work("doctor.ipynb", tuple(map(Cell, trials.values())))
+        with Program(launcher, work, TimeLimits(30), [], []) as program:
+            program.run()
+    refused = {failure.place.cell for failure in program.failures if failure.place}
+    for cell, trial in enumerate(trials, 1):
+        yield f"Student code {'cannot' if cell in refused else 'can'} {trial}."
+    if refused != {2, 3}:
+        raise UserError(f"the sandbox does not work as it should.\n{host.WAYS_FORWARD}")
+    yield "This host can grade safely."

@@ -1,0 +1,87 @@
+"""One submission's way: intake, a run in the sandbox, the tests, a result."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from threadpoolctl import threadpool_limits
+
+from autograder.grading import checks
+from autograder.intake import explanations, submission
+from autograder.intake.files import File
+from autograder.intake.refusal import Refusal
+from autograder.model.assignment import PACKAGE, Assignment
+from autograder.model.message import Message
+from autograder.model.options import Options
+from autograder.model.result import PartResult, Result, Status
+from autograder.model.work import Work
+from autograder.probes.student import Setup, Student
+from autograder.sandbox.launcher import Launcher
+from autograder.sandbox.limits import TimeLimits
+from autograder.sandbox.program import Program
+
+MAX_FAILURES_KEPT = 20
+
+
+def fault(error: Exception) -> Result:
+    detail = f"{type(error).__name__}: {error}"
+    return Result(Status.GRADER_ERROR, cause=Message("grader.fault", {"detail": detail}))
+
+
+class Grader:
+    """Grades any number of submissions, from any number of threads."""
+
+    def __init__(self, assignment: Assignment, options: Options, secrets: Iterable[Path] = ()):
+        self.assignment, self.options = assignment, options
+        content = (assignment.folder, assignment.reference, assignment.templates)
+        # The server loads its libraries while this process loads otter and the tests.
+        self._launcher = Launcher([PACKAGE, *content, *secrets], confined=options.confined)
+        try:
+            self.checks = checks.load(assignment)
+        except BaseException:
+            self._launcher.__exit__()
+            raise
+        threadpool_limits(1)  # the cores are for the workers
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._launcher.__exit__()
+
+    def grade(self, files: Iterable[File]) -> Result:
+        """Never raises for one submission: a bad file or a fault of ours is a result too."""
+        try:
+            work = submission.read(files, self.assignment)
+            with self.running(work) as program:
+                parts = self.judge(program, self.options.probe_seed)
+        except Refusal as refused:
+            return Result(refused.status, cause=refused.message)
+        except Exception as error:
+            return fault(error)
+        return Result(
+            Status.GRADED,
+            parts,
+            file=work.file,
+            is_script=work.is_script,
+            passed_over=work.passed_over,
+            cells=work.cells,
+            failures=tuple(f.message for f in program.failures[:MAX_FAILURES_KEPT]),
+            explanations=explanations.collect(work, self.assignment.exercises),
+        )
+
+    @contextmanager
+    def running(self, work: Work) -> Iterator[Program]:
+        time = TimeLimits(self.options.timeout or self.assignment.timeout)
+        names = self.assignment.answer_names, list(self.assignment.recall)
+        with Program(self._launcher, work, time, *names) as program:
+            program.run()
+            yield program
+
+    def judge(
+        self, program: Program, probe_seed: int, parts: Collection[str] | None = None
+    ) -> tuple[PartResult, ...]:
+        chosen = [check for check in self.checks if parts is None or check.part in parts]
+        program.renew_time()
+        return checks.run(chosen, Student(program, Setup.of(self.assignment, probe_seed)))

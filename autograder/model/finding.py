@@ -1,0 +1,56 @@
+"""How a check says that it failed, and why."""
+
+from collections.abc import Callable, Hashable
+from functools import wraps
+from typing import Any, ClassVar, TypeVar
+
+from autograder.model.message import Catalogue, Message
+
+Owner = TypeVar("Owner")
+Evidence = TypeVar("Evidence")
+
+
+class Finding(Exception):
+    """One mistake. Checks that meet the same finding again count as skipped."""
+
+    # Set only under stock otter, which shows a failure as `str(error)`.
+    catalogue: ClassVar[Catalogue | None] = None
+
+    def __init__(self, key: str, /, **params: Any) -> None:
+        super().__init__(key)
+        self.message = Message(key, params)
+
+    @property
+    def identity(self) -> Hashable:
+        params = self.message.params
+        return self.message.key, params.get("name") or str(params.get("place"))
+
+    def __str__(self) -> str:
+        if self.catalogue is None:
+            return f"{self.message.key} {self.message.params}"
+        wording = self.catalogue(self.message)
+        return f"{wording.text} {wording.hint}"
+
+
+class NotAttempted(Finding):
+    """The student left this as it was handed out."""
+
+
+def once(gather: Callable[[Owner], Evidence]) -> Callable[[Owner], Evidence]:
+    """Remember a method's result, or its finding, for every check that builds on it."""
+    slot = f"_once_{gather.__name__}"
+
+    @wraps(gather)
+    def remembered(owner: Owner) -> Evidence:
+        memory = vars(owner)
+        if slot not in memory:
+            try:
+                memory[slot] = gather(owner)
+            except Finding as finding:
+                memory[slot] = finding
+        outcome: Evidence | Finding = memory[slot]
+        if isinstance(outcome, Finding):
+            raise outcome
+        return outcome
+
+    return remembered

@@ -1,0 +1,76 @@
+"""One submission's verdict, before any course policy."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from autograder.model.message import Message
+from autograder.model.work import Cell
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    NOT_ATTEMPTED = "not_attempted"
+
+
+class Status(StrEnum):
+    GRADED = "graded"
+    EMPTY = "empty"
+    UNREADABLE = "unreadable"
+    UNSUPPORTED = "unsupported"
+    TOO_LARGE = "too_large"
+    GRADER_ERROR = "grader_error"
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    id: str
+    points: float
+    outcome: Outcome
+    message: Message | None = None
+
+    @property
+    def score(self) -> float:
+        return self.points if self.outcome is Outcome.PASSED else 0
+
+
+@dataclass(frozen=True)
+class PartResult:
+    id: str
+    checks: tuple[CheckResult, ...]
+
+    @property
+    def points(self) -> float:
+        return sum(check.points for check in self.checks)
+
+    @property
+    def score(self) -> float:
+        return sum(check.score for check in self.checks)
+
+    @property
+    def attempted(self) -> bool:
+        return self.score > 0 or all(c.outcome is not Outcome.NOT_ATTEMPTED for c in self.checks)
+
+
+@dataclass(frozen=True)
+class Result:
+    status: Status
+    parts: tuple[PartResult, ...] = ()
+    cause: Message | None = None  # why nothing could be graded
+    file: str = ""
+    is_script: bool = False
+    passed_over: tuple[str, ...] = ()
+    cells: tuple[Cell, ...] = ()
+    failures: tuple[Message, ...] = ()  # top-level statements that did not finish
+    explanations: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def total(self) -> float | None:
+        """None where nothing was graded: that is not a zero."""
+        return sum(part.score for part in self.parts) if self.status is Status.GRADED else None
+
+    @property
+    def diagnoses(self) -> list[Message]:
+        checks = [check for part in self.parts for check in part.checks]
+        return [c.message for c in checks if c.outcome is Outcome.FAILED and c.message]

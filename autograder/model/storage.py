@@ -1,0 +1,38 @@
+"""Writing files so that a crash or a full disk leaves the old content, never half of the new."""
+
+import io
+import os
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def save(path: Path, content: str | bytes, *, durable: bool = False) -> None:
+    data = content.encode() if isinstance(content, str) else content
+    if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        with draft.open("wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def zipped(files: Iterable[tuple[str, str | bytes]]) -> bytes:
+    """The same files always give the same bytes. A script that starts with `#!` is executable."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in files:
+            member = zipfile.ZipInfo(name)
+            member.create_system = 3
+            member.external_attr = (0o100755 if content[:2] in ("#!", b"#!") else 0o100644) << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

@@ -1,0 +1,20 @@
+"""A submission as the grader reads it."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Cell:
+    source: str
+    is_code: bool = True
+    id: str = ""
+
+
+@dataclass(frozen=True)
+class Work:
+    file: str
+    cells: tuple[Cell, ...]  # of a script: all of it as the first cell, then its text cells
+    is_script: bool = False
+    # What lay beside the file in a zip or folder: the student's own modules and data.
+    companions: dict[str, bytes] = field(default_factory=dict)
+    passed_over: tuple[str, ...] = ()  # other notebooks and scripts that hold answers

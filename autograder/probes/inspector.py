@@ -1,0 +1,120 @@
+"""Reads and calls the names that a student defined, inside the student's own process."""
+
+import ast
+import copy
+import inspect
+import io
+import random
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from autograder.model.failure import Failure
+from autograder.probes.places import describe, place_in
+from autograder.probes.plain import plain
+from autograder.probes.records import Call, Definition, Reply, Value
+
+
+class Sink(io.TextIOBase):
+    """An output stream that keeps nothing."""
+
+    def write(self, text: str) -> int:
+        return len(text)
+
+
+@contextmanager
+def pinned_entropy(entropy: int) -> Iterator[None]:
+    """Make unseeded randomness repeat, so that no verdict is a matter of luck."""
+    generators: Any = np.random.bit_generator
+    before = np.random.get_state(), random.getstate(), generators.randbits
+    np.random.seed(entropy)
+    random.seed(entropy)
+    generators.randbits = random.Random(entropy).getrandbits
+    try:
+        yield
+    finally:
+        np.random.set_state(before[0])
+        random.setstate(before[1])
+        generators.randbits = before[2]
+
+
+class Inspector:
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        self.namespace = namespace
+
+    def look(self, name: str) -> Value:
+        if name not in self.namespace:
+            return Value("missing")
+        try:
+            return plain(self.namespace[name])
+        except Exception:
+            return Value("other")
+
+    def define(self, name: str, handout: str) -> Definition:
+        function = inspect.unwrap(self.namespace[name])
+        if not inspect.isfunction(function):
+            return Definition({}, is_empty=False, is_handout=False, place=None)
+        code = function.__code__
+        parameters = inspect.signature(function).parameters.values()
+        return Definition(
+            {p.name: plain(p.default) for p in parameters if p.default is not p.empty},
+            is_empty=len(code.co_code) <= len((lambda: None).__code__.co_code) + 2,
+            is_handout=bool(handout) and _is_written_as(function, handout),
+            place=place_in(code, code.co_firstlineno),
+        )
+
+    def cause(self, name: str) -> Failure | None:
+        return None
+
+    def call(self, call: Call) -> Reply:
+        function = self.namespace.get(call.name)
+        args, kwargs = copy.deepcopy((call.args, call.kwargs))
+        if call.positional and _accepts(function, *args, *kwargs.values()):
+            args, kwargs = (*args, *kwargs.values()), {}
+        if function is None or not _accepts(function, *args, **kwargs):
+            return Reply(failure=Failure("signature"))
+
+        def run() -> Reply:
+            try:
+                with pinned_entropy(call.entropy), redirect_stdout(Sink()):
+                    return Reply(plain(function(*args, **kwargs)))
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:
+                return Reply(failure=describe(error, self.namespace))
+
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            reply = self._watched(call, run) if call.watch else run()
+        pairs = zip((*call.args, *call.kwargs.values()), (*args, *kwargs.values()), strict=True)
+        changed = any(old != new for old, new in pairs if isinstance(old, set | list | dict))
+        return replace(reply, changed_arguments=changed)
+
+    def _watched(self, call: Call, run: Callable[[], Reply]) -> Reply:
+        from autograder.probes.watch import watching  # the student's notebook ships without it
+
+        with watching(call, self.namespace) as recorder:
+            reply = run()
+        failure = None if recorder.stopped else reply.failure
+        return Reply(reply.value, failure, events=recorder.events)
+
+
+def _accepts(function: Any, /, *args: Any, **kwargs: Any) -> bool:
+    try:
+        inspect.signature(function).bind(*args, **kwargs)
+    except TypeError:
+        return False
+    except ValueError:  # a built-in with no signature: only the call can tell
+        pass
+    return True
+
+
+def _is_written_as(function: Callable[..., Any], source: str) -> bool:
+    try:
+        return ast.dump(ast.parse(inspect.getsource(function))) == ast.dump(ast.parse(source))
+    except (OSError, SyntaxError):
+        return False

@@ -1,0 +1,52 @@
+"""Finds the student's own line behind an error or a library call."""
+
+import re
+import traceback
+from collections.abc import Iterable
+from types import CodeType, FrameType
+from typing import Any
+
+from autograder.model.failure import Failure, Kind, Place
+
+MAX_ERROR_TEXT = 400
+
+
+class InputRequested(EOFError):
+    """Student code waited for a keyboard that grading does not have."""
+
+
+class OutOfTime(BaseException):
+    """Raised into student code that has used up its time."""
+
+
+KINDS: dict[type[BaseException], Kind] = {
+    OutOfTime: "timeout",
+    InputRequested: "input",
+    SystemExit: "exit",
+    MemoryError: "memory",
+}
+
+
+def cell_file(number: int) -> str:
+    return f"<cell {number}>"
+
+
+def place_in(code: CodeType, line: int) -> Place:
+    cell = re.fullmatch(r"<cell (\d+)>", code.co_filename)
+    return Place(int(cell[1]) if cell else 0, line or 1)
+
+
+def first_place(frames: Iterable[tuple[FrameType, int]], namespace: dict[str, Any]) -> Place | None:
+    own = (place_in(frame.f_code, line) for frame, line in frames if frame.f_globals is namespace)
+    return next(own, None)
+
+
+def describe(error: BaseException, namespace: dict[str, Any]) -> Failure:
+    innermost_first = reversed(list(traceback.walk_tb(error.__traceback__)))
+    kind = next((kind for cls, kind in KINDS.items() if isinstance(error, cls)), "exception")
+    builtin = next(cls for cls in type(error).__mro__ if cls.__module__ == "builtins")
+    try:
+        text = str(error)[:MAX_ERROR_TEXT].encode(errors="replace").decode()
+    except Exception:
+        text = ""
+    return Failure(kind, first_place(innermost_first, namespace), builtin.__name__, text)

@@ -1,0 +1,146 @@
+"""Watched calls of a student's function, with every row that scikit-learn saw identified."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+
+from autograder.model.finding import Finding
+from autograder.probes.datasets import Data
+from autograder.probes.lineage import Matrix, Rows
+from autograder.probes.records import Call, Event, Value
+from autograder.probes.student import Function
+
+
+@dataclass(frozen=True)
+class Trace:
+    data: Data
+    value: Value
+    events: list[Event]
+
+    def fits(self, role: str | None = None) -> list[Event]:
+        return [e for e in self.events if e.action == "fit" and role in (None, *e.roles)]
+
+    def ancestors(self, event: Event) -> list[Event]:
+        """The fits inside which this event happened, from the innermost out."""
+        if event.parent is None:
+            return []
+        parent = self.events[event.parent]
+        return [parent, *self.ancestors(parent)]
+
+    def within(self, outer: Event) -> list[Event]:
+        """This fit and every fit inside it."""
+        return [e for e in self.fits() if any(a is outer for a in (e, *self.ancestors(e)))]
+
+
+def known_rows(event: Event) -> Rows:
+    rows = np.array(event.rows, dtype=np.intp)
+    return rows[rows >= 0]
+
+
+def source_columns(event: Event, data: Data) -> Rows:
+    """The data column behind each column of an event's matrix, or -1 for a mixture."""
+    rows = np.array(event.rows)
+    known = rows >= 0
+    if known.sum() < 10 or not event.matrix:
+        return np.full(event.width, -1)
+
+    def standard_ranks(matrix: Matrix) -> Matrix:
+        ranks = rankdata(np.nan_to_num(matrix), axis=0)
+        ranks -= ranks.mean(axis=0)
+        scaled: Matrix = ranks / np.linalg.norm(ranks, axis=0).clip(1e-9)
+        return scaled
+
+    seen = standard_ranks(np.array(event.matrix)[known])
+    likeness = np.abs(seen.T @ standard_ranks(data.X[rows[known]]))
+    return np.where(likeness.max(axis=1) > 0.98, likeness.argmax(axis=1), -1)
+
+
+def place_of(event: Event) -> dict[str, int] | None:
+    return asdict(event.place) if event.place else None
+
+
+class Tracer:
+    """Makes watched calls `function(X, y, **kwargs)`."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self._marked: dict[Any, list[Event]] = {}
+
+    def __call__(self, data: Data, kwargs: dict[str, Any], **options: Any) -> Trace:
+        call = Call(self.function.name, (data.X, data.y), kwargs, watch=True, **options)
+        reply = self.function.send(call)
+        if not all(_is_sound(event, i, len(data.y)) for i, event in enumerate(reply.events)):
+            raise Finding("run.crash", error="", place=None)
+        lost = [i for i, event in enumerate(reply.events) if max(event.rows) < 0]
+        if lost:
+            # A split depends on the labels and the arguments, not on the values in `X`.
+            split = data.y.tobytes(), tuple(kwargs.items()), call.entropy, len(reply.events)
+            if split not in self._marked:
+                self._marked[split] = self._mark(call, reply.events)
+            for index in lost:
+                if _alike(reply.events[index], self._marked[split][index]):
+                    reply.events[index].rows = self._marked[split][index].rows
+        return Trace(data, reply.value, reply.events)
+
+    def _mark(self, call: Call, events: list[Event]) -> list[Event]:
+        """Identify rows after the student's own arithmetic has changed their values.
+
+        Each row gets a binary code. In one call for each bit, the rows that have the bit set are
+        made identical, and identical rows stay so under any preprocessing.
+        """
+        X, y = call.args
+        typical = np.nanmedian(X, axis=0)
+        X = np.where(np.isnan(X), typical, X)
+        bits = len(y).bit_length()
+        codes = np.random.default_rng(0).permutation(2**bits)
+        row_of = np.argsort(codes)
+        read = [np.zeros(len(event.rows), dtype=np.intp) for event in events]
+        unread = set()
+        for bit in range(bits):
+            marked = np.where(codes[: len(y), None] >> bit & 1, typical, X)
+            try:
+                echoes = self.function.send(replace(call, args=(marked, y), matrices=False)).events
+            except Finding:
+                return events
+            for index, event in enumerate(events):
+                if index < len(echoes) and _alike(event, echoes[index]):
+                    read[index] |= _twins(echoes[index].signature) << bit
+                else:
+                    unread.add(index)
+        return [
+            event
+            if index in unread or row_of[code].max() >= len(y) or not code.any()
+            else replace(event, rows=row_of[code].tolist())
+            for index, (event, code) in enumerate(zip(events, read, strict=True))
+        ]
+
+
+def _twins(signature: list[float]) -> Rows:
+    """1 for each row in the largest group of equal rows."""
+    values = np.nan_to_num(np.array(signature))
+    ordered = np.sort(values)
+    tolerance = 1e-9 * (1 + np.abs(ordered))
+    sizes = np.searchsorted(ordered, ordered + tolerance, side="right") - np.arange(len(values))
+    best = sizes.argmax()
+    return ((np.abs(values - ordered[best]) <= tolerance[best]) & (sizes[best] > 1)).astype(np.intp)
+
+
+def _alike(one: Event, other: Event) -> bool:
+    return (one.action, one.step, len(one.rows)) == (other.action, other.step, len(other.rows))
+
+
+def _is_sound(event: Event, index: int, n: int) -> bool:
+    """Student code can reach the recorder, so nothing in an event is taken on trust."""
+    size = len(event.rows)
+    scored = event.width if event.action == "mutual_info" else size
+    return (
+        size == len(event.signature) > 0
+        and -1 <= min(event.rows) <= max(event.rows) < n
+        and all(link is None or 0 <= link < index for link in (event.parent, event.owner))
+        and len(event.scores) in (0, scored)
+        and len(event.matrix) in (0, size)
+        and all(len(row) == event.width for row in event.matrix)
+        and 0 < event.width < 100_000
+    )

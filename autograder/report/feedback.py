@@ -1,0 +1,79 @@
+"""The page that a student reads."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from autograder.model.assignment import Assignment
+from autograder.model.message import Catalogue, Message
+from autograder.model.result import Outcome, PartResult, Result
+from autograder.report import pages
+
+MAX_QUOTED = 200
+
+
+@dataclass(frozen=True)
+class Note:
+    """A message in words, with its evidence."""
+
+    id: str
+    text: str
+    hint: str
+    where: str
+    quoted: str
+    reading: str
+    params: dict[str, Any]
+
+
+class Feedback:
+    def __init__(self, assignment: Assignment, words: Catalogue, result: Result) -> None:
+        self._assignment, self._words, self._result = assignment, words, result
+
+    def html(self, name: str) -> str:
+        template = pages.environment().get_template("feedback.html.j2")
+        context = {"assignment": self._assignment, "result": self._result, "say": self._words.text}
+        return template.render(context, feedback=self, name=name)
+
+    def notes(self, part: PartResult) -> list[Note]:
+        """One for each mistake that shows first in this part, and for what is left blank."""
+        told = (Outcome.FAILED, Outcome.NOT_ATTEMPTED)
+        checks = [check for check in part.checks if check.outcome in told]
+        messages = {repr(check.message): check for check in checks}.values()
+        return [
+            self.note(check.message, part.id if check.outcome is Outcome.FAILED else "")
+            for check in messages
+            if check.message
+        ]
+
+    def note(self, message: Message, part: str = "") -> Note:
+        wording, place = self._words(message), message.params.get("place")
+        is_about_subject = part and not message.key.startswith(("form.", "run."))
+        section = self._assignment.subsection(message.key, part.partition(".")[0])
+        reading = ""
+        if section and is_about_subject:
+            reading = f"{section}. {self._words.text(f'section.{section}')}"
+        where, quoted = self.where(place), self._quote(place)
+        return Note(message.key, wording.text, wording.hint, where, quoted, reading, message.params)
+
+    def other_failures(self) -> list[Note]:
+        """Failed statements that no part has shown."""
+        shown = [message.params.get("place") for message in self._result.diagnoses]
+        return [self.note(m) for m in self._result.failures if m.params["place"] not in shown]
+
+    def where(self, place: dict[str, int] | None) -> str:
+        if not place or not self._quote(place):
+            return ""
+        return self._words.text(
+            "page.line" if self._result.is_script else "page.cell_line", **place
+        )
+
+    def _quote(self, place: dict[str, int] | None) -> str:
+        if not place or not 0 < place["cell"] <= len(self._result.cells):
+            return ""
+        lines = self._result.cells[place["cell"] - 1].source.split("\n")
+        return (
+            lines[place["line"] - 1].strip()[:MAX_QUOTED] if 0 < place["line"] <= len(lines) else ""
+        )
+
+    def title(self, check: str) -> str:
+        key = f"check.{check}"
+        return self._words.text(key) if key in self._words.entries else check

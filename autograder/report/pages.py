@@ -1,0 +1,27 @@
+"""The Jinja environment of the HTML pages. Everything is escaped unless a filter says otherwise."""
+
+import re
+from functools import cache
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from autograder.model.assignment import BUNDLED
+
+
+def _with_code_spans(text: str) -> Markup:
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
+@cache
+def environment() -> Environment:
+    pages = Environment(
+        loader=FileSystemLoader(BUNDLED / "templates" / "pages"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    pages.filters["prose"] = _with_code_spans
+    return pages

@@ -1,0 +1,79 @@
+"""Which files student code may read and write, enforced by Landlock."""
+
+import os
+import site
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
+from pathlib import Path
+
+import py_landlock as landlock
+from py_landlock import AccessFs
+from py_landlock.abi import get_supported_fs
+from py_landlock.prctl import set_no_new_privs
+
+SYSTEM_READABLE = (
+    "/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/etc/localtime",
+    "/usr/share/fonts", "/usr/share/zoneinfo", "/dev/urandom",
+    # How libraries count the cores.
+    "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu",
+    "/sys/fs/cgroup/cpu.max", "/sys/fs/cgroup/cpu",
+)  # fmt: skip
+
+READ = AccessFs.READ_FILE | AccessFs.READ_DIR
+WRITE = (
+    AccessFs.WRITE_FILE | AccessFs.TRUNCATE | AccessFs.REFER
+    | AccessFs.MAKE_REG | AccessFs.MAKE_DIR | AccessFs.REMOVE_FILE | AccessFs.REMOVE_DIR
+)  # fmt: skip
+
+Rule = tuple[str, AccessFs]
+
+
+def library_rules(secrets: Iterable[Path]) -> list[Rule]:
+    """The interpreter and its libraries, less the secrets.
+
+    Not `sys.path`: an editable install puts the whole checkout there.
+    """
+    packages = {Path(path).resolve() for path in site.getsitepackages()}
+    for library in ("numpy", "pandas", "sklearn", "matplotlib"):
+        if (spec := find_spec(library)) and spec.origin:
+            packages.add(Path(spec.origin).resolve().parents[1])
+    standard = {Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "platstdlib")}
+    system = {Path(path).resolve() for path in (*SYSTEM_READABLE, Path(sys.base_prefix, "lib"))}
+
+    # Any site-packages folder may hold a copy of Vidra, with its hidden tests.
+    folders = packages | {path / "site-packages" for path in standard}
+    hidden = {path.resolve() for path in secrets} | {path / "autograder" for path in folders}
+    hidden = {path for path in hidden if path.exists()}
+    roots = [path for path in packages | standard | system if path.exists()]
+    return list(dict(rule for root in roots for rule in _around(root, hidden)).items())
+
+
+def _around(path: Path, hidden: set[Path]) -> Iterator[Rule]:
+    if path in hidden:
+        return
+    if not any(secret.is_relative_to(path) for secret in hidden):
+        yield str(path), READ if path.is_dir() else AccessFs.READ_FILE
+        return
+    yield str(path), AccessFs.READ_DIR  # imports list the folder
+    for child in path.iterdir():
+        if not child.is_symlink():
+            yield from _around(child, hidden)
+
+
+def restrict(rules: list[Rule], scratch: Path) -> None:
+    own = [
+        (str(scratch), READ | WRITE),
+        (os.devnull, AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE),
+        (f"/proc/{os.getpid()}", READ),
+    ]
+    supported = get_supported_fs(landlock.get_abi_version())
+    ruleset = landlock.create_ruleset(landlock.RulesetAttr(handled_access_fs=supported))
+    for path, access in (*rules, *own):
+        descriptor = os.open(path, os.O_PATH)
+        landlock.add_rule(ruleset, landlock.PathBeneathAttr(access & supported, descriptor))
+        os.close(descriptor)
+    set_no_new_privs()
+    landlock.restrict_self(ruleset, None)
+    os.close(ruleset)

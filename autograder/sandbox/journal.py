@@ -1,0 +1,48 @@
+"""Remembers the notebook's own calls of a slow function, so that tests need not repeat them."""
+
+import inspect
+import zlib
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import numpy as np
+
+from autograder.probes.plain import plain
+from autograder.probes.records import Value
+
+MAX_ENTRIES = 1000
+
+
+def _fingerprint(argument: Any) -> Any:
+    if np.ndim(argument) == 0:
+        return plain(argument)
+    array = np.ascontiguousarray(argument, dtype=float)
+    return array.shape, zlib.crc32(array.data)
+
+
+class Journal:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._signature = inspect.signature(function)
+        self._results: dict[Any, Value] = {}
+
+        @wraps(function)
+        def recorded(*args: Any, **kwargs: Any) -> Any:
+            key = self._key(args, kwargs) if self.is_open else None
+            result = function(*args, **kwargs)
+            if key and len(self._results) < MAX_ENTRIES:
+                self._results[key] = plain(result)
+            return result
+
+        self.function, self.is_open = recorded, True
+
+    def recall(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Value | None:
+        return self._results.get(self._key(args, kwargs))
+
+    def _key(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        try:
+            bound = self._signature.bind(*args, **kwargs)
+            bound.apply_defaults()
+            return tuple(map(_fingerprint, bound.arguments.values()))
+        except (TypeError, ValueError):
+            return None

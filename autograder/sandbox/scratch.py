@@ -1,0 +1,45 @@
+"""The one folder that a submission may write to."""
+
+import os
+import shutil
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+from autograder.sandbox import limits
+
+
+def fill(scratch: Path, files: dict[str, bytes]) -> None:
+    """Write the files that came with a submission. A name that cannot be used is left out."""
+    for name, content in files.items():
+        with suppress(FileExistsError, NotADirectoryError, IsADirectoryError, ValueError):
+            target = (scratch / name).resolve()
+            if target.is_relative_to(scratch.resolve()) and len(name.encode()) < 250:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.write_bytes(content)
+
+
+def is_overfull(scratch: Path) -> bool:
+    size, count, folders = 0, 0, [str(scratch)]
+    for folder in folders:
+        try:
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    size, count = size + entry.stat(follow_symlinks=False).st_size, count + 1
+                    if size > limits.DISK or count > limits.FILES:
+                        return True
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
+        except FileNotFoundError:  # removed while we looked
+            continue
+        except OSError:  # unlistable or too deep, so it could hold anything
+            return True
+    return False
+
+
+def remove(scratch: Path) -> None:
+    with suppress(RecursionError):
+        shutil.rmtree(scratch, ignore_errors=True)
+    if scratch.exists() and os.name == "posix":  # nested too deep for Python, or unlistable
+        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
+            subprocess.run([*command, "--", scratch], capture_output=True, check=False)

@@ -1,0 +1,60 @@
+"""Which system calls student code may make, enforced by seccomp. All others fail with EPERM."""
+
+import errno
+import fcntl
+import os
+import socket
+import termios
+
+import pyseccomp as seccomp
+from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, Arg
+
+ALLOWED = """
+    read readv pread64 preadv write writev pwrite64 pwritev lseek sendfile fsync fdatasync
+    ftruncate close close_range dup dup2 dup3 pipe pipe2 umask
+    stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2
+    getdents getdents64 readlink readlinkat getcwd chdir fchdir
+    mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2
+    brk mmap munmap mremap mprotect madvise msync mbind get_mempolicy membarrier
+    futex set_robust_list set_tid_address rseq sched_yield sched_getaffinity getcpu
+    poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd2
+    sendto recvfrom getsockname getsockopt shutdown
+    rt_sigaction rt_sigprocmask rt_sigreturn rt_sigsuspend rt_sigtimedwait sigaltstack
+    restart_syscall pause alarm setitimer getitimer nanosleep clock_nanosleep
+    clock_gettime clock_getres gettimeofday time times getrusage getrlimit getrandom
+    getpid gettid getppid getuid geteuid getgid getegid getgroups uname sysinfo exit exit_group
+"""
+CLONE_THREAD = 0x10000
+# Without locks and F_SETOWN, which reach other processes.
+FILE_CONTROLS = (
+    fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL,
+)  # fmt: skip
+DEVICE_CONTROLS = (
+    termios.TCGETS, termios.TIOCGWINSZ, termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO,
+)  # fmt: skip
+
+
+def restrict() -> None:
+    own = Arg(0, EQ, os.getpid())
+    rules: list[tuple[str, list[Arg]]] = [
+        *((name, []) for name in ALLOWED.split()),
+        ("clone", [Arg(0, MASKED_EQ, CLONE_THREAD, CLONE_THREAD)]),
+        ("kill", [own]),
+        ("tgkill", [own]),
+        ("prlimit64", [Arg(2, EQ, 0)]),  # reading only
+        # For asyncio. A stream pair, unlike a datagram pair, cannot be pointed anywhere else.
+        ("socketpair", [Arg(0, EQ, socket.AF_UNIX), Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM)]),
+        *(("fcntl", [Arg(1, EQ, command)]) for command in FILE_CONTROLS),
+        *(("ioctl", [Arg(1, EQ, request)]) for request in DEVICE_CONTROLS),
+    ]
+    # Before Linux 6.2, Landlock lets a file opened for reading be truncated.
+    for name, flags in (("open", 1), ("openat", 2)):
+        rules.append((name, [Arg(flags, MASKED_EQ, os.O_TRUNC, 0)]))
+        rules += [(name, [Arg(flags, MASKED_EQ, 3, mode)]) for mode in (os.O_WRONLY, os.O_RDWR)]
+
+    policy = seccomp.SyscallFilter(ERRNO(errno.EPERM))
+    policy.add_rule(ERRNO(errno.ENOSYS), "clone3")  # the C library then falls back on `clone`
+    for name, conditions in rules:
+        if seccomp.resolve_syscall(seccomp.system_arch(), name) != -1:
+            policy.add_rule(ALLOW, name, *conditions)
+    policy.load()

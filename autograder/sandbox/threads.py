@@ -1,0 +1,36 @@
+"""Keeps a student's runaway thread from slowing all the code that comes after it."""
+
+import ctypes
+import threading
+import time
+
+GLANCE = 0.02
+
+
+def _others_cpu() -> float:
+    return time.process_time() - time.thread_time()
+
+
+class Threads:
+    def __init__(self) -> None:
+        self._own = set(threading.enumerate())
+        self._known = self._own
+        self._cpu = _others_cpu()
+
+    def settle(self, *, stop: bool) -> None:
+        """Wait until the student's threads have finished or are idle; if asked, end busy ones."""
+        while self._are_busy():
+            for thread in self._known - self._own if stop else ():
+                identity = ctypes.c_ulong(thread.ident or 0)
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(identity, ctypes.py_object(SystemExit))
+
+    def _are_busy(self) -> bool:
+        before, self._known = self._known, set(threading.enumerate())
+        if self._known <= self._own or (self._known <= before and not self._used_cpu()):
+            return False
+        self._cpu = _others_cpu()
+        time.sleep(GLANCE)
+        return self._used_cpu()
+
+    def _used_cpu(self) -> bool:
+        return _others_cpu() - self._cpu > GLANCE / 20
