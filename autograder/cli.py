@@ -90,6 +90,20 @@ def build(name: str, out: Path, probe_seed: str) -> None:
 @assignment_argument
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=EXISTING)
 @out_option
+@click.option(
+    "--roster",
+    type=FILE,
+    help="Moodle's grading worksheet, Canvas's gradebook, or a list with Neptun codes or e-mails.",
+)
+@click.option("--policy", type=FILE, help="The course policy, a TOML file.")
+@click.option("--column", help="The title or id of the Canvas assignment to fill in.")
+@click.option(
+    "--report-lang",
+    type=click.Choice(["hu", "en"]),
+    default="hu",
+    show_default=True,
+    help="The language of report.html and grades.xlsx.",
+)
 @jobs_option
 @click.option(
     "--timeout",
@@ -103,22 +117,47 @@ def grade(
     name: str,
     paths: tuple[Path, ...],
     out: Path,
+    roster: Path | None,
+    policy: Path | None,
+    column: str | None,
+    report_lang: str,
     jobs: int | None,
     timeout: float | None,
     probe_seed: str,
     no_sandbox: bool,
 ) -> None:
-    """Grade notebooks, scripts, zips, or folders of them."""
+    """Grade notebooks, scripts, zips, folders of them, or a Moodle or Canvas export.
+
+    Run it again to resume, to regrade what changed, or to take in your marks.
+    """
+    from autograder.classroom import course, summary
     from autograder.classroom.run import grade_class
     from autograder.model import assignment
+    from autograder.report import catalogues
     from autograder.sandbox import host
 
+    if not no_sandbox:
+        host.require_confinement()
+    found = course.load(assignment.load(name), policy, roster, column, report_lang)
     options = Options(timeout, probe_seed, confined=not no_sandbox)
-    for f in grade_class(assignment.load(name), paths, out, options, jobs or host.usable_cores()):
-        r = f.record.result
-        say(
-            f"{f.hand_in.student} {r.status} {r.total} {r.cause} {[m.key for m in r.diagnoses]} {r.failures}"
-        )
+    try:
+        run = grade_class(found, paths, out, options, jobs or host.usable_cores())
+    except KeyboardInterrupt:
+        say("\nStopped. Finished results are saved, and the same command resumes.")
+        sys.exit(130)
+    say("\n".join(summary.lines(run, out, catalogues.load(found.assignment, language="en"))))
+
+
+@main.command(hidden=True)
+@assignment_argument
+@click.argument("root", type=EXISTING)
+@secret_option
+def gradescope(name: str, root: Path, probe_seed: str) -> None:
+    """What `run_autograder` calls inside Gradescope."""
+    from autograder.classroom.gradescope import grade
+    from autograder.model import assignment
+
+    grade(assignment.load(name), root, probe_seed)
 
 
 @main.command(epilog="Example: vidra verify feature-selection --seeds 20")

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from autograder.authoring import notebook
 from autograder.model.assignment import Assignment, Settings, read_settings
 from autograder.model.errors import UserError
 from autograder.model.work import Cell, Work
+from autograder.report import notebook
 
 
 class Loss(Settings):

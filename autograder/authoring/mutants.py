@@ -4,9 +4,9 @@ import ast
 import copy
 from collections.abc import Iterator
 
-from autograder.authoring import notebook
 from autograder.authoring.corpus import Case, Loss
 from autograder.model.assignment import Assignment, read_toml
+from autograder.report import notebook
 
 OPERATORS: dict[type[ast.operator], type[ast.operator]] = {
     ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.FloorDiv,

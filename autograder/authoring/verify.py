@@ -71,7 +71,7 @@ def verify(
         verdicts = tqdm(pool.map(judge, known), total=len(known), unit="case", disable=None)
         for (case, work), runs in zip(known, verdicts, strict=True):
             # A message with no wording, or a wrong parameter, fails here and not before a class.
-            Feedback(assignment, words, Result(Status.GRADED, runs[0], cells=work.cells)).html("")
+            Feedback(assignment, words, Result(Status.GRADED, runs[0], code=work.code)).html("")
             for part, *others in zip(*runs, strict=True):
                 tally.counts[part.id, "right" if part.id in case.full else "wrong"] += 1
                 tally.diagnoses.update(_diagnoses(part))

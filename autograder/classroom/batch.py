@@ -1,10 +1,9 @@
 """Grades many submissions side by side, saving each result as it finishes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from pathlib import Path
 
 from autograder.classroom.store import Basis, Record, Store, common_basis
 from autograder.intake.files import digest
@@ -17,7 +16,6 @@ from autograder.model.result import Result, Status
 
 @dataclass(frozen=True)
 class Finished:
-    hand_in: HandIn
     record: Record
     is_reused: bool
 
@@ -34,7 +32,7 @@ def grade_all(
     options: Options,
     jobs: int,
     on_start: Callable[[int], None],
-) -> Iterator[Finished]:
+) -> Generator[Finished, None, None]:
     """Reusable results first, then the others as they finish."""
     common = common_basis(assignment, options)
 
@@ -46,11 +44,11 @@ def grade_all(
         try:
             basis = replace(common, submission=digest(hand_in.files()))
         except OSError as error:
-            yield Finished(hand_in, record(hand_in, common, _unreadable(error)), is_reused=False)
+            yield Finished(record(hand_in, common, _unreadable(error)), is_reused=False)
             continue
         earlier = store.load(hand_in.student)
         if earlier and earlier.basis == basis:
-            yield Finished(hand_in, earlier, is_reused=True)
+            yield Finished(earlier, is_reused=True)
         else:
             pending.append((hand_in, basis))
     if not pending:
@@ -62,9 +60,9 @@ def grade_all(
         fresh = record(hand_in, basis, grader.grade(hand_in.files()))
         if fresh.result.status is not Status.GRADER_ERROR:  # so that the next run tries again
             store.add(fresh, earlier=store.load(hand_in.student))
-        return Finished(hand_in, fresh, is_reused=False)
+        return Finished(fresh, is_reused=False)
 
-    secrets: set[Path] = {store.folder.parent, *(h.origin.parent for h in hand_ins)}
+    secrets = {store.folder.parent}
     with ThreadPoolExecutor(jobs) as pool, Grader(assignment, options, secrets) as grader:
         on_start(len(pending))
         try:

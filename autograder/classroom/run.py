@@ -1,51 +1,81 @@
 """`vidra grade`: from the paths on the command line to the files in the output folder."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Never
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from autograder.classroom.batch import Finished, grade_all
-from autograder.classroom.store import Store
+from autograder.classroom import matching
+from autograder.classroom.batch import grade_all
+from autograder.classroom.course import Course
+from autograder.classroom.marks import Marks
+from autograder.classroom.publish import Publication, publish, save_results
+from autograder.classroom.store import Record, Store
 from autograder.intake import handins
-from autograder.model.assignment import Assignment
+from autograder.lms import recognise
 from autograder.model.errors import UserError
 from autograder.model.options import Options
-from autograder.model.storage import save
-from autograder.report import catalogues, gradescope, tables
-from autograder.report.feedback import Feedback
+
+
+@dataclass(frozen=True)
+class Run:
+    publication: Publication
+    reused: int
+    left_out: int  # results of earlier runs that this one did not cover
+
+
+@contextmanager
+def _locked(out: Path) -> Iterator[None]:
+    (out / "records").mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(out / "records" / ".lock", timeout=0):
+            yield
+    except Timeout as error:
+        raise UserError(f"another run is writing to {out}") from error
 
 
 def grade_class(
-    assignment: Assignment, paths: Sequence[Path], out: Path, options: Options, jobs: int
-) -> list[Finished]:
-    found = handins.distinct([h for path in paths for h in handins.plain(path, {out.resolve()})])
-    if not found:
-        raise UserError("no submissions found")
-    words, done = catalogues.load(assignment), []
-    out.mkdir(parents=True, exist_ok=True)
-    with FileLock(out / ".lock", timeout=0), tqdm(total=len(found)) as bar:
-        for finished in grade_all(
-            assignment, found, Store(out, assignment.name), options, jobs, bar.reset
-        ):
-            result, name = finished.record.result, handins.file_name(finished.hand_in.student)
-            feedback = Feedback(assignment, words, result)
-            save(out / "results" / f"{name}.json", gradescope.results_json(result, feedback, words))
-            save(out / "feedback" / f"{name}.html", feedback.html(finished.hand_in.name))
-            done.append(finished)
-            bar.update()
-    rows = [["student", "name", "status", *(p.id for p in assignment.parts), "total"]]
-    for f in sorted(done, key=lambda f: f.hand_in.student):
-        r = f.record.result
-        rows.append(
-            [
-                f.hand_in.student,
-                f.hand_in.name,
-                r.status,
-                *([p.score for p in r.parts] or [None] * len(assignment.parts)),
-                r.total,
-            ]
-        )
-    save(out / "grades.csv", tables.csv_text(rows))
-    return done
+    course: Course, paths: Sequence[Path], out: Path, options: Options, jobs: int
+) -> Run:
+    if any(path.resolve() == out.resolve() for path in paths):
+        raise UserError("--out must not be the folder of the submissions")
+    with ExitStack() as stack:
+        ignored = {path.resolve() for path in (out, *course.files)}
+        found = (recognise.hand_ins(path, course.roster, ignored, stack) for path in paths)
+        hand_ins = handins.distinct([hand_in for some in found for hand_in in some])
+        if not hand_ins:
+            raise UserError(f"no submissions in {', '.join(map(str, paths))}")
+        entries = matching.entries(hand_ins, course.roster)
+        students: dict[str, list[str]] = {}
+        for entry in entries:
+            if entry.hand_in:
+                students.setdefault(entry.hand_in.student, []).append(entry.student)
+
+        stack.enter_context(_locked(out))
+        store = Store(out, course.assignment.name)
+        marks = Marks(out, course.assignment, course.policy)  # a slip in it should show at once
+        records: dict[str, Record] = {}
+        reused = 0
+        with ExitStack() as grading:
+            bars: list[tqdm[Never]] = []  # none until there is something to grade
+
+            def start(count: int) -> None:
+                bars.append(grading.enter_context(tqdm(total=count, unit="file", smoothing=0.05)))
+
+            batch = grade_all(course.assignment, hand_ins, store, options, jobs, start)
+            for done in grading.enter_context(closing(batch)):
+                record = done.record
+                save_results(course, out, students[record.student], record.result)
+                # Code stays on disk, so that memory does not grow with the size of the files.
+                records[record.student] = replace(record, result=replace(record.result, code=()))
+                reused += done.is_reused
+                for bar in bars:
+                    bar.update()
+        if marks.is_stale():
+            marks = Marks(out, course.assignment, course.policy)
+        publication = publish(course, out, entries, records, store, marks)
+        return Run(publication, reused, store.count_others(records))

@@ -95,5 +95,10 @@ class Store:
             save(self.folder / "earlier" / name, RECORD.dump_json(earlier), durable=True)
         save(self._path(record.student), RECORD.dump_json(record), durable=True)
 
-    def count(self) -> int:
-        return sum(1 for _ in self.folder.glob("*.json"))
+    def code_of(self, record: Record) -> tuple[str, ...]:
+        if not record.result.parts:
+            return ()
+        return tuple(from_json(self._path(record.student).read_bytes())["result"]["code"])
+
+    def count_others(self, students: Iterable[str]) -> int:
+        return len(set(self.folder.glob("*.json")) - set(map(self._path, students)))

@@ -105,6 +105,6 @@ def run(checks: list[Check], student: Student) -> tuple[PartResult, ...]:
             outcome = Outcome.NOT_ATTEMPTED if isinstance(finding, NotAttempted) else outcome
             message = finding.message
             told.add(finding.identity)
-        result = CheckResult(check.id, check.case.points, outcome, message)
+        result = CheckResult(check.id, check.case.points, outcome, message, check.case.hidden)
         parts.setdefault(check.part, []).append(result)
     return tuple(PartResult(part, tuple(results)) for part, results in parts.items())

@@ -36,7 +36,9 @@ class Grader:
         self.assignment, self.options = assignment, options
         content = (assignment.folder, assignment.reference, assignment.templates)
         # The server loads its libraries while this process loads otter and the tests.
-        self._launcher = Launcher([PACKAGE, *content, *secrets], confined=options.confined)
+        self._launcher = Launcher(
+            [PACKAGE, *content, *secrets], confined=options.confined, user=options.user
+        )
         try:
             self.checks = checks.load(assignment)
         except BaseException:
@@ -66,7 +68,7 @@ class Grader:
             file=work.file,
             is_script=work.is_script,
             passed_over=work.passed_over,
-            cells=work.cells,
+            code=work.code,
             failures=tuple(f.message for f in program.failures[:MAX_FAILURES_KEPT]),
             explanations=explanations.collect(work, self.assignment.exercises),
         )

@@ -19,7 +19,8 @@ from autograder.model.result import Status
 
 LITTER = {"__MACOSX", "__pycache__", "site-packages", "venv", "Thumbs.db", "desktop.ini"}
 ZIP_ERRORS = (
-    zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError, OSError, ValueError,
+    zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError,
+    NotImplementedError, OSError, ValueError,
 )  # fmt: skip
 UTF8_FLAG, ENCRYPTED_FLAG = 0x800, 0x1
 

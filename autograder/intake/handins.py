@@ -21,6 +21,11 @@ class HandIn:
     name: str
     files: Callable[[], Iterable[File]]
     origin: Path
+    # From an LMS export:
+    source: str = ""
+    number: str = ""  # of the participant, group or user
+    is_late: bool | None = None
+    addresses: tuple[str, ...] = ()  # the names under which the LMS takes feedback back
 
 
 def file_name(student: str) -> str:
@@ -48,7 +53,7 @@ def plain(path: Path, ignored: Collection[Path]) -> list[HandIn]:
 
 def distinct(hand_ins: list[HandIn]) -> list[HandIn]:
     """Where two would share an id, both keep a row, under a longer one."""
-    hand_ins = list({(h.student, h.origin.absolute()): h for h in hand_ins}.values())
+    hand_ins = list({(h.student, h.name, h.origin.absolute()): h for h in hand_ins}.values())
     longer: list[Callable[[HandIn, int], str]] = [
         lambda h, _: h.origin.name if h.student == normal(stem(h.origin.name)) else h.student,
         lambda h, _: f"{h.origin.absolute().parent.name} - {h.student}",

@@ -20,25 +20,36 @@ class Wording:
     hint: str = ""
 
 
-class _Hungarian(Formatter):
+class _English(Formatter):
+    def format_field(self, value: Any, format_spec: str) -> str:
+        return format(value, format_spec or (".6g" if isinstance(value, float) else ""))
+
+
+class _Hungarian(_English):
     """Writes decimal commas, and `{name:A}` or `{name:a}` as a code name with its article."""
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if format_spec in ("A", "a"):
             return f"{format_spec}{'z' * (value[:1].lower() in 'aeiou')} `{value}`"
-        if isinstance(value, float):
-            return format(value, format_spec or ".6g").replace(".", ",")
-        return format(value, format_spec)
+        text = super().format_field(value, format_spec)
+        return text.replace(".", ",") if isinstance(value, int | float) else text
+
+
+LANGUAGES = {"hu": _Hungarian(), "en": _English()}
 
 
 @dataclass(frozen=True)
 class Catalogue:
     entries: Mapping[str, Mapping[str, str]]
+    language: str = "hu"
 
     def __call__(self, message: Message) -> Wording:
         entry = self.entries[message.key]
-        fill = _Hungarian().vformat
-        return Wording(**{part: fill(text, (), message.params) for part, text in entry.items()})
+        fill = LANGUAGES[self.language].vformat
+        params = {
+            k: self(v).text if isinstance(v, Message) else v for k, v in message.params.items()
+        }
+        return Wording(**{part: fill(text, (), params) for part, text in entry.items()})
 
     def text(self, key: str, /, **params: Any) -> str:
         return self(Message(key, params)).text

@@ -9,6 +9,7 @@ class Options:
     timeout: float | None = None  # None: the assignment's own
     probe_secret: str = ""
     confined: bool = True
+    user: int | None = None  # an account that unconfined workers drop to
 
     @property
     def probe_seed(self) -> int:

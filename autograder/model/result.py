@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from autograder.model.message import Message
-from autograder.model.work import Cell
 
 
 class Outcome(StrEnum):
@@ -29,6 +28,7 @@ class CheckResult:
     points: float
     outcome: Outcome
     message: Message | None = None
+    is_hidden: bool = True
 
     @property
     def score(self) -> float:
@@ -61,7 +61,7 @@ class Result:
     file: str = ""
     is_script: bool = False
     passed_over: tuple[str, ...] = ()
-    cells: tuple[Cell, ...] = ()
+    code: tuple[str, ...] = ()  # by cell, for quoting; empty for a text cell
     failures: tuple[Message, ...] = ()  # top-level statements that did not finish
     explanations: dict[str, str] = field(default_factory=dict)
 
@@ -69,6 +69,10 @@ class Result:
     def total(self) -> float | None:
         """None where nothing was graded: that is not a zero."""
         return sum(part.score for part in self.parts) if self.status is Status.GRADED else None
+
+    @property
+    def code_lines(self) -> list[str]:
+        return "\n".join(self.code).split("\n")
 
     @property
     def diagnoses(self) -> list[Message]:

@@ -1,5 +1,6 @@
 """A submission as the grader reads it."""
 
+import re
 from dataclasses import dataclass, field
 
 
@@ -18,3 +19,11 @@ class Work:
     # What lay beside the file in a zip or folder: the student's own modules and data.
     companions: dict[str, bytes] = field(default_factory=dict)
     passed_over: tuple[str, ...] = ()  # other notebooks and scripts that hold answers
+
+    @property
+    def code(self) -> tuple[str, ...]:
+        """Each cell's code as it is shown to people, with endless lines cut short."""
+        cut = (
+            re.sub(r"(?m)^(.{300}).+", r"\1…", c.source) if c.is_code else "" for c in self.cells
+        )
+        return tuple(cut)

@@ -148,22 +148,22 @@ class EvaluationProbe:
         for trace, share in ((self._base(), self._params["test_size"]), (self._varied(), other)):
             found = len(self._held_out(trace)) / len(trace.data.y)
             if abs(found - share) * len(trace.data.y) > 2 and not self._holds_out_about(share):
-                self._blame_leak_first()
+                self._blame_leak_first("leak.resampling", "leak.row_filter")
                 raise Finding("split.size", name=self.name, asked=100.0 * share, found=100 * found)
 
     def _holds_out_about(self, share: float) -> bool:
         """A split by one coin toss a row is right on average, which a tall matrix shows."""
         rng = np.random.default_rng(0)
         tall = datasets.signal_in_noise(rng, datasets.labels(rng, 4000), self._params["k"] + 2)
-        changes = {"test_size": share} if "test_size" in self._defaults else {}
+        changes: dict[str, Any] = {"test_size": share} if "test_size" in self._defaults else {}
         return abs(len(self._held_out(self._run(tall, **changes))) / 4000 - share) < 0.025
 
-    def _blame_leak_first(self) -> None:
+    def _blame_leak_first(self, *causes: str) -> None:
         """A leak that changes the rows or columns is one mistake, not two."""
         try:
             self.require_isolation()
         except Finding as finding:
-            if finding.message.key in ("leak.resampling", "leak.row_filter"):
+            if finding.message.key in causes:
                 raise
 
     def require_seed(self) -> None:
@@ -207,7 +207,7 @@ class EvaluationProbe:
             raise Finding("selection.none", name=self.name)
 
     def _is_wrapped(self) -> bool:
-        """Whether the selection happens inside the final classifier, as in a calibrated pipeline."""
+        """Whether the final classifier selects inside itself, as a calibrated pipeline does."""
         base = self._base()
         return any("selector" in e.roles for e in base.within(self._final(base).model))
 
@@ -216,7 +216,7 @@ class EvaluationProbe:
         if any(model.width == k for model in trace.within(final) if "classifier" in model.roles):
             return True
         selectors = self._selectors(trace)
-        is_tuned = len({selector.kept for selector in selectors}) > 1
+        is_tuned = "k" in self._defaults and len({selector.kept for selector in selectors}) > 1
         is_reworked = all(selector.kept != final.width for selector in selectors)  # PCA, products
         return (is_tuned or is_reworked) and any(selector.kept == k for selector in selectors)
 
@@ -231,6 +231,7 @@ class EvaluationProbe:
             ]
         for trace, asked in trials:
             if not self._keeps(trace, asked):
+                self._blame_leak_first("leak.tuning", "leak.search")
                 found = self._final(trace).model.width
                 raise Finding("selection.count", name=self.name, asked=asked, found=found)
 

@@ -29,8 +29,12 @@ class Sample:
         params = student.params[name]
         self.defaults = {key: params[key] for key in params["arguments"]}
         rng = np.random.default_rng(1)
+        self._y = rng.permutation(np.arange(260) % 2)
         self._X = rng.normal(size=(260, width))
-        self._y = (self._X[:, -1] - self._X[:, 3] + rng.normal(size=260) > 0).astype(int)
+        self._other_X = self._X.copy()
+        # All columns but the first two tell something; in the other matrix those two tell all.
+        self._X[:, 2:] = 0.6 * self._X[:, 2:] + (1.6 * self._y + rng.normal(size=260))[:, None]
+        self._other_X[:, :2] += 6 * self._y[:, None]
 
     @once
     def value(self) -> Value:
@@ -46,8 +50,7 @@ class Sample:
     @once
     def require_use_of_arguments(self) -> None:
         """Other data must give another result."""
-        other = np.random.default_rng(2).normal(size=self._X.shape)
-        if self._gives_the_same(other, self.defaults):
+        if self._gives_the_same(self._other_X, self.defaults):
             raise Finding("form.ignores_data", name=self.name)
 
     def require_defaults(self) -> None:

@@ -41,7 +41,7 @@ class Checker:
         _say("\n" + text(f"checker.{occasion}_{'open' if unfinished else 'done'}", n=unfinished))
 
     def _findings(self, part: str, env: dict[str, Any]) -> list[Finding]:
-        findings = {}
+        findings: dict[object, Finding] = {}
         for case in ExceptionTestFile.from_string(bundle()["tests"][part], part).test_cases:
             try:
                 case.body.call_func(env)

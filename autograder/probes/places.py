@@ -43,7 +43,7 @@ def first_place(frames: Iterable[tuple[FrameType, int]], namespace: dict[str, An
 
 def describe(error: BaseException, namespace: dict[str, Any]) -> Failure:
     innermost_first = reversed(list(traceback.walk_tb(error.__traceback__)))
-    kind = next((kind for cls, kind in KINDS.items() if isinstance(error, cls)), "exception")
+    kind: Kind = next((KINDS[cls] for cls in KINDS if isinstance(error, cls)), "exception")
     builtin = next(cls for cls in type(error).__mro__ if cls.__module__ == "builtins")
     try:
         text = str(error)[:MAX_ERROR_TEXT].encode(errors="replace").decode()

@@ -1,4 +1,4 @@
-"""Checks for a function that draws training rows and keeps the columns of most mutual information."""
+"""Checks for a function that draws training rows and selects by mutual information."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from autograder.model.finding import Finding, once
 from autograder.probes import datasets
 from autograder.probes.datasets import Data
 from autograder.probes.forms import positions
-from autograder.probes.leaks import blame, culprits, leak
+from autograder.probes.leaks import blame, culprits, held_out_seen, leak
 from autograder.probes.lineage import Matrix, Rows
 from autograder.probes.records import Event
 from autograder.probes.student import Student
@@ -152,9 +152,6 @@ class SelectionProbe:
         low, high = self._params["training_share"]
         for trace in (self._base(), self._close_race()):
             ranking, n = self._behind(trace), len(trace.data.y)
-            drawn = known_rows(ranking.events[0])
-            if len(set(drawn)) < len(drawn):
-                raise Finding("split.repeats", name=self.name)
             if not low * n - 1 <= len(ranking.rows) <= high * n + 1:
                 shares = {"low": low, "high": high, "found": len(ranking.rows) / n}
                 percents = {key: 100.0 * share for key, share in shares.items()}
@@ -162,7 +159,9 @@ class SelectionProbe:
 
     @once
     def require_isolation(self) -> None:
-        self._training()
+        drawn = known_rows(self._training().events[0])
+        if len(set(drawn)) < len(drawn):  # perhaps copies of held-out rows, so nothing is proved
+            raise Finding("split.repeats", name=self.name)
         self._isolate(self._base(), PLANTED)
         if self._filters_columns():
             self._isolate(self._wide(), PLANTED)
@@ -201,6 +200,9 @@ class SelectionProbe:
                 trace = self._run(data, k)
             if trace and not self._is_unmoved(ranking, chosen, trace):
                 self.require_seed()  # else a change proves nothing
+                tried = [e for e in base.events if e.action == "predict"]
+                if any(held_out_seen(e, held_out) for e in tried) and not culprits(base, held_out):
+                    raise leak("leak.tuning", self.name, base, held_out)
                 raise blame(self.name, base, held_out, culprits(base, held_out))
 
     def _is_unmoved(self, ranking: Ranking, chosen: frozenset[int], changed: Trace) -> bool:

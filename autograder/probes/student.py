@@ -93,15 +93,15 @@ class Student:
             raise Finding("form.number", name=name)
         return value.number
 
-    def collection(self, name: str, length: int) -> tuple[Value, ...]:
+    def collection(self, name: str, length: int | None) -> tuple[Value, ...]:
         value = self.value(name)
         if not value.is_collection:
             raise Finding("form.collection", name=name)
-        if len(value.items) != length:
+        if length not in (None, len(value.items)):
             raise Finding("form.length", name=name, expected=length, found=len(value.items))
         return value.items
 
-    def numbers(self, name: str, length: int) -> list[float]:
+    def numbers(self, name: str, length: int | None = None) -> list[float]:
         items = self.collection(name, length)
         if not all(item.is_number and math.isfinite(item.number) for item in items):
             raise Finding("form.numbers", name=name)
@@ -144,7 +144,7 @@ class Student:
 
 
 class Function:
-    """A student's function. A call returns a `Value`, or raises the finding that explains why not."""
+    """A student's function. A call returns a `Value`, or raises the finding that says why not."""
 
     def __init__(self, student: Student, name: str) -> None:
         self.student, self.name = student, name

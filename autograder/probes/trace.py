@@ -124,7 +124,8 @@ def _twins(signature: list[float]) -> Rows:
     tolerance = 1e-9 * (1 + np.abs(ordered))
     sizes = np.searchsorted(ordered, ordered + tolerance, side="right") - np.arange(len(values))
     best = sizes.argmax()
-    return ((np.abs(values - ordered[best]) <= tolerance[best]) & (sizes[best] > 1)).astype(np.intp)
+    is_twin = np.abs(values - ordered[best]) <= tolerance[best]
+    return np.asarray(is_twin & (sizes[best] > 1), dtype=np.intp)
 
 
 def _alike(one: Event, other: Event) -> bool:

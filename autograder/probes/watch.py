@@ -46,7 +46,6 @@ class _Stop(BaseException):
     """Ends a call that has shown what the test wanted to see."""
 
 
-@cache
 def _roles(kind: type) -> list[str]:
     bases = [base.__name__ for base in kind.__mro__ if base.__module__.startswith("sklearn")]
     return [ROLES[base] for base in bases if base in ROLES]
@@ -54,7 +53,7 @@ def _roles(kind: type) -> list[str]:
 
 @cache
 def _weights(width: int) -> Matrix:
-    return 2 + np.cos(np.arange(width) * 2.4)
+    return np.asarray(2 + np.cos(np.arange(width) * 2.4))
 
 
 class Recorder:

@@ -8,11 +8,11 @@ from autograder.model.message import Catalogue
 ENGINE = Path(__file__).with_name("messages")
 
 
-def load(assignment: Assignment, pattern: str = "*") -> Catalogue:
+def load(assignment: Assignment, pattern: str = "*", language: str = "hu") -> Catalogue:
     """An assignment's own wording of a key replaces the engine's."""
     entries = {}
     for folder in (ENGINE, assignment.folder / "messages"):
-        for file in sorted(folder.glob(f"hu/{pattern}.toml")):
+        for file in sorted(folder.glob(f"{language}/{pattern}.toml")):
             for key, entry in read_toml(file).items():
                 entries[key] = {"text": entry} if isinstance(entry, str) else entry
-    return Catalogue(entries)
+    return Catalogue(entries, language)

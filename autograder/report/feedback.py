@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from autograder.model.assignment import Assignment
+from autograder.model.grade import Grade
 from autograder.model.message import Catalogue, Message
 from autograder.model.result import Outcome, PartResult, Result
 from autograder.report import pages
@@ -23,15 +24,52 @@ class Note:
     reading: str
     params: dict[str, Any]
 
+    def __str__(self) -> str:
+        where = f"{self.where}: {self.quoted}" if self.where else ""
+        return "\n".join(filter(None, (self.text, where, self.hint, self.reading)))
+
 
 class Feedback:
     def __init__(self, assignment: Assignment, words: Catalogue, result: Result) -> None:
         self._assignment, self._words, self._result = assignment, words, result
 
-    def html(self, name: str) -> str:
+    def html(self, name: str, grade: Grade | None = None) -> str:
         template = pages.environment().get_template("feedback.html.j2")
         context = {"assignment": self._assignment, "result": self._result, "say": self._words.text}
-        return template.render(context, feedback=self, name=name)
+        return template.render(context, feedback=self, name=name, grade=grade)
+
+    def summary(self, grade: Grade) -> list[str]:
+        """How the total came about, in a few lines."""
+        say, result = self._words.text, self._result
+        lines = (
+            []
+            if result.total is None
+            else [say("sum.automatic", score=result.total, points=self._assignment.points)]
+        )
+        lines += [str(self.note(result.cause))] if result.cause else []
+        for exercise, mark in grade.marks.items():
+            title = say(f"exercise.{exercise}")
+            key = "sum.unmarked" if mark.points is None else "sum.marked"
+            lines.append(say(key, title=title, score=mark.points, comment=mark.comment).strip())
+        if grade.penalty:
+            lines.append(say("sum.penalty", days=grade.days_late, score=grade.penalty))
+        for item, override in grade.overrides.items():
+            title = say(f"part.{item}" if "." in item else f"sum.{item}")
+            lines.append(
+                say("sum.override", title=title, score=override.value, reason=override.reason)
+            )
+        if grade.total is not None and len(lines) > bool(result.parts):
+            key = "sum.provisional" if grade.holds else "sum.final"
+            lines.append(say(key, score=grade.total, points=grade.out_of))
+        return lines
+
+    def text(self, grade: Grade) -> str:
+        """The whole feedback, for where a page cannot go."""
+        say, blocks = self._words.text, [self._assignment.title, "\n".join(self.summary(grade))]
+        for part in self._result.parts:
+            points = say("page.points", score=part.score, points=part.points)
+            blocks += [f"{say(f'part.{part.id}')}: {points}", *map(str, self.notes(part))]
+        return "\n\n".join(blocks)
 
     def notes(self, part: PartResult) -> list[Note]:
         """One for each mistake that shows first in this part, and for what is left blank."""
@@ -67,9 +105,9 @@ class Feedback:
         )
 
     def _quote(self, place: dict[str, int] | None) -> str:
-        if not place or not 0 < place["cell"] <= len(self._result.cells):
+        if not place or not 0 < place["cell"] <= len(self._result.code):
             return ""
-        lines = self._result.cells[place["cell"] - 1].source.split("\n")
+        lines = self._result.code[place["cell"] - 1].split("\n")
         return (
             lines[place["line"] - 1].strip()[:MAX_QUOTED] if 0 < place["line"] <= len(lines) else ""
         )

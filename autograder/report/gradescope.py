@@ -1,23 +1,17 @@
 """A result in Gradescope's `results.json` format."""
 
-import json
 from typing import Any
 
 from autograder.model.message import Catalogue
 from autograder.model.result import CheckResult, Outcome, Result
-from autograder.report.feedback import Feedback, Note
+from autograder.report.feedback import Feedback
 
 
-def _plain(note: Note) -> str:
-    where = f"{note.where}: {note.quoted}" if note.where else ""
-    return "\n".join(filter(None, (note.text, where, note.hint, note.reading)))
-
-
-def results_json(result: Result, feedback: Feedback, words: Catalogue) -> str:
+def results(result: Result, feedback: Feedback, words: Catalogue) -> dict[str, Any]:
     def test(part: str, check: CheckResult) -> dict[str, Any]:
         output = words.text(f"outcome.{check.outcome}")
         if check.message and check.outcome is not Outcome.SKIPPED:
-            output = _plain(feedback.note(check.message, part))
+            output = str(feedback.note(check.message, part))
         diagnosis = check.message.key if check.message else None
         return {
             "name": f"{part}: {feedback.title(check.id)}",
@@ -26,19 +20,19 @@ def results_json(result: Result, feedback: Feedback, words: Catalogue) -> str:
             "status": "passed" if check.outcome is Outcome.PASSED else "failed",
             "output": output,
             "output_format": "text",
-            "visibility": "visible",
+            # Else repeated submissions would find the right choices by elimination.
+            "visibility": "after_published" if check.is_hidden else "visible",
             "tags": [part],
             "extra_data": {"check": check.id, "outcome": check.outcome, "diagnosis": diagnosis},
         }
 
     # An ungraded submission has no `score`, so that nothing can take it for a zero.
     head = {} if result.total is None else {"score": result.total}
-    document = head | {
-        "output": _plain(feedback.note(result.cause))
+    return head | {
+        "output": str(feedback.note(result.cause))
         if result.cause
         else words.text("page.file", file=result.file),
         "output_format": "text",
         "extra_data": {"status": result.status, "file": result.file},
         "tests": [test(part.id, check) for part in result.parts for check in part.checks],
     }
-    return json.dumps(document, ensure_ascii=False, indent=1)

@@ -4,11 +4,9 @@ import json
 import pickle
 import struct
 from functools import cache
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from pydantic import TypeAdapter
-
-Expected = TypeVar("Expected")
 
 HEADER = struct.Struct("!I")
 MAX_REPLY_BYTES = 32 * 2**20
@@ -27,13 +25,13 @@ class Channel:
     def __init__(self, reader: IO[bytes], writer: IO[bytes]) -> None:
         self._reader, self._writer = reader, writer
 
-    def ask(self, kind: type[Expected], method: str, *args: Any) -> Expected:
+    def ask(self, kind: Any, method: str, *args: Any) -> Any:
+        """Call a method of the worker. Its answer must validate as the type `kind`."""
         self._send(pickle.dumps((method, args)))
         try:
-            reply: Expected = _adapter(kind).validate_json(self._receive(MAX_REPLY_BYTES))
+            return _adapter(kind).validate_json(self._receive(MAX_REPLY_BYTES))
         except ValueError as error:
             raise Broken from error
-        return reply
 
     def next_request(self) -> tuple[str, tuple[Any, ...]]:
         request: tuple[str, tuple[Any, ...]] = pickle.loads(self._receive(2**32))

@@ -64,10 +64,16 @@ class Job:
 class Launcher:
     """`secrets` are paths that stay unreadable even if they lie among the libraries."""
 
-    def __init__(self, secrets: Iterable[Path] = (), *, confined: bool = True) -> None:
+    def __init__(
+        self, secrets: Iterable[Path] = (), *, confined: bool = True, user: int | None = None
+    ) -> None:
         if confined:
             host.require_confinement()
-        self._settings = {"confined": confined, "secrets": [str(p.resolve()) for p in secrets]}
+        self._settings = {
+            "confined": confined,
+            "user": user,
+            "secrets": [str(p.resolve()) for p in secrets],
+        }
         self._lock = threading.Lock()
         self._server: subprocess.Popen[bytes] | None = None
         self._fresh: list[subprocess.Popen[bytes]] = []

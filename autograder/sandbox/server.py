@@ -1,4 +1,4 @@
-"""The fork server: loads the libraries once, then forks a worker for each submission. Linux only."""
+"""The fork server: loads the libraries once, then forks a worker for each job. Linux only."""
 
 import ctypes
 import gc
@@ -9,6 +9,7 @@ import signal
 import socket
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -48,6 +49,15 @@ def _confinement(secrets: list[Path]) -> Confine:
     return confine
 
 
+def _drop_to(user: int | None, folder: Path) -> None:
+    if user is not None:
+        folder.parent.chmod(0o711)
+        os.chown(folder, user, user)
+        os.setgroups([])
+        os.setgid(user)
+        os.setuid(user)
+
+
 def _become_worker(pipes: list[int], folder: Path, confine: Confine) -> NoReturn:
     try:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -74,7 +84,7 @@ def main() -> None:
     home = Path.cwd()
     try:
         settings = json.loads(control.recv(2**20))
-        confine: Confine = lambda folder: None  # noqa: E731
+        confine: Confine = partial(_drop_to, settings["user"])
         if settings["confined"]:
             confine = _confinement([Path(secret) for secret in settings["secrets"]])
         _warm_up()

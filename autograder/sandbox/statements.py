@@ -1,6 +1,7 @@
 """Cuts a cell into top-level statements, so that one that fails does not take the others along."""
 
 import ast
+import copy
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -77,8 +78,10 @@ def _described(nodes: list[ast.stmt]) -> Iterator[Parsed]:
             case ast.If(test=test) if ast.unparse(test) == "__name__ == '__main__'":
                 yield from _described(node.body)
             case ast.Import(names=[_, _, *_]) | ast.ImportFrom(names=[_, _, *_]):
-                singles = (type(node)(**vars(node) | {"names": [name]}) for name in node.names)
-                yield from _described(list(singles))
+                for name in node.names:
+                    single = copy.copy(node)
+                    single.names = [name]
+                    yield from _described([single])
             case _:
                 yield Statement(node.lineno, tuple(dict.fromkeys(_bound(node)))), node
 

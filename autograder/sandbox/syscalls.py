@@ -27,7 +27,8 @@ ALLOWED = """
 CLONE_THREAD = 0x10000
 # Without locks and F_SETOWN, which reach other processes.
 FILE_CONTROLS = (
-    fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL,
+    fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD,
+    fcntl.F_GETFL, fcntl.F_SETFL,
 )  # fmt: skip
 DEVICE_CONTROLS = (
     termios.TCGETS, termios.TIOCGWINSZ, termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO,

@@ -25,7 +25,7 @@ def own_scores(student):
 
 def reported_scores(student):
     student.function("select_and_evaluate")
-    scores = student.numbers("auc_scores", student.params["auc_runs"])
+    scores = student.numbers("auc_scores")
     if len(set(scores)) == 1:
         own = student.shared(own_scores)
         if own and len(set(own)) == 1:
@@ -36,7 +36,9 @@ def reported_scores(student):
 
 def follow(scores, own):
     # Wider than rounding alone, for a solver that is not seeded.
-    return own is not None and np.allclose(scores, own, rtol=0, atol=7e-4)
+    return (
+        own is not None and len(own) == len(scores) and np.allclose(scores, own, rtol=0, atol=7e-4)
+    )
 
 
 def is_statistic(student, variable, *statistics):
@@ -63,7 +65,8 @@ def seeds(env):
 def scores(env):
     seeds.call_func(env)
     student = Student.of(env)
-    scores, own = reported_scores(student), student.shared(own_scores)
+    scores = student.numbers("auc_scores", student.params["auc_runs"])
+    own = student.shared(own_scores)
     if not follow(scores, own):
         is_shuffled = follow(sorted(scores), sorted(own))
         raise Finding("summary.order" if is_shuffled else "summary.not_own", name="auc_scores")

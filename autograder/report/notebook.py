@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from autograder.authoring import kit
 from autograder.intake import explanations
 from autograder.model.assignment import BUNDLED, Assignment
 from autograder.model.work import Cell
@@ -29,7 +28,7 @@ class Notebook:
 
     def as_ipynb(self) -> str:
         """In ASCII, so that it opens under any code page."""
-        cells = [
+        cells: list[dict[str, object]] = [
             {
                 "cell_type": "code" if cell.is_code else "markdown",
                 "id": cell.id,
@@ -63,8 +62,8 @@ def _number(value: float) -> str:
     return f"{value:.10f}".rstrip("0").rstrip(".").replace(".", ",")
 
 
-def render(assignment: Assignment, answers: Mapping[str, str]) -> Notebook:
-    """Each part's cell holds its entry of `answers`, or else its stub."""
+def render(assignment: Assignment, answers: Mapping[str, str], kit: bytes = b"") -> Notebook:
+    """Each part's cell holds its entry of `answers`, or else its stub. `kit` is the checker."""
     cells: list[Cell] = []
     hidden: set[str] = set()
 
@@ -103,6 +102,12 @@ def render(assignment: Assignment, answers: Mapping[str, str]) -> Notebook:
         definition=definition,
         explanation=explanations,
         say=catalogues.load(assignment, "public").text,
-        kit=base64.b64encode(kit.for_students(assignment)).decode(),
+        kit=base64.b64encode(kit).decode(),
     )
     return Notebook(tuple(cells), frozenset(hidden))
+
+
+def template_and_solution(assignment: Assignment) -> tuple[list[str], list[str]]:
+    """The lines of code that students are given, and those of the reference answers."""
+    given = "\n".join(cell.source for cell in render(assignment, {}).cells if cell.is_code)
+    return given.split("\n"), "\n".join(reference_answers(assignment).values()).split("\n")

@@ -1,0 +1,43 @@
+"""What stays the same for a whole class: the assignment, the policy, the roster and the words."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.lms import recognise
+from autograder.lms.roster import Roster
+from autograder.model.assignment import Assignment, read_settings
+from autograder.model.errors import UserError
+from autograder.model.message import Catalogue
+from autograder.model.policy import Policy
+from autograder.report import catalogues
+
+
+@dataclass(frozen=True)
+class Course:
+    assignment: Assignment
+    policy: Policy
+    roster: Roster | None
+    student_words: Catalogue
+    staff_words: Catalogue
+    files: tuple[Path, ...]  # which are no submissions, even if they lie among them
+
+
+def load(
+    assignment: Assignment,
+    policy_file: Path | None = None,
+    roster_file: Path | None = None,
+    column: str | None = None,
+    report_language: str = "hu",
+) -> Course:
+    policy = read_settings(Policy, policy_file) if policy_file else Policy()
+    if unknown := policy.explanations.keys() - set(assignment.exercises):
+        known = ", ".join(assignment.exercises)
+        raise UserError(f"{policy_file}: explanations.{min(unknown)}: the exercises are {known}")
+    return Course(
+        assignment,
+        policy,
+        recognise.roster(roster_file, assignment, policy, column) if roster_file else None,
+        catalogues.load(assignment),
+        catalogues.load(assignment, language=report_language),
+        tuple(file for file in (policy_file, roster_file) if file),
+    )

@@ -1,0 +1,109 @@
+"""The course policy applied to one result. Everything is derived afresh from the raw score."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime
+
+from autograder.model.assignment import Assignment
+from autograder.model.grade import Grade, Mark, Override, Person
+from autograder.model.policy import Policy
+from autograder.model.result import Result
+
+DAY = 24 * 3600
+TOTAL, DAYS_LATE = "total", "days_late"  # what an override can set, besides a part
+
+
+def out_of(assignment: Assignment, policy: Policy) -> float:
+    return assignment.points + sum(item.points for item in policy.explanations.values())
+
+
+def identifiers(person: Person) -> set[str]:
+    return {text.casefold() for text in (person.id, person.code, person.email) if text}
+
+
+def _extension(person: Person, policy: Policy) -> datetime | None:
+    own = identifiers(person)
+    granted = [until for who, until in policy.extensions.items() if who.casefold() in own]
+    return max(granted, key=policy.instant, default=None)
+
+
+def days_late(person: Person, policy: Policy) -> int | None:
+    """Days begun since the deadline. None for work that is late by an unknown time."""
+    if not policy.late or not policy.deadline:
+        return 0
+    extension = _extension(person, policy)
+    if not person.submitted_at:
+        is_flat = policy.late.percent_per_day >= policy.late.max_percent and not extension
+        return 0 if not person.is_late else 1 if is_flat and not policy.late.grace_minutes else None
+    overdue = policy.instant(person.submitted_at) - policy.instant(extension or policy.deadline)
+    return math.ceil(overdue / DAY) if overdue > 60 * policy.late.grace_minutes else 0
+
+
+def settle(
+    assignment: Assignment,
+    policy: Policy,
+    person: Person,
+    result: Result | None,
+    marks: Mapping[str, Mark],
+    overrides: Mapping[str, Override],
+    doubt: str = "",
+) -> Grade:
+    status = str(result.status) if result else "missing"
+    grade = Grade(person, status, out_of(assignment, policy), overrides=dict(overrides))
+    holds: list[str] = []
+    if result and result.total is not None:
+        grade, holds = _scored(grade, policy, result, marks)
+    if TOTAL in overrides:  # the instructor's last word
+        grade, holds = replace(grade, total=overrides[TOTAL].value, penalty=0), []
+    if doubt and (result or TOTAL not in overrides):
+        holds.append(doubt)
+    on_scale = None
+    if grade.total is not None and not holds:
+        percent = round(grade.scaled(100), 6)
+        on_scale = 1 + sum(percent >= least for least in policy.scale)
+    if person.is_locked and grade.total is not None:
+        holds.append("locked")
+    return replace(grade, holds=tuple(holds), on_scale=on_scale)
+
+
+def _scored(
+    grade: Grade, policy: Policy, result: Result, marks: Mapping[str, Mark]
+) -> tuple[Grade, list[str]]:
+    overridden = {item: override.value for item, override in grade.overrides.items()}
+    parts = {part.id: overridden.get(part.id, part.score) for part in result.parts}
+    counted = {exercise: marks[exercise] for exercise in policy.explanations if exercise in marks}
+    raw = sum(parts.values()) + sum(mark.points or 0 for mark in counted.values())
+    days = overridden.get(DAYS_LATE, days_late(grade.person, policy))
+    late = policy.late
+    percent = min(late.max_percent, late.percent_per_day * days) if late and days else 0
+    penalty = round(raw * percent / 100, 2)
+    unmarked = [mark for mark in counted.values() if mark.points is None]
+    reasons = {
+        "draft": grade.person.is_draft and policy.drafts == "hold",
+        "unmarked": any(mark.earlier_points is None for mark in unmarked),
+        "answer_changed": any(mark.earlier_points is not None for mark in unmarked),
+        "days_late": days is None,
+    }
+    total = max(0.0, round(raw - penalty, 2))
+    scored = replace(
+        grade, parts=parts, marks=counted, days_late=days or 0, penalty=penalty, total=total
+    )
+    return scored, [reason for reason, applies in reasons.items() if applies]
+
+
+def for_answer(mark: Mark | None, answer: str) -> Mark:
+    """The mark that stands once the answer reads like this. Points given are never dropped."""
+
+    def is_same(other: str) -> bool:
+        return "".join(other.split()) == "".join(answer.split())
+
+    if mark is None:
+        return Mark(answer)
+    if is_same(mark.answer):
+        return mark
+    if mark.points is None and mark.earlier_points is not None and is_same(mark.earlier_answer):
+        return Mark(answer, mark.earlier_points, mark.comment)
+    if mark.points is None:
+        return replace(mark, answer=answer)
+    return Mark(answer, None, mark.comment, mark.answer, mark.points)

@@ -1,0 +1,148 @@
+"""`marks.xlsx`: the one workbook in which the instructor marks written answers and overrides."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from autograder.classroom import grades
+from autograder.lms import sheets
+from autograder.model.assignment import Assignment
+from autograder.model.errors import UserError
+from autograder.model.grade import Mark, Override
+from autograder.model.policy import Policy
+from autograder.model.storage import save
+from autograder.report import tables
+from autograder.report.tables import Sheet
+
+# Headers, with the width of each column.
+EXPLANATIONS = {
+    "student": 14, "name": 22, "exercise": 9, "answer": 70, "rubric": 40, "out of": 7,
+    "points": 8, "comment": 35, "earlier points": 13, "earlier answer": 50,
+}  # fmt: skip
+OVERRIDES = {"student": 14, "name": 22, "item": 14, "value": 8, "reason": 70}
+
+
+class Marks:
+    def __init__(self, out: Path, assignment: Assignment, policy: Policy) -> None:
+        self._path, self._copies = out / "marks.xlsx", out / "records" / "marks"
+        self._assignment, self._policy = assignment, policy
+        self.explanations: dict[str, dict[str, Mark]] = defaultdict(dict)
+        self.overrides: dict[str, dict[str, Override]] = defaultdict(dict)
+        self._unfilled: dict[tuple[str, str], str] = {}  # override rows with no value yet
+        self._content = b""
+        if not self._path.exists() and (self._copies / "latest.xlsx").exists():
+            save(self._path, (self._copies / "latest.xlsx").read_bytes())
+        self._as_read: list[list[list[str]]] = []
+        if self._path.exists():
+            self._content = self._path.read_bytes()
+            book = sheets.worksheets(self._path)
+            for where, row in self._rows(book, "Explanations", EXPLANATIONS):
+                self._read_mark(where, row)
+            for where, row in self._rows(book, "Overrides", OVERRIDES):
+                self._read_override(where, row)
+
+    def is_stale(self) -> bool:
+        return self._path.exists() and self._path.read_bytes() != self._content
+
+    def _rows(
+        self, book: dict[str, sheets.Table], title: str, headers: dict[str, int]
+    ) -> Iterator[tuple[str, dict[str, str]]]:
+        table = book.get(title, sheets.Table(self._path, []))
+        for at, row in enumerate(table.rows[:30]):
+            columns = {
+                name: index for name in headers if (index := sheets.column(row, name)) is not None
+            }
+            if len(columns) == len(headers):
+                read = [
+                    (n, {k: cells[i] for k, i in columns.items()}) for n, cells in table.below(at)
+                ]
+                self._as_read.append([list(cells.values()) for _, cells in read])
+                yield from ((f"{self._path}, {title}, row {n}", cells) for n, cells in read)
+                return
+        raise UserError(f"{self._path} needs a sheet {title} with the columns {', '.join(headers)}")
+
+    def _read_mark(self, where: str, row: dict[str, str]) -> None:
+        student, exercise = row["student"].strip(), row["exercise"].strip().lower()
+        if exercise in self.explanations[student]:
+            raise UserError(f"{where}: a second row for {student} and {exercise}")
+        item = self._policy.explanations.get(exercise)
+        self.explanations[student][exercise] = Mark(
+            row["answer"],
+            _amount(where, row["points"], item.points if item else float("inf")),
+            row["comment"],
+            row["earlier answer"],
+            _amount(where, row["earlier points"], float("inf")),
+        )
+
+    def _read_override(self, where: str, row: dict[str, str]) -> None:
+        student, item = row["student"].strip(), row["item"].strip().lower()
+        most = {part.id: part.points for part in self._assignment.parts}
+        most |= {grades.TOTAL: grades.out_of(self._assignment, self._policy), grades.DAYS_LATE: 999}
+        if item not in most:
+            raise UserError(f"{where}: the item must be one of {', '.join(most)}")
+        value = _amount(where, row["value"], most[item])
+        if value is None:
+            self._unfilled[student, item] = row["reason"]
+        elif not row["reason"].strip():
+            raise UserError(f"{where}: an override needs a reason")
+        elif item in self.overrides[student]:
+            raise UserError(f"{where}: a second override of {item} for {student}")
+        else:
+            self.overrides[student][item] = Override(value, row["reason"])
+
+    def follow(self, student: str, answers: dict[str, str]) -> None:
+        """Bring a student's rows up to date with what they wrote. A blank needs no marking."""
+        own = self.explanations[student]
+        for exercise in self._policy.explanations:
+            if exercise in answers or exercise in own:
+                answer = tables.for_excel(answers.get(exercise, ""))
+                own[exercise] = grades.for_answer(own.get(exercise), answer)
+                if own[exercise] == Mark(""):
+                    del own[exercise]
+
+    def ask_days_late(self, student: str) -> None:
+        self._unfilled.setdefault((student, grades.DAYS_LATE), "Az LMS szerint késve érkezett.")
+
+    def save(self, names: dict[str, str]) -> None:
+        """Every version that the instructor saved stays under records/."""
+        book = [
+            Sheet("Explanations", EXPLANATIONS, list(self._mark_rows(names)), wraps=True),
+            Sheet("Overrides", OVERRIDES, list(self._override_rows(names))),
+        ]
+        if self.is_stale():
+            raise UserError(f"{self._path} was saved just now; run the command again")
+        if self._content:
+            version = hashlib.sha256(self._content).hexdigest()[:12]
+            save(self._copies / f"{version}.xlsx", self._content, durable=True)
+        if [[list(map(tables.written, row)) for row in s.rows] for s in book] != self._as_read:
+            self._content = tables.xlsx(book)
+            save(self._path, self._content, durable=True)
+        save(self._copies / "latest.xlsx", self._content, durable=True)
+
+    def _mark_rows(self, names: dict[str, str]) -> Iterator[list[tables.Cell]]:
+        marks = [(e, s, mark) for s, own in self.explanations.items() for e, mark in own.items()]
+        for exercise, student, mark in sorted(marks, key=lambda entry: entry[:2]):
+            item = self._policy.explanations.get(exercise)
+            yield [
+                student, names.get(student, ""), exercise, mark.answer,
+                item.rubric if item else "", item.points if item else None,
+                mark.points, mark.comment, mark.earlier_points, mark.earlier_answer,
+            ]  # fmt: skip
+
+    def _override_rows(self, names: dict[str, str]) -> Iterator[list[tables.Cell]]:
+        for student, own in self.overrides.items():
+            for item, override in own.items():
+                yield [student, names.get(student, ""), item, override.value, override.reason]
+        for (student, item), reason in self._unfilled.items():
+            if item not in self.overrides[student]:
+                yield [student, names.get(student, ""), item, None, reason]
+
+
+def _amount(where: str, text: str, most: float) -> float | None:
+    if not text.strip():
+        return None
+    value = sheets.number(text)
+    if value is None or not 0 <= value <= most:
+        raise UserError(f"{where}: {text!r} is not a number from 0 to {most:g}")
+    return value

@@ -1,0 +1,52 @@
+"""Joins hand-ins to the people on the roster. Where there is doubt, nobody gets the work."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from autograder.intake.handins import HandIn
+from autograder.lms.roster import Roster
+from autograder.model.grade import Person
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One row of the grade table."""
+
+    student: str
+    person: Person
+    hand_in: HandIn | None
+    doubt: str = ""  # `unmatched` or `ambiguous`
+    candidates: tuple[str, ...] = ()
+
+
+def _stranger(hand_in: HandIn) -> Person:
+    return Person(hand_in.student, hand_in.name, is_late=hand_in.is_late)
+
+
+def entries(hand_ins: list[HandIn], roster: Roster | None) -> list[Entry]:
+    if not roster:
+        return [Entry(h.student, _stranger(h), h) for h in hand_ins]
+    matches = [(hand_in, roster.match(hand_in)) for hand_in in hand_ins]
+    claims = Counter(person.id for _, match in matches for person in match.people)
+    matched, doubtful, served = [], [], set()
+    for hand_in, match in matches:
+        if match.people and match.is_certain and all(claims[p.id] == 1 for p in match.people):
+            for person in match.people:
+                student = person.id if hand_in.source else hand_in.student
+                matched.append(Entry(student, replace(person, is_late=hand_in.is_late), hand_in))
+                served.add(person.id)
+        else:
+            candidates = tuple(f"{p.name} ({p.code or p.id})" for p in match.people)
+            doubt = "ambiguous" if candidates else "unmatched"
+            doubtful.append(Entry(hand_in.student, _stranger(hand_in), hand_in, doubt, candidates))
+    absent = [
+        Entry(person.id, person, None, "ambiguous" if claims[person.id] else "")
+        for person in roster.people
+        if person.id not in served
+    ]
+    taken = {entry.student.casefold() for entry in matched + absent}
+    apart = [
+        replace(e, student=f"{e.student} ({e.doubt})") if e.student.casefold() in taken else e
+        for e in doubtful
+    ]
+    return matched + absent + apart

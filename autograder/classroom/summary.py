@@ -1,0 +1,59 @@
+"""What `vidra grade` prints when it ends."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from statistics import mean
+
+from autograder.classroom.run import Run
+from autograder.model.message import Catalogue
+from autograder.report.tables import written
+
+MAX_LISTED = 8
+
+
+def _shown(total: float | None) -> str:
+    return written(total) or "no grade"
+
+
+def _listed(items: list[str], rest: str) -> Iterator[str]:
+    yield from (f"    {item[:300]}" for item in items[:MAX_LISTED])
+    if len(items) > MAX_LISTED:
+        yield f"    and {len(items) - MAX_LISTED} more: see {rest}"
+
+
+def lines(run: Run, out: Path, words: Catalogue) -> Iterator[str]:
+    grades, moves = run.publication.grades, run.publication.moves
+
+    def who(student: str) -> str:
+        name = grades[student].person.name if student in grades else student
+        return student if name == student else f"{name} ({student})"
+
+    graded = [grade for grade in grades.values() if grade.total is not None]
+    head = f"Graded {len(graded)} of {len(grades)} students"
+    if graded:
+        head += f", mean {mean(g.total or 0 for g in graded):.1f} of {graded[0].out_of:g}"
+    yield head + (f"; {run.reused} results were unchanged and reused." if run.reused else ".")
+    if run.left_out:
+        yield f"{run.left_out} earlier results are not in this run. They stay in records/."
+
+    for key, group in groupby(run.publication.notices, key=lambda notice: notice.key):
+        notices = list(group)
+        yield f"\n  {words.text(f'{key}.title')} ({len(notices)})"
+        told = (f"{who(n.params['student'])}: {words(n).text}".rstrip(": ") for n in notices)
+        yield from _listed(list(told), "report.html")
+    if moves:
+        yield f"\n  Grades that moved ({len(moves)})"
+        told = (
+            f"{who(m.student)}: {_shown(m.before)} -> {_shown(m.after)} ({m.why})" for m in moves
+        )
+        yield from _listed(list(told), "changes.csv")
+
+    yield f"\nIn {out}:"
+    yield "  report.html              start here"
+    yield "  grades.csv, grades.xlsx  the grades"
+    yield "  feedback/, results/      one page and one JSON file for each student"
+    yield "  marks.xlsx               your marks and overrides; save it, then run this command again"
+    if run.publication.steps:
+        yield "\nNext:"
+        yield from (f"  {n}. {step}" for n, step in enumerate(run.publication.steps, 1))

@@ -1,0 +1,44 @@
+"""Moodle's "Download all submissions" zip, and the zip of feedback files that goes back."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from autograder.intake.files import File
+from autograder.intake.handins import HandIn
+from autograder.lms.roster import Upload
+from autograder.model.storage import zipped
+
+SOURCE = "moodle"
+# Ungrouped students of a group assignment have no number.
+ENTRY = re.compile(r"(?:.*?/)??([^/]*?)(?:_(\d+))?_assignsubmission_([a-z]+)(?:_?/|_)(.+)")
+
+
+def hand_ins(files: list[File], origin: Path) -> list[HandIn]:
+    """None unless this is such an export. Stray files in it become hand-ins of their own."""
+    entries = [(file, ENTRY.fullmatch(file.name)) for file in files]
+    if not any(entry for _, entry in entries):
+        return []
+    groups: dict[tuple[str, str], list[File]] = {}
+    for file, entry in entries:
+        owner = (entry[1], entry[2] or "") if entry else (file.name, "")
+        groups.setdefault(owner, []).append(replace(file, name=entry[4]) if entry else file)
+    return [
+        HandIn(number or name, name, own.copy, origin, SOURCE, number)
+        for (name, number), own in groups.items()
+    ]
+
+
+def feedback(pages: Iterable[tuple[HandIn, Path]]) -> Upload:
+    """Flat names suit every release. Moodle ignores a file whose name part holds a `_`."""
+    files = (
+        (f"Vidra_{hand_in.number}_assignsubmission_file_visszajelzes.html", page.read_bytes())
+        for hand_in, page in pages
+        if hand_in.number
+    )
+    step = (
+        'Moodle, "Upload multiple feedback files in a zip": upload/feedback.zip. Only after the'
+        " worksheet: the other way round, Moodle skips the grades."
+    )
+    return Upload({"feedback.zip": zipped(files)}, [step])

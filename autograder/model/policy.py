@@ -1,0 +1,56 @@
+"""A course's rules: the deadline, late penalties, points for written answers, the grade scale."""
+
+from datetime import date, datetime, time
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
+
+from autograder.model.assignment import Settings
+
+DEFAULT_ZONE = ZoneInfo("Europe/Budapest")
+
+
+def _moment(value: Any) -> Any:
+    """A day with no time of day lasts until its end."""
+    if isinstance(value, str):
+        value = (datetime if ":" in value else date).fromisoformat(value)
+    return datetime.combine(value, time(23, 59, 59)) if type(value) is date else value
+
+
+Moment = Annotated[datetime, BeforeValidator(_moment), Field(strict=True)]
+Percent = Annotated[float, Field(ge=0, le=100)]
+
+
+class Late(Settings):
+    percent_per_day: Percent
+    max_percent: Percent = 100
+    grace_minutes: NonNegativeFloat = 0
+
+
+class Explanation(Settings):
+    points: PositiveFloat
+    rubric: str = ""
+
+
+class Policy(Settings):
+    timezone: ZoneInfo | None = None
+    deadline: Moment | None = None
+    late: Late | None = None
+    extensions: dict[str, Moment] = {}  # by Neptun code, e-mail or student id
+    drafts: Literal["hold", "grade"] = "hold"
+    scale: tuple[Percent, Percent, Percent, Percent] = (50, 62, 75, 88)  # the least for 2, 3, 4, 5
+    explanations: dict[str, Explanation] = {}  # by exercise
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if sorted(set(self.scale)) != list(self.scale):
+            raise ValueError("`scale` must rise: it gives the least percentage for 2, 3, 4 and 5")
+        if (self.late or self.extensions) and not self.deadline:
+            raise ValueError("[late] and [extensions] need a `deadline` above them")
+        return self
+
+    def instant(self, moment: datetime) -> float:
+        """Seconds since the epoch, so that a change of the clocks is counted as it happened."""
+        zone = moment.tzinfo or self.timezone or DEFAULT_ZONE
+        return moment.replace(tzinfo=zone).timestamp()

@@ -1,0 +1,98 @@
+"""`report.html`: the class at a glance, for the instructor."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from statistics import mean, median
+from typing import Any
+
+from autograder.model.assignment import Assignment
+from autograder.model.grade import Grade
+from autograder.model.message import Catalogue, Message
+from autograder.model.result import Result
+from autograder.report import grade_tables, pages
+
+BINS = 10
+
+
+@dataclass(frozen=True)
+class Row:
+    grade: Grade
+    result: Result | None
+    file_name: str  # of its feedback and code pages
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """One side of a similar pair."""
+
+    student: str
+    lines: list[str]
+    marked: set[int]
+
+    @property
+    def shown(self) -> list[tuple[str, bool]]:
+        near = sorted({n + step for n in self.marked for step in (-1, 0, 1)})
+        return [(self.lines[n], n in self.marked) for n in near if 0 <= n < len(self.lines)][:150]
+
+
+def _misconceptions(rows: Mapping[str, Row]) -> list[tuple[Message, list[str]]]:
+    """An example of each diagnosis with the students behind it, the commonest first."""
+    examples: dict[str, Message] = {}
+    students: dict[str, dict[str, None]] = defaultdict(dict)
+    for student, row in rows.items():
+        for message in row.result.diagnoses if row.result else ():
+            examples.setdefault(message.key, message)
+            students[message.key][student] = None
+    found = [(examples[key], list(who)) for key, who in students.items()]
+    return sorted(found, key=lambda entry: -len(entry[1]))
+
+
+def _difficulty(assignment: Assignment, results: list[Result]) -> list[dict[str, Any]]:
+    return [
+        {
+            "id": part.id,
+            "share": mean(result.parts[index].score for result in results) / part.points,
+            "full": sum(result.parts[index].score == part.points for result in results),
+            "blank": sum(not result.parts[index].attempted for result in results),
+        }
+        for index, part in enumerate(assignment.parts if results else ())
+    ]
+
+
+def html(
+    assignment: Assignment,
+    rows: Mapping[str, Row],
+    notices: list[Message],
+    pairs: list[tuple[float, Excerpt, Excerpt]],
+    words: Catalogue,
+) -> str:
+    percents = [row.grade.scaled(100) for row in rows.values() if row.grade.total is not None]
+    bins = [min(int(percent * BINS / 100), BINS - 1) for percent in percents]
+    graded = [row.result for row in rows.values() if row.result and row.result.parts]
+    by_kind: dict[str, list[Message]] = defaultdict(list)
+    for notice in notices:
+        by_kind[notice.key].append(notice)
+    template = pages.environment().get_template("report.html.j2")
+    return template.render(
+        assignment=assignment,
+        rows=rows,
+        notices=by_kind,
+        pairs=pairs,
+        figures={
+            "n": len(percents),
+            "mean": mean(percents or [0.0]),
+            "median": median(percents or [0.0]),
+        },
+        histogram=[bins.count(index) for index in range(BINS)],
+        difficulty=_difficulty(assignment, graded),
+        misconceptions=_misconceptions(rows),
+        state=lambda grade: grade_tables.state(grade, words),
+        words=words,
+        say=words.text,
+    )
+
+
+def code_page(name: str, result: Result, words: Catalogue) -> str:
+    template = pages.environment().get_template("code.html.j2")
+    return template.render(name=name, result=result, words=words, say=words.text)
