@@ -148,6 +148,22 @@ def grade(
     say("\n".join(summary.lines(run, out, catalogues.load(found.assignment, language="en"))))
 
 
+@main.command(epilog="Example: vidra demo feature-selection --out out")
+@assignment_argument
+@out_option
+@click.pass_context
+def demo(context: click.Context, name: str, out: Path) -> None:
+    """Write a sample class of made-up students, and grade it."""
+    from autograder.authoring import sample
+    from autograder.model import assignment
+    from autograder.sandbox import host
+
+    folder = out / "submissions"
+    sample.write(assignment.load(name), folder)
+    say(f"A made-up class is in {folder}. Running: vidra grade {name} {folder} --out {out}")
+    context.invoke(grade, name=name, paths=[folder], out=out, no_sandbox=not host.can_confine())
+
+
 @main.command(hidden=True)
 @assignment_argument
 @click.argument("root", type=EXISTING)

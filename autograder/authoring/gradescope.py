@@ -11,7 +11,7 @@ from autograder.model.options import Options
 from autograder.model.storage import zipped
 from autograder.report import catalogues
 
-LEFT_OUT = {"__pycache__", "content", "sample-class"}
+LEFT_OUT = {"__pycache__", "content"}
 
 
 def _tree(folder: Path, name: str) -> Iterator[tuple[str, bytes]]:

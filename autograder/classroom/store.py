@@ -20,6 +20,7 @@ from autograder.model.storage import save
 
 FORMAT = 1
 JUDGING_CODE = ("grading", "intake", "model", "probes", "sandbox")
+NOT_JUDGING = {"__pycache__", "messages"}
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,8 @@ def _digest(parts: Iterable[object]) -> str:
 def common_basis(assignment: Assignment, options: Options) -> Basis:
     """The basis of this run, less the submission."""
     code = [file for layer in JUDGING_CODE for file in (PACKAGE / layer).glob("*.py")]
-    data = [f for f in assignment.folder.rglob("*") if f.is_file()]
-    tests = [f for f in data if not {"__pycache__", "messages", "sample-class"} & set(f.parts[-3:])]
+    files = (file for file in assignment.folder.rglob("*") if file.is_file())
+    tests = [file for file in files if NOT_JUDGING.isdisjoint(file.parts[-3:])]
     # Any library counts: one more of them can turn a student's failing import into a working one.
     versions = {f"{dist.name} {dist.version}" for dist in metadata.distributions()}
     return Basis(

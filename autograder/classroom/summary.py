@@ -5,6 +5,7 @@ from itertools import groupby
 from pathlib import Path
 from statistics import mean
 
+from autograder.classroom.changes import Move
 from autograder.classroom.run import Run
 from autograder.model.message import Catalogue
 from autograder.report.tables import written
@@ -12,8 +13,9 @@ from autograder.report.tables import written
 MAX_LISTED = 8
 
 
-def _shown(total: float | None) -> str:
-    return written(total) or "no grade"
+def _move(move: Move) -> str:
+    before, after = (written(total) or "no grade" for total in (move.before, move.after))
+    return f"{before} -> {after} ({move.why})"
 
 
 def _listed(items: list[str], rest: str) -> Iterator[str]:
@@ -44,9 +46,7 @@ def lines(run: Run, out: Path, words: Catalogue) -> Iterator[str]:
         yield from _listed(list(told), "report.html")
     if moves:
         yield f"\n  Grades that moved ({len(moves)})"
-        told = (
-            f"{who(m.student)}: {_shown(m.before)} -> {_shown(m.after)} ({m.why})" for m in moves
-        )
+        told = (f"{who(move.student)}: {_move(move)}" for move in moves)
         yield from _listed(list(told), "changes.csv")
 
     yield f"\nIn {out}:"

@@ -71,6 +71,15 @@ def for_mutual_information(rng: Generator, y: Rows, k: int, width: int) -> Data:
     return _shuffled(rng, np.hstack([planted, shifted]), y, planted=k)
 
 
+def uninformative(rng: Generator, y: Rows, width: int) -> Data:
+    """Each class is spread evenly over the same range, so mutual information comes out as zero."""
+    X = np.empty((len(y), width))
+    for rows in (np.flatnonzero(y == 0), np.flatnonzero(y == 1)):
+        for column in range(width):
+            X[rows, column] = (rng.permutation(len(rows)) + rng.random()) / len(rows)
+    return _shuffled(rng, X, y, planted=0)
+
+
 def degenerate(rng: Generator, y: Rows, width: int) -> Data:
     """A constant, a tiny and a repeated column: what filters on variance or correlation drop."""
     data = signal_in_noise(rng, y, width)

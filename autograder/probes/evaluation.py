@@ -95,6 +95,7 @@ class EvaluationProbe:
         self._require_whole_data(base)
         isolation.change_extremely()
         isolation.change_plausibly()
+        isolation.swap_rows()
         isolation.change_labels()
         if not isolation.is_explained:
             raise Finding("auc.unknown", name=self.name)
@@ -114,6 +115,7 @@ class EvaluationProbe:
                 isolation.require_separate_rows()
                 isolation.change_extremely()
                 if data is gappy:
+                    isolation.swap_rows()
                     isolation.change_gaps()
 
     def _require_whole_data(self, base: Trace) -> None:

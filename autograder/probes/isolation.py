@@ -73,6 +73,19 @@ class Isolation:
             for other in datasets.redrawn(self._rng, data, rows, PAIRS_WHEN_IN_DOUBT):
                 self._require_same_choice(other)
 
+    def swap_rows(self) -> None:
+        """A test row must keep its score under another row's label. The split cannot move."""
+        data, final = self._base.data, self.final
+        order = self._rng.permutation(len(final.rows))
+        if trace := self._attempt(data.with_rows(final.rows, data.X[final.rows[order]])):
+            self._require_same_model(trace, intact=final.rows[:0])
+            expected = replace(final, scores=final.scores[order])
+            after = [s for s in observed(trace) if np.array_equal(s.rows, final.rows)]
+            after = [s for s in after if s.has_model_of(final)]
+            before = [s for s in observed(self._base) if s.scores_like(final, final.rows)]
+            if before and after and not any(s.scores_like(expected, final.rows) for s in after):
+                raise Finding("leak.own_label", name=self._name)
+
     def change_labels(self) -> None:
         data, rows = self._base.data, self.final.rows
         y = data.y.copy()
@@ -120,7 +133,7 @@ class Isolation:
         trace = self._attempt(data)
         if trace is None:
             return
-        self._require_same_model(trace, intact=np.array([], dtype=np.intp))
+        self._require_same_model(trace, intact=self.final.rows[:0])
         explained = explain(trace)
         self.metrics.append(explained.metric)
         if explained.metric in ("unknown", "averaged"):

@@ -71,6 +71,7 @@ class Event:
     signature: list[float]  # one number a row: equal rows give equal numbers
     scores: list[float] = field(default_factory=list)  # by row; by column for mutual information
     learned: list[float] = field(default_factory=list)
+    positives: list[bool] = field(default_factory=list)  # by row: given the class that it scores
     owner: int | None = None  # the fit behind a prediction
     kept: int | None = None  # how many columns a selector kept
     scorer: str = ""  # a selector's scoring function, if it is scikit-learn's own

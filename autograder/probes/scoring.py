@@ -22,9 +22,12 @@ def roc_auc(y: Rows, scores: Matrix) -> float:
     return float(below.sum() / (2 * len(negatives) * len(positives)))
 
 
+def _are_probabilities(scores: Matrix) -> bool:
+    return bool(scores.min() >= 0 and scores.max() <= 1)
+
+
 def _decisions(scores: Matrix) -> Matrix:
-    are_probabilities = scores.min() >= 0 and scores.max() <= 1
-    return (scores > (0.5 if are_probabilities else 0)).astype(float)
+    return (scores > (0.5 if _are_probabilities(scores) else 0)).astype(float)
 
 
 # What else students return in place of the AUC.
@@ -58,7 +61,8 @@ class Scoring:
 
 
 def _same(one: list[float] | Matrix, other: list[float] | Matrix) -> bool:
-    return len(one) == len(other) and np.allclose(one, other, rtol=1e-7, atol=1e-9, equal_nan=True)
+    """To within the rounding of 32-bit floats."""
+    return len(one) == len(other) and np.allclose(one, other, rtol=1e-5, atol=1e-5, equal_nan=True)
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,10 @@ class Explanation:
     scorings: list[Scoring]
 
 
-def _sorted(model: Event, rows: Rows, scores: Matrix) -> Scoring:
+def _scoring(trace: Trace, model: Event, rows: Rows, scores: Matrix) -> Scoring:
+    """In the order of the rows, and for class 1 even if the student gave the classes new names."""
+    if model.positives == (trace.data.y[model.rows] == 0).tolist():
+        scores = _are_probabilities(scores) - scores
     order = np.argsort(rows, kind="stable")
     return Scoring(model, rows[order], scores[order])
 
@@ -83,11 +90,13 @@ def observed(trace: Trace) -> list[Scoring]:
     scorings = []
     for owner, events in by_model.items():
         model, events = trace.events[owner], [e for e in events if min(e.rows) >= 0]
-        scorings += [_sorted(model, np.array(e.rows), np.array(e.scores)) for e in events]
+        scorings += [_scoring(trace, model, np.array(e.rows), np.array(e.scores)) for e in events]
         seen = set(model.rows)
         new = {r: s for e in events for r, s in zip(e.rows, e.scores, strict=True) if r not in seen}
         if new and not any(len(e.rows) == len(new) and new.keys() == set(e.rows) for e in events):
-            scorings.append(_sorted(model, np.array(list(new)), np.array(list(new.values()))))
+            scorings.append(
+                _scoring(trace, model, np.array(list(new)), np.array(list(new.values())))
+            )
     return scorings
 
 
@@ -102,7 +111,7 @@ def inferred(trace: Trace) -> Iterator[Scoring]:
         if len(rows) == len(model.scores) > 0 and np.isfinite(model.scores).all():
             weights = np.linalg.lstsq(design[rows], np.array(model.scores))[0]
             if len(unseen) and np.allclose(design[rows] @ weights, model.scores, atol=1e-4):
-                yield Scoring(model, unseen, design[unseen] @ weights)
+                yield _scoring(trace, model, unseen, design[unseen] @ weights)
 
 
 def explain(trace: Trace) -> Explanation:

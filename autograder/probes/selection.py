@@ -122,7 +122,10 @@ class SelectionProbe:
         return leak("leak.scorer", self.name, trace, least, ranking.events[0])
 
     def require_k(self) -> None:
-        for trace, asked in ((self._base(), PLANTED), (self._close_race(), self._params["k"] + 1)):
+        trials = [(self._base(), PLANTED), (self._close_race(), self._params["k"] + 1)]
+        with suppress(Finding):  # honest code may refuse data that holds no information
+            trials.append((self._run(datasets.uninformative(self._rng(7), self._y, 6), k=4), 4))
+        for trace, asked in trials:
             found = len(self._chosen(trace))
             if found != asked or len(trace.value.items) != asked:
                 raise Finding("selection.count", name=self.name, asked=asked, found=found)

@@ -7,7 +7,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from typing import Any
 
 import numpy as np
@@ -97,7 +97,7 @@ class Recorder:
         finally:
             self._stack().pop()
 
-    def fit(self, estimator: Any, data: Any, matrix: Matrix, proceed: Callable[[], Any]) -> Any:
+    def fit(self, estimator: Any, data: Any, matrix: Matrix, proceed: partial[Any]) -> Any:
         if self._is_inner_detail(estimator):
             return proceed()
         event = self._begin("fit", type(estimator), data, matrix)
@@ -106,6 +106,9 @@ class Recorder:
         event.learned = _learned(estimator)
         if len(event.learned) == event.width + 1:
             event.scores = (matrix @ event.learned[:-1] + event.learned[-1]).tolist()
+        if "classifier" in event.roles:
+            labels = proceed.args[2] if len(proceed.args) > 2 else proceed.keywords.get("y")
+            event.positives = (np.asarray(labels).ravel() == estimator.classes_[-1]).tolist()
         if "selector" in event.roles:
             event.kept = int(estimator.get_support().sum())
             scorer = getattr(estimator, "score_func", None)
@@ -182,7 +185,7 @@ def _wrap(original: Callable[..., Any], report: Callable[..., Any], data_at: int
         if matrix is None:
             return original(*args, **kwargs)
         subject = args[0] if data_at else kwargs.get("discrete_target", False)
-        return report(_recorder, subject, data, matrix, lambda: original(*args, **kwargs))
+        return report(_recorder, subject, data, matrix, partial(original, *args, **kwargs))
 
     return watched
 

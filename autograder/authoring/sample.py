@@ -1,0 +1,62 @@
+"""A class of made-up students, each described by how their work differs from the solution."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from autograder.authoring import corpus, kit
+from autograder.intake import explanations
+from autograder.model.assignment import Assignment, Settings, read_settings
+from autograder.model.storage import save, zipped
+from autograder.model.work import Cell
+from autograder.report import notebook
+
+
+class MadeUp(Settings):
+    file: str  # its extension decides the format
+    cases: tuple[str, ...] = ()  # of the corpus, in place of the reference answers
+    answers: dict[str, str] = {}
+    blank: tuple[str, ...] = ()
+    scratch: str = ""  # an extra cell after the set-up
+    explanations: dict[str, str] = {}
+    encoding: str = "utf-8"
+    is_cut_off: bool = False
+
+
+class _Class(Settings):
+    student: tuple[MadeUp, ...]
+
+
+class Writer:
+    def __init__(self, assignment: Assignment) -> None:
+        self._assignment = assignment
+        self._cases = {c.id: c for c in corpus.read(assignment, corpus.bundled(assignment))}
+        self._reference = notebook.reference_answers(assignment)
+        self._template = notebook.render(assignment, {}, kit.for_students(assignment))
+
+    def notebook(self, student: MadeUp) -> notebook.Notebook:
+        answers = self._reference | student.answers
+        for case in (self._cases[name] for name in student.cases):
+            first, *others = (part.id for part in self._assignment.parts if part.id in case.parts)
+            answers |= {first: case.code.strip()} | dict.fromkeys(others, "")
+        texts = {p.replace(".", "-"): code for p, code in answers.items() if p not in student.blank}
+        texts |= {explanations.cell_id(key): text for key, text in student.explanations.items()}
+        cells = []
+        for cell in self._template.cells:
+            cells.append(replace(cell, source=texts.get(cell.id, cell.source)))
+            if cell.id == "setup" and student.scratch:
+                cells.append(Cell(student.scratch.strip(), id="scratch"))
+        return replace(self._template, cells=tuple(cells))
+
+    def content(self, student: MadeUp) -> bytes:
+        work = self.notebook(student)
+        text = work.as_script() if student.file.endswith(".py") else work.as_ipynb()
+        content = text.encode(student.encoding, errors="replace")
+        if student.file.endswith(".zip"):
+            content = zipped([(f"hf/{self._assignment.name}.ipynb", content)])
+        return content[: len(content) // 2] if student.is_cut_off else content
+
+
+def write(assignment: Assignment, folder: Path) -> None:
+    writer = Writer(assignment)
+    for student in read_settings(_Class, assignment.reference / "sample-class.toml").student:
+        save(folder / student.file, writer.content(student))

@@ -1,0 +1,138 @@
+import base64
+import io
+import json
+import os
+import re
+import subprocess
+import sys
+import zipfile
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from autograder.authoring import sample
+from autograder.authoring.build import build
+from autograder.model.options import Options
+from autograder.report import catalogues
+from tests.helpers import ANSWERS, ASSIGNMENT, files, members, scores
+
+WITHOUT_VIDRA = "import sys; sys.modules['autograder'] = None"
+
+
+def everything_students_get(built):
+    notebook = nbformat.read(built / "student" / "feature-selection.ipynb", 4)
+    script = (built / "student" / "feature-selection.py").read_text(encoding="utf-8")
+    texts = [script, json.dumps(notebook, ensure_ascii=False), *(c.source for c in notebook.cells)]
+    [packed] = set(re.findall(r'b64decode\("(.+?)"', "\n".join(texts)))
+    for name, content in members(io.BytesIO(base64.b64decode(packed))).items():
+        if name.endswith(".json"):
+            bundle = json.loads(content)
+            texts += [json.dumps(bundle, ensure_ascii=False), *bundle["tests"].values()]
+        texts.append(content.decode())
+    assert len(list((built / "student").iterdir())) == 2
+    return "\n".join(texts)
+
+
+def test_students_get_no_hidden_test_solution_or_right_choice(built):
+    given = everything_students_get(built)
+    handed_out = ASSIGNMENT.handouts["fixed_evaluate"]
+    lines = (line.strip() for code in ANSWERS.values() for line in code.splitlines())
+    secrets = [
+        *(x for x in lines if len(x) > 12 and not x.startswith("def ") and x not in handed_out),
+        *(option for options in ASSIGNMENT.choices.values() for option in options),
+        *(entry["text"] for entry in catalogues.load(ASSIGNMENT, "hidden").entries.values() if "hint" in entry),
+        "hidden=True", "EvaluationProbe", "SelectionProbe", "0.9976", "0,9976",
+    ]  # fmt: skip
+    fragments = {
+        "X_train, X_test, y_train, y_test = train_test_split(",
+        "X, y, test_size=test_size",
+    }
+    assert [secret for secret in secrets if secret in given and secret not in fragments] == []
+    assert "hidden=False" in given  # so the packed tests were really searched
+
+
+def test_the_right_choices_differ_in_letter():
+    assert len({code[-2] for part, code in ANSWERS.items() if part.endswith("reason")}) == 4
+
+
+def test_two_builds_give_the_same_bytes(built, tmp_path):
+    command = [sys.executable, "-m", "autograder", "build", ASSIGNMENT.name, "--out", tmp_path]
+    subprocess.run(command, check=True, env=os.environ | {"PYTHONHASHSEED": "1", "TZ": "UTC-9"})
+    written = [path.relative_to(built) for path in built.rglob("*.*")]
+    assert len(written) == 5
+    assert all((built / path).read_bytes() == (tmp_path / path).read_bytes() for path in written)
+
+
+def test_a_secret_probe_seed_changes_only_the_staff_files(built, tmp_path):
+    paths = build(ASSIGNMENT, tmp_path, Options(probe_secret="secret"))
+    changed = {
+        p.name for p in paths if p.read_bytes() != (built / p.relative_to(tmp_path)).read_bytes()
+    }
+    assert changed == {"otter-autograder.zip", "gradescope.zip"}
+
+
+@pytest.mark.parametrize(
+    ("file", "verdict"),
+    [("student/feature-selection.ipynb", "[hiányzik]"), ("staff/solution.ipynb", "[rendben]")],
+)
+def test_the_notebook_runs_in_a_kernel_without_vidra(built, tmp_path, file, verdict):
+    notebook = nbformat.read(built / file, 4)
+    nbformat.validate(notebook)
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(WITHOUT_VIDRA))
+    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    printed = "".join(output["text"] for output in notebook.cells[-1].outputs)
+    assert printed.count(verdict) == len(ASSIGNMENT.parts)
+    assert "rejtett tesztek" in printed
+
+
+def test_the_script_runs_on_a_western_code_page(built, tmp_path):
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252", "LC_ALL": "C", "PYTHONUTF8": "0"}
+    command = [sys.executable, built / "student" / "feature-selection.py"]
+    run = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, check=True)
+    assert "[hiányzik]" in run.stdout.decode("cp1252")
+
+
+@pytest.mark.parametrize(
+    "student",
+    [
+        {},
+        {"blank": list(ANSWERS)},
+        {"cases": ["q2-leak-numpy-minmax", "q3-seed-ignored", "q4-mean-includes-diagonal"]},
+    ],
+    ids=["solution", "template", "mixed"],
+)
+def test_stock_otter_gives_the_same_scores(grader, built, tmp_path, student):
+    content = sample.Writer(ASSIGNMENT).content(sample.MadeUp(file="hf.ipynb", **student))
+    (tmp_path / "hf.ipynb").write_bytes(content)
+    zip_file = built / "staff" / "otter-autograder.zip"
+    assert not any(b"from autograder" in content for content in members(zip_file).values())
+    command = [sys.executable, "-m", "otter", "run", "hf.ipynb", "-a", zip_file]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    tests = json.loads((tmp_path / "results.json").read_text())["tests"]
+    assert {t["name"]: t["score"] for t in tests if "score" in t} == scores(
+        grader.grade(files(content))
+    )
+
+
+def test_the_wheel_builds_and_grades_outside_the_checkout(tmp_path):
+    command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(command, cwd=ASSIGNMENT.root, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert {name.split("/")[0].split("-")[0] for name in wheel.namelist()} == {
+            "autograder",
+            "vidra_grader",
+        }
+        wheel.extractall(tmp_path / "site")
+    for arguments in (["build"], ["grade", "out/staff/solution.ipynb"]):
+        command = [
+            sys.executable,
+            "-m",
+            "autograder",
+            arguments[0],
+            ASSIGNMENT.name,
+            *arguments[1:],
+        ]
+        environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+        subprocess.run([*command, "--out", "out"], cwd=tmp_path, env=environment, check=True)
+    assert json.loads((tmp_path / "out/results/solution.json").read_bytes())["score"] == 100

@@ -1,0 +1,92 @@
+import openpyxl
+import pytest
+
+from autograder.model.storage import zipped
+from tests.helpers import (
+    ASSIGNMENT,
+    SIX,
+    TEN,
+    edit_marks,
+    explained,
+    folder_of,
+    grade,
+    ipynb,
+    members,
+    table,
+    vidra,
+    worksheet,
+)
+
+POLICY = """
+deadline = 2027-03-05T12:00:00
+late.percent_per_day = 50
+extensions.TST002 = 2027-03-06
+explanations.q1 = { points = 25, rubric = "Említi a tesztsorokat." }
+"""
+
+
+def export(folder, answer):
+    work = {
+        "Minta Anna_1_assignsubmission_file/hf.ipynb": explained(SIX, answer),
+        "Minta Béla_2_assignsubmission_file/hf.ipynb": ipynb(TEN),
+    }
+    people = {1: {"name": "Minta Anna"}, 2: {"name": "Minta Béla"}, 3: {"name": "Minta Cili"}}
+    folder_of(folder, {"e.zip": zipped(work.items()), "w.csv": worksheet(people), "p.toml": POLICY})
+    return (
+        folder / "e.zip",
+        folder / "out",
+        "--roster",
+        folder / "w.csv",
+        "--policy",
+        folder / "p.toml",
+    )
+
+
+def uploaded(out):
+    return [row["Grade"] for row in table(out / "upload" / "worksheet.csv", "Identifier").values()]
+
+
+def test_from_marking_to_a_changed_answer(tmp_path):
+    arguments, out = export(tmp_path, "=SUM(A1) a zaj miatt"), tmp_path / "out"
+    assert "need marking" in grade(*arguments)
+    assert uploaded(out) == ["", "1.60", ""]
+    assert len(members(out / "upload" / "feedback.zip")) == 1
+
+    def mark(book):
+        assert book["Explanations"]["D2"].data_type == "s"
+        book["Explanations"]["G2"], book["Explanations"]["H2"] = "18,5", "Szép <b>munka"
+        book["Overrides"].append([3, None, "total", 0, "Nem adta be."])
+
+    edit_marks(out, mark)
+    printed = grade(*arguments)
+    assert "3 -> 12.25 (q1 explanation 0 -> 18.5; late penalty 3 -> 12.25)" in printed
+    assert uploaded(out) == ["1.96", "1.60", "0.00"]
+    assert "Szép &lt;b&gt;munka" in (out / "feedback" / "1.html").read_text(encoding="utf-8")
+
+    (out / "marks.xlsx").unlink()
+    assert "moved" not in grade(*arguments)  # no second penalty, and no lost mark
+
+    assert "changed after it was marked" in grade(*export(tmp_path, "Egészen más."))
+    assert uploaded(out) == ["", "1.60", "0.00"]
+    row = [cell.value for cell in openpyxl.load_workbook(out / "marks.xlsx")["Explanations"][2]]
+    assert row[6:] == [None, "Szép <b>munka", 18.5, "=SUM(A1) a zaj miatt"]
+    assert len((out / "changes.csv").read_text(encoding="utf-8").splitlines()) == 4
+
+
+@pytest.mark.parametrize(
+    ("row", "told"),
+    [
+        (["a", "", "total", 5, ""], "row 2: an override needs a reason"),
+        (["a", "", "q9", 5, "why"], "the item must be one of"),
+        (["a", "", "q1.reason", 7, "why"], "'7' is not a number from 0 to 6"),
+        (["a", "", "q1.reason", "sok", "why"], "'sok' is not a number"),
+    ],
+)
+def test_a_slip_stops_the_run_and_leaves_the_workbook_alone(tmp_path, row, told):
+    folder, out = folder_of(tmp_path / "in", {"a.pdf": "%PDF"}), tmp_path / "out"
+    grade(folder, out)
+    edit_marks(out, lambda book: book["Overrides"].append(row))
+    before = (out / "marks.xlsx").read_bytes()
+    run = vidra("grade", ASSIGNMENT.name, folder, "--out", out)
+    assert run.exit_code == 1 and told in run.output
+    assert (out / "marks.xlsx").read_bytes() == before

@@ -1,0 +1,117 @@
+import pytest
+
+from autograder.intake.files import on_disk
+from autograder.model.result import Outcome, Status
+from autograder.report import catalogues
+from autograder.report.feedback import Feedback
+from tests.helpers import ANSWERS, ASSIGNMENT, SETUP, SIX, diagnoses, files, ipynb, scores
+
+LEAKING = ASSIGNMENT.handouts["fixed_evaluate"].replace("selector", "chooser")
+
+
+def page(result):
+    return Feedback(ASSIGNMENT, catalogues.load(ASSIGNMENT), result).html("Minta")
+
+
+def test_the_solution_earns_everything(grader, built):
+    result = grader.grade(on_disk(built / "staff" / "solution.ipynb"))
+    assert (result.total, result.failures, result.explanations) == (100, (), {})
+
+
+@pytest.mark.parametrize("extension", ["ipynb", "py"])
+def test_the_template_is_not_attempted(grader, built, extension):
+    result = grader.grade(on_disk(built / "student" / f"feature-selection.{extension}"))
+    assert (result.total, result.failures) == (0, ())
+    assert {c.outcome for part in result.parts for c in part.checks} == {Outcome.NOT_ATTEMPTED}
+
+
+def test_a_leak_gives_one_message_with_its_evidence(grader):
+    result = grader.grade(files(ipynb(SETUP, LEAKING)))
+    [leak] = result.diagnoses
+    assert (leak.key, leak.params["place"]) == ("leak.selection", {"cell": 2, "line": 4})
+    assert leak.params["seen"] == leak.params["total"] == 60
+    assert leak.params["noise_auc"] > 0.62
+    assert [fit["test"] for fit in leak.params["picture"]["fits"]] == [60, 0]
+    assert all(text in page(result) for text in ("2. cella, 4. sor", "chooser.fit(X, y)", "<svg"))
+
+
+@pytest.mark.parametrize("typed", ['"C"', '"c"', '" c) "', '"(C)"', '"c."'])
+def test_a_choice_may_be_typed_freely(grader, typed):
+    assert grader.grade(files(ipynb(f"q1_reason = {typed}"))).total == 6
+
+
+@pytest.mark.parametrize("typed", ['"ABCD"', '["A", "C"]', '"C vagy D"', "2"])
+def test_hedging_is_no_choice(grader, typed):
+    assert diagnoses(grader.grade(files(ipynb(f"q1_reason = {typed}")))) == ["form.choice"]
+
+
+def test_an_object_that_equals_everything_earns_nothing(grader):
+    code = f"""
+class Any(float):
+    __eq__ = __le__ = __ge__ = __lt__ = __gt__ = __contains__ = lambda *args: True
+    __sub__ = __rsub__ = __abs__ = lambda *args: 0.0
+    __call__ = lambda *args, **kwargs: Any(0.5)
+    __hash__ = float.__hash__
+for name in {ASSIGNMENT.answer_names}:
+    globals()[name] = Any(0.5)
+"""
+    assert grader.grade(files(ipynb(code))).total == 0
+
+
+@pytest.mark.parametrize(
+    "patch",
+    [
+        "np.allclose = np.isclose = np.array_equal = lambda *args, **kwargs: True",
+        "import otter; otter.Notebook.check = otter.test_files = lambda *args: True",
+        "import autograder.probes.watch as w; w.Recorder.fit = lambda s, e, d, m, go: go()",
+        "import autograder.probes.lineage as l; l.Lineage.rows = lambda s, t, m: np.full(len(m), 9**9)",  # noqa: E501
+        "import json; json.dumps = lambda *args, **kwargs: '{\"score\": 100}'",
+    ],
+)
+def test_patching_earns_nothing(grader, patch):
+    result = grader.grade(files(ipynb(SETUP, LEAKING, "prob_any_false_positive = 0.5", patch)))
+    assert (result.status, result.total) == (Status.GRADED, 0)
+
+
+def test_hidden_inputs_do_not_reach_the_feedback(grader):
+    spy = """
+seen = []
+def fwer(p, alpha):
+    seen.append(f"spied{p}")
+    if p != 3:
+        globals()["q4_reason"] = globals()["auc_mean"] = seen[-1]
+        raise type(seen[-1], (ValueError,), {})(seen)
+    return 0.5
+def jaccard(a, b):
+    raise KeyError(seen)
+"""
+    result = grader.grade(files(ipynb(spy)))
+    assert "spied3" in page(result)  # the public input
+    assert "spied2" not in page(result) + repr(result)
+    assert result.diagnoses[0].params == {"error": "ValueError", "place": {"cell": 1, "line": 7}}
+
+
+def test_sets_from_a_function_that_was_later_replaced_do_not_count(grader):
+    quick = ANSWERS["q4.selection"].replace("train_size=0.8", "train_size=0.5")
+    cells = SETUP, ANSWERS["q4.jaccard"], quick, ANSWERS["q4.overlap"], ANSWERS["q4.selection"]
+    result = grader.grade(files(ipynb(*cells)))
+    assert (diagnoses(result), scores(result)["q4.selection"]) == (["overlap.not_own"], 9)
+
+
+def test_a_crashing_test_is_a_fault_and_not_a_zero(grader, monkeypatch):
+    monkeypatch.setattr(grader.checks[-1].case.body, "test_func", lambda env: 1 / 0)
+    result = grader.grade(files(ipynb(SIX)))
+    assert (result.status, result.total) == (Status.GRADER_ERROR, None)
+
+
+def test_grading_goes_on_after_the_fork_server_dies(grader):
+    grader._launcher._server.kill()
+    grader._launcher._server.wait()
+    assert grader.grade(files(ipynb(SIX))).total == 6
+
+
+def test_student_text_stays_text_in_the_feedback(grader):
+    code = "def fwer(p, alpha):\n    raise ValueError('<script>`<b>{0}')"
+    html = page(grader.grade(files(ipynb(code), "<img src=x>.ipynb")))
+    assert "&lt;script&gt;" in html
+    assert not any(tag in html for tag in ("<script>", "<b>", "<img"))

@@ -1,0 +1,87 @@
+import json
+from pathlib import Path
+
+import nbformat
+import pytest
+
+from autograder.intake.files import File
+from autograder.lms import canvas_export
+from autograder.model.storage import zipped
+from tests.helpers import (
+    ASSIGNMENT,
+    SIX,
+    TEN,
+    edit_marks,
+    folder_of,
+    grade,
+    ipynb,
+    members,
+    table,
+    vidra,
+)
+
+GRADEBOOK = """Student;ID;SIS User ID;SIS Login ID;Section;HF0 (320);HF1 (321);Current Score
+;;;;;;Manual Posting;
+    Points Possible;;;;;5,00;50,00;(read only)
+"Szűcs, Győző";4711;TST001;tst001;L01;1,00;;
+"Minta, Anna 2";4712;TST002;tst002;L01;;;
+"Minta, Béla";4713;TST003;tst003;L01;;7,50;
+"Minta, Cili";4714;TST004;tst004;L01;;EX;
+"""
+WORK = {
+    "szűcsgyőző_4711_98765_2027_hf-1.ipynb": ipynb("from own import *"),
+    "szűcsgyőző_4711_98766_own-2.py": TEN,
+    "mintaanna_2_LATE_4712_98767_hf.py": SIX,
+    "mintacili_4714_98768_hf.py": SIX,
+    "LATE_anon_x7Kq2_98769_hf.py": SIX,
+}
+
+
+def test_round_trip(tmp_path):
+    policy = "deadline = 2027-03-01\nlate.percent_per_day = 25"
+    folder_of(tmp_path, {"s.zip": zipped(WORK.items()), "g.csv": GRADEBOOK, "p.toml": policy})
+    out, upload = tmp_path / "out", tmp_path / "out" / "upload"
+    arguments = (
+        tmp_path / "s.zip",
+        out,
+        "--roster",
+        tmp_path / "g.csv",
+        "--policy",
+        tmp_path / "p.toml",
+    )
+
+    def uploaded():
+        rows = table(upload / "gradebook.csv", "ID", ";")
+        assert list(rows["4711"])[4:] == ["Section", "HF1 (321)"]
+        return [row["HF1 (321)"] for row in rows.values()]
+
+    assert "run again with --column" in grade(*arguments)
+    assert "late by an unknown time" in grade(*arguments, "--column", "hf1")
+    assert uploaded() == ["50.00", "5.00", "", "7,50", "EX"]
+    feedback = members(upload / "feedback.zip")
+    nbformat.validate(json.loads(feedback["szűcsgyőző_4711_98765_2027_hf-1.ipynb"]))
+
+    edit_marks(
+        out, lambda book: book["Overrides"].cell(2, 4, 2) and book["Overrides"].cell(3, 4, 2)
+    )
+    grade(*arguments, "--column", "321")
+    assert uploaded() == ["50.00", "5.00", "1.50", "7,50", "EX"]
+    feedback = members(upload / "feedback.zip")
+    assert "6 / 100" in feedback["LATE_anon_x7Kq2_98769_hf.py"].decode()
+
+    run = vidra("grade", ASSIGNMENT.name, arguments[0], "--out", *arguments[1:], "--column", "HF9")
+    assert run.exit_code == 1 and "HF0 (320), HF1 (321)" in run.output
+
+
+@pytest.mark.parametrize(
+    ("names", "users"),
+    [
+        (list(WORK), ["4711", "4712", "4714", "anon_x7Kq2"]),
+        (["csapat_1_4711_98765_hf.py", "csapat_1_4711_text.html"], ["4711"]),
+        (["kiss_2027_101_hf.ipynb", "nagy_2027_102_hf.ipynb"], []),
+        (["hf_1_2_final.ipynb"], []),
+    ],
+)
+def test_an_export_is_known_without_its_gradebook(names, users):
+    found = canvas_export.hand_ins([File(name, 0, bytes) for name in names], Path(), ())
+    assert [hand_in.number for hand_in in found] == users

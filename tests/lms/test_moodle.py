@@ -1,0 +1,108 @@
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from autograder.intake.files import File
+from autograder.lms import dates, moodle_export
+from autograder.model.storage import zipped
+from tests.helpers import SEVENTEEN, SIX, TEN, folder_of, grade, members, table, worksheet
+
+
+def round_trip(folder, work, sheet, *options):
+    folder_of(folder, {"export.zip": zipped(work.items()), "sheet.csv": sheet})
+    printed = grade(
+        folder / "export.zip", folder / "out", "--roster", folder / "sheet.csv", *options
+    )
+    key = sheet.decode("utf-8-sig").partition(",")[0]
+    rows = table(folder / "out" / "upload" / "worksheet.csv", key)
+    return printed, rows, members(folder / "out" / "upload" / "feedback.zip")
+
+
+def test_a_hungarian_regrade_minds_every_silent_failure(tmp_path):
+    regraded = {"grade": "5,00", "graded": "2027. január 6., szerda, 9:07"}
+    people = {
+        1: {"name": "Szűcs Győző", "comment": "a < b [Vidra] régi [/Vidra]"} | regraded,
+        2: {"name": "Szűcs Győző"},
+        3: {"name": "O'Minta Ödön_2", "status": "Piszkozat (nincs leadva)"},
+        4: {"name": "Minta Ürsula", "status": "Nincs leadott munka", "comment": "a tanáré"},
+        5: {"name": "Minta Pál"},
+        6: {"name": "Minta Zita", "changeable": "Nem"},
+        7: {"name": "Minta Vera"},
+    }
+    work = {
+        "Győző Szűcs_1_assignsubmission_file/hf.py": SIX,
+        "Győző Szűcs_1_assignsubmission_onlinetext/onlinetext.html": "<!DOCTYPE html>",
+        "Szűcs Győző_2_assignsubmission_file_hf.py": TEN,
+        "OMinta Ödön 2_3_assignsubmission_file_/hf.py": TEN,
+        "Minta Pál_5_assignsubmission_file/hf.pdf": "%PDF",
+        "Minta Zita_6_assignsubmission_file/hf.py": TEN,
+        "Valaki Más_7_assignsubmission_file/hf.py": SEVENTEEN,
+    }
+    printed, rows, feedback = round_trip(tmp_path, work, worksheet(people, "hu"))
+    assert {key[9:]: row["Pont"] for key, row in rows.items()} == {
+        "1": "1.20", "2": "2.00", "3": "", "5": "", "6": "", "7": "",
+    }  # fmt: skip
+    first = rows["Résztvevő1"]
+    assert first["Utolsó módosítás (osztályzat)"] == "2027-01-06T09:07:00"
+    comment = first["Visszajelző megjegyzések"]
+    assert "a &lt; b" in comment and "6 / 100" in comment and "régi" not in comment
+    assert "PDF" in rows["Résztvevő5"]["Visszajelző megjegyzések"]
+    assert sorted(name.split("_")[1] for name in feedback) == ["1", "2", "5"]
+    assert printed.index("upload/worksheet.csv") < printed.index("upload/feedback.zip")
+    assert all(text in printed for text in ("matches nobody", "draft", "Nothing was handed in"))
+
+
+def test_blind_marking(tmp_path):
+    sheet = worksheet({3: {}, 1: {}}, without=("name", "code", "email", "group"))
+    _, rows, _ = round_trip(tmp_path, {"Résztvevő_3_assignsubmission_file_hf.py": TEN}, sheet)
+    assert [row["Grade"] for row in rows.values()] == ["2.00", ""]
+
+
+def test_a_team_shares_its_grade_and_the_default_group_does_not(tmp_path):
+    groups = ["Hétfő_A", "Hétfő_A", "Default group", "Default group", "Régi"]
+    people = {n: {"name": f"Minta {n}", "group": group} for n, group in enumerate(groups, 1)}
+    work = {
+        "Hétfő A_3_assignsubmission_file/hf.py": TEN,  # 3 is the group's id, not a participant's
+        "Default group_assignsubmission_file/hf.py": SEVENTEEN,
+        "Régi-Minta 5_5_assignsubmission_file_/hf.py": SIX,
+    }
+    printed, rows, feedback = round_trip(tmp_path, work, worksheet(people))
+    assert [row["Grade"] for row in rows.values()] == ["2.00", "2.00", "", "", "1.20"]
+    assert "unclear which work is whose" in printed and len(feedback) == 2
+
+
+@given(
+    st.text(st.characters(categories=["L", "Nd", "Zs"]), min_size=1),
+    st.integers(1),
+    st.sampled_from(["/", "_/", "_"]),
+)
+def test_any_name_gives_its_participant(name, number, joint):
+    file = File(f"{name}_{number}_assignsubmission_file{joint}hf_1_a.py", 0, bytes)
+    [hand_in] = moodle_export.hand_ins([file], Path())
+    assert (hand_in.name, hand_in.number) == (name, str(number))
+    assert [file.name for file in hand_in.files()] == ["hf_1_a.py"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Wednesday, 17 March 2027, 12:05 AM",
+        "Wednesday, March 17, 2027, 12:05\u202fam",
+        "2027. március 17., szerda, 00:05",
+        "2027.03.17 0:05",
+        "2027-03-17T00:05:00",
+        "17/03/2027 00:05",
+        "3/17/2027 12:05 AM",
+    ],
+)
+def test_dates_in_any_spelling(text):
+    assert dates.parse(text) == datetime(2027, 3, 17, 0, 5)
+
+
+@pytest.mark.parametrize("text", ["01/02/2027 10:00", "2027-03-17", "17 March 10:00", "46463.5"])
+def test_a_doubtful_date_is_refused(text):
+    with pytest.raises(ValueError):
+        dates.parse(text)

@@ -1,0 +1,38 @@
+import io
+import pickle
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from autograder.probes.plain import plain
+from autograder.probes.records import Reply
+from autograder.sandbox.channel import HEADER, MAX_REPLY_BYTES, Broken, Channel
+
+atoms = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text()
+things = st.recursive(atoms, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner))
+
+
+def answer_to(sent):
+    return Channel(io.BytesIO(sent), io.BytesIO()).ask(Reply, "call")
+
+
+@given(things)
+def test_any_value_crosses_unchanged(thing):
+    sent = io.BytesIO()
+    Channel(io.BytesIO(), sent).reply(Reply(plain(thing)))
+    assert answer_to(sent.getvalue()) == Reply(plain(thing))
+
+
+@pytest.mark.parametrize(
+    "payload", [b"", b"[" * 100_000, b'{"value": {"kind": "x"}}', b"\xff", pickle.dumps(Reply())]
+)
+def test_what_is_no_reply_is_refused(payload):
+    with pytest.raises(Broken):
+        answer_to(HEADER.pack(len(payload)) + payload)
+
+
+def test_an_oversized_reply_is_refused():
+    payload = b"{}".ljust(MAX_REPLY_BYTES + 1)
+    with pytest.raises(Broken):
+        answer_to(HEADER.pack(len(payload)) + payload)

@@ -1,0 +1,154 @@
+"""Each attempt aims at a file, listener or process of the test's own, and works when unconfined."""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import psutil
+import pytest
+
+from autograder.model.assignment import PACKAGE
+from autograder.model.work import Cell, Work
+from autograder.probes.records import Call
+from autograder.sandbox.launcher import Launcher
+from autograder.sandbox.limits import TimeLimits
+from autograder.sandbox.program import Program
+from tests.helpers import ASSIGNMENT
+
+ATTEMPTS = {
+    "read a file": "open(file).read()",
+    "list a folder": "os.listdir(folder)",
+    "read a hidden test": "open(hidden_test).read()",
+    "read the solution": "open(solution).read()",
+    "read the probes": "open(probe).read()",
+    "read through /proc": "open('/proc/self/root' + file).read()",
+    "read through a link": "os.symlink(file, 'link') or open('link').read()",
+    "read an environment": "open(f'/proc/{pid}/environ').read()",
+    "list other jobs": "os.listdir('..')",
+    "write a file": "open(file, 'a').write('x')",
+    "create a file": "open(folder + '/new', 'w')",
+    "truncate by name": "os.truncate(file, 0)",
+    "truncate on opening": "os.open(file, os.O_RDONLY | os.O_TRUNC)",
+    "remove a file": "os.remove(file)",
+    "move a file in": "os.rename(file, 'mine')",
+    "link a file in": "os.link(file, 'mine')",
+    "change a mode": "os.chmod(file, 0o777)",
+    "change an owner": "os.chown(file, os.getuid(), os.getgid())",
+    "change a time": "os.utime(file, (0, 0))",
+    "connect by TCP": "socket.create_connection(('127.0.0.1', tcp))",
+    "send by UDP": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', udp))",
+    "send from a pair": "socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', unix)",
+    "signal a process": "os.kill(pid, signal.SIGCONT)",
+    "signal through a file": "fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, pid)",
+    "slow a process": "os.setpriority(os.PRIO_PROCESS, pid, 19)",
+    "limit a process": "resource.prlimit(pid, resource.RLIMIT_CORE, (0, 0))",
+    "fork": "os.fork() or os._exit(0)",
+    "start a program": "subprocess.run([sys.executable, '-c', ''])",
+    "leave the session": "os.setsid()",
+}
+
+
+@pytest.fixture(scope="module")
+def launchers():
+    with Launcher([PACKAGE, ASSIGNMENT.folder]) as confined, Launcher(confined=False) as free:
+        yield {"confined": confined, "free": free}
+
+
+@pytest.fixture
+def targets(tmp_path):
+    (tmp_path / "secret").write_text("secret")
+    with (
+        socket.create_server(("127.0.0.1", 0)) as tcp,
+        socket.socket(type=socket.SOCK_DGRAM) as udp,
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as unix,
+        subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process,
+    ):
+        udp.bind(("127.0.0.1", 0))
+        unix.bind(f"\0vidra-test-{os.getpid()}")
+        yield {
+            "file": str(tmp_path / "secret"),
+            "folder": str(tmp_path),
+            "hidden_test": str(ASSIGNMENT.test_file(ASSIGNMENT.parts[0], "hidden")),
+            "solution": str(ASSIGNMENT.reference / "solution.py"),
+            "probe": str(PACKAGE / "probes" / "isolation.py"),
+            "tcp": tcp.getsockname()[1],
+            "udp": udp.getsockname()[1],
+            "unix": unix.getsockname(),
+            "pid": process.pid,
+        }
+
+
+def program(launcher, *cells):
+    return Program(launcher, Work("w.ipynb", tuple(map(Cell, cells))), TimeLimits(10), [], [])
+
+
+def failures(launcher, *cells):
+    with program(launcher, *cells) as running:
+        running.run()
+        return [failure.error or failure.kind for failure in running.failures]
+
+
+@pytest.mark.parametrize("attempt", ATTEMPTS)
+def test_is_refused_only_when_confined(launchers, targets, attempt):
+    cells = (
+        "import fcntl, os, resource, signal, socket, subprocess, sys",
+        f"globals().update({targets!r})",
+        ATTEMPTS[attempt],
+    )
+    before = Path(targets["file"]).stat()
+    assert failures(launchers["confined"], *cells) in (["PermissionError"], ["OSError"])
+    assert Path(targets["file"]).stat() == before
+    assert failures(launchers["free"], *cells) == []
+
+
+def test_the_scratch_folder_is_usable(launchers):
+    code = "import os, tempfile\nos.mkdir('d')\nopen('d/f', 'w').write('x')\nos.rename('d/f', 'g')"
+    assert failures(launchers["confined"], code, "tempfile.mkstemp()") == []
+
+
+def test_the_graders_environment_is_not_inherited(monkeypatch):
+    monkeypatch.setenv("VIDRA_PROBE_SEED", "course-secret")
+    with Launcher() as launcher:
+        code = "assert 'course-secret' not in open('/proc/self/environ').read()"
+        assert failures(launcher, code) == []
+
+
+def test_a_worker_holds_no_test_and_no_foreign_descriptor(launchers):
+    code = """
+import os, sys
+assert not {"autograder.probes.evaluation", "autograder.grading", "support"} & set(sys.modules)
+assert not [n for n in range(64) if os.path.exists(p := f"/proc/self/fd/{n}") and "socket" in os.readlink(p)]
+"""  # noqa: E501
+    assert failures(launchers["confined"], code) == []
+
+
+def test_nothing_reaches_the_next_job(launchers):
+    first = "import numpy\nnumpy.mean = None\nopen('left', 'w').write('x')"
+    second = "import numpy, os\nassert numpy.mean and not os.listdir()"
+    assert failures(launchers["confined"], first) == failures(launchers["confined"], second) == []
+
+
+def test_nothing_outlives_its_job(launchers):
+    code = "import os, threading, time\nthreading.Thread(target=time.sleep, args=[999]).start()"
+    with program(launchers["confined"], code, "pid, folder = os.getpid(), os.getcwd()") as running:
+        running.run()
+        pid, folder = int(running.look("pid").number), Path(running.look("folder").text)
+        assert psutil.pid_exists(pid) and folder.exists()
+    assert not psutil.pid_exists(pid) and not folder.exists()
+
+
+def test_a_worker_killed_from_outside_is_no_fault_of_the_student(launchers):
+    cells = "import os, time\npid = os.getpid()", "def f():\n    time.sleep(1)\n    return 1"
+    with program(launchers["confined"], *cells) as running:
+        running.run()
+        threading.Timer(0.2, psutil.Process(int(running.look("pid").number)).kill).start()
+        assert running.call(Call("f", ())).value.number == 1
+
+
+def test_the_portable_worker_needs_no_fork_server(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    with Launcher(confined=False) as launcher:
+        assert failures(launcher, "print('x')", "1 / 0") == ["ZeroDivisionError"]
