@@ -53,7 +53,7 @@ def lines(run: Run, out: Path, words: Catalogue) -> Iterator[str]:
     yield "  report.html              start here"
     yield "  grades.csv, grades.xlsx  the grades"
     yield "  feedback/, results/      one page and one JSON file for each student"
-    yield "  marks.xlsx               your marks and overrides; save it, then run this command again"
+    yield "  marks.xlsx               your marks and overrides; save, then run this command again"
     if run.publication.steps:
         yield "\nNext:"
         yield from (f"  {n}. {step}" for n, step in enumerate(run.publication.steps, 1))

@@ -12,12 +12,13 @@ from autograder.probes.isolation import Isolation
 from autograder.probes.leaks import leak
 from autograder.probes.lineage import Rows
 from autograder.probes.records import Event
-from autograder.probes.scoring import Scoring, explain
+from autograder.probes.scoring import Scoring, explain, treats_test_rows_alike
 from autograder.probes.student import Student
 from autograder.probes.trace import Trace, Tracer, known_rows, source_columns
 
 # Wider than any likely pre-filter, and with more training rows than columns.
 ROWS, COLUMNS = 240, 130
+SOLVER_DRIFT = 0.005  # an unseeded solver may move the last digits; that is no other result
 F_TESTS = ("f_classif", "f_regression")
 
 
@@ -28,6 +29,8 @@ class EvaluationProbe:
         self.name, self._student = name, student
         self._params = student.params[name]
         self._defaults = {key: self._params[key] for key in self._params["arguments"]}
+        larger = {"k": 2 * self._params["k"] + 3} if "k" in self._defaults else {}
+        self._with_seed_zero: dict[str, Any] = larger | {"seed": 0}
         self._tracer = Tracer(student.function(name))
         self._y = datasets.labels(self._rng(0), ROWS)
         self._data = datasets.signal_in_noise(self._rng(1), self._y, COLUMNS)
@@ -77,6 +80,12 @@ class EvaluationProbe:
         return self._run(data, **{key: changes[key] for key in self._defaults})
 
     @once
+    def _with_decoys(self) -> Trace:
+        rng = self._rng(6)
+        data = datasets.for_f_test(rng, datasets.labels(rng, 400), self._params["k"])
+        return self._run(data, matrices=True)
+
+    @once
     def require_isolation(self) -> Scoring:
         base = self._base()
         try:
@@ -84,7 +93,8 @@ class EvaluationProbe:
             self._isolate_special_cases()
         except Finding as finding:
             if finding.message.key.startswith("leak."):
-                self.require_repeatable()  # else a change proves nothing
+                if not self._repeats(base, {}):  # then a change proves nothing
+                    self.require_repeatable()
                 finding.message.params.update(self._auc_on_noise())
             raise
         return final
@@ -144,6 +154,8 @@ class EvaluationProbe:
         if wrong := [metric for metric in metrics if metric != "auc"]:
             key = "form.scale" if wrong[0] == "percent" else f"auc.{wrong[0]}"
             raise Finding(key, name=self.name)
+        if not treats_test_rows_alike(self._with_decoys(), self._final(self._with_decoys())):
+            raise Finding("auc.mismatch", name=self.name)
 
     def require_test_size(self) -> None:
         other = 0.4 if "test_size" in self._defaults else self._params["test_size"]
@@ -168,34 +180,47 @@ class EvaluationProbe:
             if finding.message.key in causes:
                 raise
 
+    @once
+    def _seed_zero(self) -> Trace:
+        """0 is the seed that `seed or 42` and `if seed:` lose. The call tries a large `k` too."""
+        self._base()
+        return self._run(self._data, **self._with_seed_zero)
+
+    @once
     def require_seed(self) -> None:
         self.require_repeatable()
-        # 0 is among them, because `seed or 42` and `if seed:` lose it.
-        base, zero, zero_again, one = (
-            self._held_out(trace).tobytes()
-            for trace in (
-                self._base(),
-                self._run(self._data, seed=0),
-                self._run(self._data, entropy=1, seed=0),
-                self._run(self._data, seed=1),
-            )
-        )
-        if base == zero == one:
-            raise Finding("seed.ignored", name=self.name)
-        if len({base, zero, one}) < 3 or zero != zero_again:
-            raise Finding("seed.partly", name=self.name)
+        base = self._held_out(self._base())
+        if np.array_equal(base, self._held_out(self._seed_zero())):
+            is_fixed = np.array_equal(base, self._held_out(self._run(self._data, seed=1)))
+            raise Finding("seed.ignored" if is_fixed else "seed.partly", name=self.name)
+        if self._base().keeps_state:
+            self._require_no_memory()
+
+    def _require_no_memory(self) -> None:
+        """A cache is fine, unless it answers one seed with what it learned under another."""
+        data = datasets.signal_in_noise(self._rng(7), self._y, COLUMNS)
+        # Watched calls leave no trace in a cache, and the plain calls after them do.
+        for seed, fresh in enumerate([self._run(data, seed=seed).value for seed in range(6)]):
+            value = self._tracer.function(data.X, data.y, **self._defaults | {"seed": seed})
+            if abs((value.first_number or 0) - (fresh.first_number or 0)) > SOLVER_DRIFT:
+                raise Finding("seed.unrepeatable", name=self.name)
 
     @once
     def require_repeatable(self) -> None:
-        base = self._base()
+        if not self._repeats(self._seed_zero(), self._with_seed_zero):
+            key = "seed.partly" if self._repeats(self._base(), {}) else "seed.unrepeatable"
+            raise Finding(key, name=self.name)
+
+    def _repeats(self, first: Trace, changes: dict[str, Any]) -> bool:
         for entropy in range(1, 9):
-            again = self._run(self._data, entropy)
-            if _history(again) == _history(base) and again.value == base.value:
+            again = self._run(self._data, entropy, **changes)
+            if _history(again) == _history(first) and again.value == first.value:
                 break
-            # An unseeded solver may move the last digits. That is not another result.
-            drift = abs((again.value.first_number or 0) - (base.value.first_number or 0))
-            if drift > 0.005 or not np.array_equal(self._held_out(again), self._held_out(base)):
-                raise Finding("seed.unrepeatable", name=self.name)
+            drift = abs((again.value.first_number or 0) - (first.value.first_number or 0))
+            is_same_split = np.array_equal(self._held_out(again), self._held_out(first))
+            if drift > SOLVER_DRIFT or not is_same_split:
+                return False
+        return True
 
     def _selectors(self, trace: Trace) -> list[Event]:
         """Selectors in the final model's pipeline, or failing that, any."""
@@ -227,10 +252,7 @@ class EvaluationProbe:
         k = self._params["k"]
         trials = [(self._base(), k)]
         if "k" in self._defaults:
-            trials += [
-                (self._varied(), k // 2 - 1),
-                (self._run(self._data, k=2 * k + 3), 2 * k + 3),
-            ]
+            trials += [(self._varied(), k // 2 - 1), (self._seed_zero(), self._with_seed_zero["k"])]
         for trace, asked in trials:
             if not self._keeps(trace, asked):
                 self._blame_leak_first("leak.tuning", "leak.search")
@@ -240,9 +262,7 @@ class EvaluationProbe:
     def require_f_test(self) -> None:
         self.require_isolation()
         self._require_some_selection()
-        rng = self._rng(6)
-        data = datasets.for_f_test(rng, datasets.labels(rng, 400), self._params["k"])
-        trace = self._run(data, matrices=True)
+        trace, data = self._with_decoys(), self._with_decoys().data
         model, selectors = self._final(trace).model, self._selectors(trace)
         inner = [e for e in trace.within(model) if "classifier" in e.roles][-1]
         chosen, planted = set(source_columns(inner, data)), set(data.planted)

@@ -95,12 +95,15 @@ class Inspector:
         return replace(reply, changed_arguments=changed)
 
     def _watched(self, call: Call, run: Callable[[], Reply]) -> Reply:
-        from autograder.probes.watch import watching  # the student's notebook ships without it
+        # The student's notebook ships without these.
+        from autograder.probes.state import Snapshot
+        from autograder.probes.watch import watching
 
+        before = Snapshot(self.namespace)
         with watching(call, self.namespace) as recorder:
             reply = run()
         failure = None if recorder.stopped else reply.failure
-        return Reply(reply.value, failure, events=recorder.events)
+        return Reply(reply.value, failure, keeps_state=before.restore(), events=recorder.events)
 
 
 def _accepts(function: Any, /, *args: Any, **kwargs: Any) -> bool:

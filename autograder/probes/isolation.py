@@ -164,8 +164,9 @@ class Isolation:
             return leak("leak.tuning", self._name, base, rows)
         if not earlier and all(fit.rows != model.rows for fit in changed.fits("classifier")):
             return leak("leak.row_filter", self._name, base, rows)
-        if any(e.action == "fit" and "classifier" in e.roles for e in earlier):
-            searches = [e for e in earlier if {"search", "classifier"} & set(e.roles)]
+        n = len(base.data.y)
+        folds = [e for e in earlier if "classifier" in e.roles and len(e.rows) < n]
+        if searches := [e for e in earlier if "search" in e.roles] + folds:
             return leak("leak.search", self._name, base, rows, searches[0])
         return blame(self._name, base, rows, earlier)
 

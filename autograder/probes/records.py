@@ -83,6 +83,7 @@ class Reply:
     value: Value = Value("none")
     failure: Failure | None = None
     changed_arguments: bool = False
+    keeps_state: bool = False  # a watched call stored something for later calls; that was undone
     events: list[Event] = field(default_factory=list)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, log_expit
 
 from autograder.probes.lineage import Matrix, Rows
 from autograder.probes.records import Event
@@ -112,6 +113,19 @@ def inferred(trace: Trace) -> Iterator[Scoring]:
             weights = np.linalg.lstsq(design[rows], np.array(model.scores))[0]
             if len(unseen) and np.allclose(design[rows] @ weights, model.scores, atol=1e-4):
                 yield _scoring(trace, model, unseen, design[unseen] @ weights)
+
+
+def treats_test_rows_alike(trace: Trace, scoring: Scoring) -> bool:
+    """False if the test rows reach a linear model in another order of columns, or another scale."""
+    model = scoring.model
+    expected = next((s for s in inferred(trace) if s.model is model), None)
+    is_determined = len(set(model.rows)) > trace.data.X.shape[1] + 10
+    if not expected or not is_determined or not np.isin(scoring.rows, expected.rows).all():
+        return True
+    scores = expected.scores[np.searchsorted(expected.rows, scoring.rows)]
+    forms = scores, expit(scores), log_expit(scores)
+    # Clipping may honestly move some of the rows.
+    return any(np.isclose(scoring.scores, form, atol=1e-3).mean() > 0.25 for form in forms)
 
 
 def explain(trace: Trace) -> Explanation:

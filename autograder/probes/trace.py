@@ -18,6 +18,7 @@ class Trace:
     data: Data
     value: Value
     events: list[Event]
+    keeps_state: bool
 
     def fits(self, role: str | None = None) -> list[Event]:
         return [e for e in self.events if e.action == "fit" and role in (None, *e.roles)]
@@ -66,23 +67,26 @@ class Tracer:
 
     def __init__(self, function: Function) -> None:
         self.function = function
-        self._marked: dict[Any, list[Event]] = {}
+        self._earlier: dict[Any, list[Event]] = {}
 
     def __call__(self, data: Data, kwargs: dict[str, Any], **options: Any) -> Trace:
         call = Call(self.function.name, (data.X, data.y), kwargs, watch=True, **options)
         reply = self.function.send(call)
         if not all(_is_sound(event, i, len(data.y)) for i, event in enumerate(reply.events)):
             raise Finding("run.crash", error="", place=None)
-        lost = [i for i, event in enumerate(reply.events) if max(event.rows) < 0]
-        if lost:
-            # A split depends on the labels and the arguments, not on the values in `X`.
-            split = data.y.tobytes(), tuple(kwargs.items()), call.entropy, len(reply.events)
-            if split not in self._marked:
-                self._marked[split] = self._mark(call, reply.events)
-            for index in lost:
-                if _alike(reply.events[index], self._marked[split][index]):
-                    reply.events[index].rows = self._marked[split][index].rows
-        return Trace(data, reply.value, reply.events)
+        # A split depends on the labels and the arguments, not on the values in `X`. So rows that
+        # cannot be told by their values are those that stood in their place in an earlier call.
+        events = reply.events
+        split = data.y.tobytes(), tuple(kwargs.items()), call.entropy, len(events)
+        if any(map(_is_lost, events)):
+            if split not in self._earlier:
+                self._earlier[split] = self._mark(call, events)
+            for event, earlier in zip(events, self._earlier[split], strict=True):
+                rows = np.array(event.rows)
+                if _alike(event, earlier) and ((rows < 0) | (rows == earlier.rows)).all():
+                    event.rows = earlier.rows
+        self._earlier.setdefault(split, events)
+        return Trace(data, reply.value, events, reply.keeps_state)
 
     def _mark(self, call: Call, events: list[Event]) -> list[Event]:
         """Identify rows after the student's own arithmetic has changed their values.
@@ -115,6 +119,11 @@ class Tracer:
             else replace(event, rows=row_of[code].tolist())
             for index, (event, code) in enumerate(zip(events, read, strict=True))
         ]
+
+
+def _is_lost(event: Event) -> bool:
+    """A fit may hold some synthetic rows, but every row that is scored has a label."""
+    return (min if event.action == "predict" else max)(event.rows) < 0
 
 
 def _twins(signature: list[float]) -> Rows:

@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial, wraps
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -116,6 +117,8 @@ class Recorder:
                 event.scorer = getattr(scorer, "__name__", "")
         if result is not estimator:
             self._lineage.derive(result, np.array(event.rows))
+        elif (weights := proceed.keywords.get("sample_weight")) is not None:
+            _keep_rows(event, np.broadcast_to(weights, len(matrix)) != 0)
         return result
 
     def transform(
@@ -153,6 +156,12 @@ class Recorder:
             result = proceed()
         event.scores = np.asarray(result, float).tolist()
         return result
+
+
+def _keep_rows(event: Event, kept: Any) -> None:
+    """A row of weight zero is not learned from."""
+    for field in ("rows", "signature", "scores", "positives", "matrix"):
+        setattr(event, field, list(compress(getattr(event, field), kept)))
 
 
 def _learned(estimator: Any) -> list[float]:

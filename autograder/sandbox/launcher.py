@@ -37,6 +37,8 @@ def _environment(home: Path) -> dict[str, str]:
         "OPENBLAS_NUM_THREADS": "1",
         "MKL_NUM_THREADS": "1",
         "MALLOC_ARENA_MAX": "2",
+        "MALLOC_MMAP_THRESHOLD_": str(2**25),  # arrays reuse memory, and cause fewer page faults
+        "MALLOC_TRIM_THRESHOLD_": str(2**27),
         "JOBLIB_MULTIPROCESSING": "0",  # `n_jobs=-1` then works without new processes
         "MPLBACKEND": "agg",
         "MPLCONFIGDIR": str(platformdirs.user_cache_path("vidra") / "matplotlib"),

@@ -89,6 +89,7 @@ def main() -> None:
             confine = _confinement([Path(secret) for secret in settings["secrets"]])
         _warm_up()
         gc.freeze()
+        gc.set_threshold(20_000)
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
         while True:
             request, pipes, _, _ = socket.recv_fds(control, 4096, 2)

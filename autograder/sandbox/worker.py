@@ -20,7 +20,7 @@ import matplotlib.pyplot  # noqa: F401  (loaded before the fork, for the student
 import pandas  # noqa: F401
 
 from autograder.model.failure import Failure
-from autograder.probes import watch
+from autograder.probes import state, watch  # noqa: F401  (unreadable once the worker is confined)
 from autograder.probes.inspector import Inspector, pinned_entropy
 from autograder.probes.places import OutOfTime, cell_file, describe
 from autograder.probes.records import Call, Definition, Reply, Value

@@ -38,10 +38,11 @@ def test_students_get_no_hidden_test_solution_or_right_choice(built):
     given = everything_students_get(built)
     handed_out = ASSIGNMENT.handouts["fixed_evaluate"]
     lines = (line.strip() for code in ANSWERS.values() for line in code.splitlines())
+    diagnoses = catalogues.load(ASSIGNMENT, "hidden").entries.values()
     secrets = [
         *(x for x in lines if len(x) > 12 and not x.startswith("def ") and x not in handed_out),
         *(option for options in ASSIGNMENT.choices.values() for option in options),
-        *(entry["text"] for entry in catalogues.load(ASSIGNMENT, "hidden").entries.values() if "hint" in entry),
+        *(entry["text"] for entry in diagnoses if "hint" in entry),
         "hidden=True", "EvaluationProbe", "SelectionProbe", "0.9976", "0,9976",
     ]  # fmt: skip
     fragments = {

@@ -37,7 +37,7 @@ FORMS = {
     "powershell.py": CODE.encode("utf-16"),
     "script.ipynb": CODE.encode(),
     "nested.zip": zipped([("inner.zip", zipped([("hf.ipynb", ipynb(CODE))]))]),
-    "otter.zip": zipped([("hf.ipynb", ipynb(CODE)), (".OTTER_LOG", b"\x80"), ("__zip_filename__", "x")]),
+    "otter.zip": zipped([("hf.ipynb", ipynb(CODE)), (".OTTER_LOG", b"\x80")]),
 }  # fmt: skip
 
 
@@ -63,7 +63,7 @@ def test_a_colab_export_runs_the_cells_that_it_commented_out(grader):
         (ipynb(CODE)[:-9], ("unreadable", "broken_notebook")),
         (b'{"a":' * 100_000, ("unreadable", "broken_notebook")),
         (zipped([("hf.ipynb", ipynb(CODE))])[:60], ("unreadable", "broken_zip")),
-        (zipped([("a.ipynb", ipynb(CODE)[:-9]), ("b.py", "x = 1")]), ("unreadable", "broken_notebook")),
+        (zipped([("a.ipynb", '{"cel'), ("b.py", "x = 1")]), ("unreadable", "broken_notebook")),
     ],
     ids=range(10),
 )  # fmt: skip

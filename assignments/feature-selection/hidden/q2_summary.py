@@ -1,8 +1,9 @@
 import numpy as np
 from otter.test_files import test_case
-from support.course import orders
+from support.course import own_results
 
 from autograder.model.finding import Finding
+from autograder.probes.evaluation import EvaluationProbe
 from autograder.probes.student import Student, agrees
 
 OK_FORMAT = False
@@ -10,14 +11,13 @@ name = "q2.summary"
 
 
 def own_scores(student):
-    """What the student's function gives on the course data, whether or not it is right."""
-    function, (X, y, _) = student.function("select_and_evaluate"), orders(student)
     runs = student.params["auc_runs"]
     try:
         seeds = student.seeds("auc_seeds", runs)
     except Finding:  # reported by its own check; the scores may still be usable
         return None
-    values = [function(X, y, seed=seed).first_number for seed in seeds]
+    results = own_results(student, "select_and_evaluate", EvaluationProbe, seeds)
+    values = [value.first_number for value in results]
     if None in values:
         raise Finding("form.returns_number", name="select_and_evaluate")
     return values

@@ -4,11 +4,10 @@ from itertools import combinations, combinations_with_replacement, pairwise, pro
 
 import numpy as np
 from otter.test_files import test_case
-from support.course import orders
+from support.course import orders, own_results
 from support.jaccard import true_index
 
 from autograder.model.finding import Finding
-from autograder.probes.records import Call
 from autograder.probes.selection import SelectionProbe
 from autograder.probes.student import Student, agrees
 
@@ -32,15 +31,9 @@ def as_set(student, value):
 
 
 def own_sets(student):
-    function, (X, y, _) = student.function("select_features"), orders(student)
-    try:
-        student.shared(SelectionProbe, "select_features").require_seed()
-        recall = True
-    except Finding:  # the notebook's own results may be ones that no call repeats
-        recall = False
     seeds = range(student.params["selection_runs"])
-    calls = [Call("select_features", (X, y), {"seed": seed}, recall=recall) for seed in seeds]
-    return [as_set(student, function.send(call).value) for call in calls]
+    results = own_results(student, "select_features", SelectionProbe, seeds)
+    return [as_set(student, value) for value in results]
 
 
 def reported_sets(student):
