@@ -13,10 +13,12 @@ from autograder.classroom.store import Record, Store
 from autograder.intake.handins import file_name
 from autograder.model.grade import Grade
 from autograder.model.message import Message
-from autograder.model.result import Result
+from autograder.model.result import Result, Status
 from autograder.model.storage import save
 from autograder.report import grade_tables, gradescope, notebook, overview
 from autograder.report.feedback import Feedback
+
+NOTHING = Result(Status.EMPTY)  # in place of the result of a student who handed in nothing
 
 
 @dataclass(frozen=True)
@@ -68,15 +70,15 @@ def publish(
         rows[student] = overview.Row(grade, result, name)
         standings[student] = changes.Standing.of(grade, record.basis if record else None)
         noticed += notices.of_student(entry, grade, result)
-        feedback, page = None, out / "feedback" / f"{name}.html"
-        if record:
-            whole = replace(record.result, code=store.code_of(record))
-            feedback = Feedback(assignment, course.student_words, whole)
-            save(page, feedback.html(entry.person.name, grade))
-            if whole.code:
-                save(out / "code" / page.name, overview.code_page(entry.person.name, whole, words))
-                comparison.add(student, record, whole)
+        whole = replace(record.result, code=store.code_of(record)) if record else NOTHING
+        feedback = Feedback(assignment, course.student_words, whole)
+        page = feedback.html(entry.person.name, grade) if record else ""
         parcel.add(entry, grade, feedback, page)
+        if record:
+            save(out / "feedback" / f"{name}.html", page)
+        if record and whole.code:
+            save(out / "code" / f"{name}.html", overview.code_page(entry.person.name, whole, words))
+            comparison.add(student, record, whole)
 
     settled = {student: row.grade for student, row in rows.items()}
     save(out / "grades.csv", grade_tables.csv_text(assignment, settled))

@@ -7,12 +7,13 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from autograder.intake.files import File
 from autograder.intake.handins import HandIn
 from autograder.intake.refusal import Refusal
-from autograder.lms.roster import Upload
+from autograder.lms.roster import Letter, Upload
 from autograder.model.storage import zipped
 
 SOURCE = "canvas"
@@ -113,28 +114,22 @@ def _as_notebook(text: str) -> str:
     return json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
 
 
-def feedback(pages: Iterable[tuple[HandIn, Path, str]]) -> Upload:
+def _as_attachment(letter: Letter) -> Iterator[tuple[str, str | bytes]]:
     """Canvas names a comment file after the student's own file, so it must be of the same type."""
-    files: list[tuple[str, str | bytes]] = []
-    for hand_in, page, text in pages:
-        forms: dict[str, str | bytes] = {
-            ".ipynb": _as_notebook(text),
-            ".zip": zipped([("visszajelzes.html", page.read_bytes())]),
-            ".py": "".join(f"# {line}".rstrip() + "\n" for line in text.splitlines()),
-            ".html": page.read_bytes(),
-            ".txt": text,
-            ".json": _as_notebook(text),
-        }
-        usable = (
-            (address, content)
-            for suffix, content in forms.items()
-            for address in hand_in.addresses
-            if address.lower().endswith(suffix)
-        )
-        files += (
-            [next(usable)]
-            if any(a.lower().endswith(tuple(forms)) for a in hand_in.addresses)
-            else []
-        )
+    notebook = _as_notebook(letter.text)
+    forms: dict[str, str | bytes] = {
+        ".ipynb": notebook,
+        ".zip": zipped([("visszajelzes.html", letter.page)]),
+        ".py": "".join(f"# {line}".rstrip() + "\n" for line in letter.text.splitlines()),
+        ".html": letter.page,
+        ".txt": letter.text,
+        ".json": notebook,
+    }
+    for suffix, content in forms.items():
+        yield from ((a, content) for a in letter.hand_in.addresses if a.lower().endswith(suffix))
+
+
+def feedback(letters: Iterable[Letter]) -> Upload:
+    files = (file for letter in letters for file in islice(_as_attachment(letter), 1))
     step = 'Canvas, the assignment\'s "Re-Upload Submissions": upload/feedback.zip.'
     return Upload({"feedback.zip": zipped(files)}, [step])

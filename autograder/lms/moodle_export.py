@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autograder.intake.files import File
 from autograder.intake.handins import HandIn
-from autograder.lms.roster import Upload
+from autograder.lms.roster import Letter, Upload
 from autograder.model.storage import zipped
 
 SOURCE = "moodle"
@@ -30,12 +30,12 @@ def hand_ins(files: list[File], origin: Path) -> list[HandIn]:
     ]
 
 
-def feedback(pages: Iterable[tuple[HandIn, Path]]) -> Upload:
+def feedback(letters: Iterable[Letter]) -> Upload:
     """Flat names suit every release. Moodle ignores a file whose name part holds a `_`."""
     files = (
-        (f"Vidra_{hand_in.number}_assignsubmission_file_visszajelzes.html", page.read_bytes())
-        for hand_in, page in pages
-        if hand_in.number
+        (f"Vidra_{letter.hand_in.number}_assignsubmission_file_visszajelzes.html", letter.page)
+        for letter in letters
+        if letter.hand_in.number
     )
     step = (
         'Moodle, "Upload multiple feedback files in a zip": upload/feedback.zip. Only after the'

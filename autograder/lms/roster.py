@@ -54,6 +54,15 @@ class Verdict:
     comment: str  # plain text; empty while there is nothing to tell
 
 
+@dataclass(frozen=True)
+class Letter:
+    """The feedback on one hand-in."""
+
+    hand_in: HandIn
+    page: bytes
+    text: str
+
+
 class Roster:
     def __init__(self, people: Iterable[Person]) -> None:
         self.people = list(people)

@@ -1,5 +1,6 @@
 """Watched calls of a student's function, with every row that scikit-learn saw identified."""
 
+import re
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -147,6 +148,7 @@ def _is_sound(event: Event, index: int, n: int) -> bool:
     scored = event.width if event.action == "mutual_info" else size
     return (
         size == len(event.signature) > 0
+        and bool(re.fullmatch(r"\w{1,40}", event.step))
         and -1 <= min(event.rows) <= max(event.rows) < n
         and all(link is None or 0 <= link < index for link in (event.parent, event.owner))
         and len(event.scores) in (0, scored)

@@ -30,7 +30,11 @@ def export(folder, answer):
         "Minta Anna_1_assignsubmission_file/hf.ipynb": explained(SIX, answer),
         "Minta Béla_2_assignsubmission_file/hf.ipynb": ipynb(TEN),
     }
-    people = {1: {"name": "Minta Anna"}, 2: {"name": "Minta Béla"}, 3: {"name": "Minta Cili"}}
+    people = {
+        1: {"name": "Minta Anna"},
+        2: {"name": "Minta Béla"},
+        3: {"name": "Minta Cili", "comment": "x"},
+    }
     folder_of(folder, {"e.zip": zipped(work.items()), "w.csv": worksheet(people), "p.toml": POLICY})
     return (
         folder / "e.zip",
@@ -49,7 +53,7 @@ def uploaded(out):
 def test_from_marking_to_a_changed_answer(tmp_path):
     arguments, out = export(tmp_path, "=SUM(A1) a zaj miatt"), tmp_path / "out"
     assert "need marking" in grade(*arguments)
-    assert uploaded(out) == ["", "1.60", ""]
+    assert uploaded(out) == ["", "1.60"]
     assert len(members(out / "upload" / "feedback.zip")) == 1
 
     def mark(book):

@@ -113,5 +113,5 @@ def test_grading_goes_on_after_the_fork_server_dies(grader):
 def test_student_text_stays_text_in_the_feedback(grader):
     code = "def fwer(p, alpha):\n    raise ValueError('<script>`<b>{0}')"
     html = page(grader.grade(files(ipynb(code), "<img src=x>.ipynb")))
-    assert "&lt;script&gt;" in html
+    assert "<code>ValueError: &lt;script&gt;</code>" in html
     assert not any(tag in html for tag in ("<script>", "<b>", "<img"))

@@ -72,6 +72,7 @@ def test_a_team_shares_its_grade_and_the_default_group_does_not(tmp_path):
     printed, rows, feedback = round_trip(tmp_path, work, worksheet(people))
     assert [row["Grade"] for row in rows.values()] == ["2.00", "2.00", "", "", "1.20"]
     assert "unclear which work is whose" in printed and len(feedback) == 2
+    assert b"Minta" not in feedback["Vidra_3_assignsubmission_file_visszajelzes.html"]
 
 
 @given(
