@@ -12,7 +12,11 @@ from autograder.model.grade import Person
 from autograder.model.message import Message
 from autograder.report.tables import as_text, raw_csv
 
-ASSIGNMENT_HEADER = re.compile(r"(.*?) *\((\d+)\) *")
+ASSIGNMENT_HEADER = re.compile(r"(.*?)\s*[(\uff08](\d+)[)\uff09]\s*")
+IDENTITY = (
+    "Student", "LastName", "FirstName", "ID", "SIS User ID", "SIS Login ID", "Integration ID",
+    "Root Account", "Section",
+)  # fmt: skip
 NO_GRADE_WANTED = ("ex", "na")  # excused; not assigned
 
 
@@ -27,14 +31,14 @@ def find_header(table: Table) -> int | None:
 class Gradebook(Roster):
     def __init__(self, table: Table, header: int, assignment: Assignment, wanted: str | None):
         self._table, self._header, self._assignment = table, table.rows[header], assignment
-        self._identity = (column(self._header, "Section") or 0) + 1
+        self._identity = [i for name in IDENTITY if (i := column(self._header, name)) is not None]
         self._target = self._choose_column(wanted)
         self._maximum: float | None = None
         self._rows: dict[str, list[str]] = {}
         people = []
         for line, row in table.below(header):
-            user = cell(row, column(self._header, "ID"))
-            if plain(row[0]) == "pointspossible":
+            user = cell(row, column(self._header, "ID")).removesuffix(".0")
+            if plain(row[self._identity[0]]) == "pointspossible":
                 self._maximum = number(cell(row, self._target))
             elif user in self._rows:
                 raise UserError(f"{table.path}, row {line}: the ID {user} is listed twice")
@@ -81,8 +85,8 @@ class Gradebook(Roster):
         """Other assignments' columns are left out, so that their newer grades are not undone."""
         maximum = self._maximum or next((v.grade.out_of for v in verdicts.values()), 100)
         title = self._assignment.title if self._target is None else self._header[self._target]
-        possible = ["    Points Possible", *[""] * (self._identity - 1), f"{maximum:.2f}"]
-        rows, notices = [[*self._header[: self._identity], title], possible], []
+        possible = ["    Points Possible", *[""] * (len(self._identity) - 1), f"{maximum:.2f}"]
+        rows, notices = [[*(self._header[i] for i in self._identity), title], possible], []
         for user, row in self._rows.items():
             text = cell(row, self._target)  # a blank in its place would erase it
             if user in verdicts and verdicts[user].grade.is_final:
@@ -90,7 +94,7 @@ class Gradebook(Roster):
                 if old is not None and abs(old - float(text)) > 0.005:
                     change = {"student": user, "old": old, "new": float(text)}
                     notices.append(Message("notice.replaces", change))
-            rows.append([*map(as_text, row[: self._identity]), text])
+            rows.append([*(as_text(row[i]) for i in self._identity), text])
         step = f'Canvas, Grades, "Import": upload/gradebook.csv. It fills the column "{title}".'
         if self._target is None:
             step += " That is a new assignment: to fill an existing one, run again with --column."

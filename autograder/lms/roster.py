@@ -114,7 +114,7 @@ def _people(table: Table, header: int, code: int | None, email: int | None) -> I
     whole = column(titles, *NAME_HEADERS)
     columns = [whole] if whole is not None else [column(titles, *names) for names in NAME_PARTS]
     for number, row in table.below(header):
-        name = " ".join(filter(None, (cell(row, index) for index in columns)))
+        name = " ".join(word for index in columns for word in cell(row, index).split())
         key = cell(row, code).upper() or cell(row, email).lower()
         if not key and not name:
             continue

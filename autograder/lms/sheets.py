@@ -49,10 +49,10 @@ def column(header: list[str], *names: str) -> int | None:
 
 def number(text: str) -> float | None:
     """With a decimal point or comma, after any thousands separators."""
-    match = re.fullmatch(r"(-?[\d.,]*?)(?:[.,](\d+))?", re.sub(r"\s", "", text))
-    if not match or not re.search(r"\d", text):
+    match = re.fullmatch(r"(-?[\d.,]*?)(?:[.,](\d+))?([eE][+-]?\d\d?)?", "".join(text.split()))
+    if not match or not re.search(r"\d", match[1] + (match[2] or "")):
         return None
-    return float(f"{re.sub('[.,]', '', match[1])}.{match[2] or 0}")
+    return float(f"{re.sub('[.,]', '', match[1])}.{match[2] or 0}{match[3] or ''}")
 
 
 def worksheets(path: Path) -> dict[str, Table]:

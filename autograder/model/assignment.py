@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError
 
 from autograder.model.errors import UserError
+from autograder.model.text import decode
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the content folders inside the package, and a checkout beside it.
@@ -24,9 +25,7 @@ Loaded = TypeVar("Loaded", bound=BaseModel)
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path}: save this file as UTF-8 ({error.reason})") from error
+        return tomllib.loads(decode(path.read_bytes()))
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{path}: {error}") from error
 
