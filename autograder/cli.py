@@ -27,6 +27,14 @@ jobs_option = click.option(
     type=click.IntRange(min=1),
     help="Submissions graded at once.  [default: the usable cores]",
 )
+language_option = click.option(
+    "--lang",
+    type=click.Choice(["hu", "en"]),
+    default="hu",
+    show_default=True,
+    help="The language that students read.",
+)
+policy_option = click.option("--policy", type=FILE, help="The course policy, a TOML file.")
 secret_option = click.option(
     "--probe-seed",
     envvar="VIDRA_PROBE_SEED",
@@ -68,21 +76,32 @@ def main() -> None:
 def list_() -> None:
     """Show the assignments."""
     from autograder.model import assignment
+    from autograder.report import catalogues
 
-    for found in map(assignment.load, assignment.available()):
-        say(f"{found.name}  {found.points:g} points  {found.title}")
+    for name, root in assignment.available().items():
+        languages = sorted(path.name for path in root.glob(f"assignments/{name}/messages/??"))
+        found = assignment.load(name, max(languages, default="hu"))
+        title = catalogues.load(found, "public").text("title")
+        say(f"{name}  {found.points:g} points  {'/'.join(languages)}  {title}")
 
 
 @main.command(epilog="Example: vidra build feature-selection --out handout")
 @assignment_argument
 @out_option
+@policy_option
+@language_option
 @secret_option
-def build(name: str, out: Path, probe_seed: str) -> None:
-    """Write the student's notebook and the staff's files."""
+@click.option("--no-lesson-html", is_flag=True, help="Do not run the lesson: that takes a while.")
+def build(
+    name: str, out: Path, policy: Path | None, lang: str, probe_seed: str, no_lesson_html: bool
+) -> None:
+    """Write the student's notebook, the staff's files and the lesson."""
     from autograder.authoring.build import build
     from autograder.model import assignment
+    from autograder.model.policy import read_policy
 
-    for path in build(assignment.load(name), out, Options(probe_secret=probe_seed)):
+    found = assignment.load(name, lang, is_personal=read_policy(policy).variants)
+    for path in build(found, out, Options(probe_secret=probe_seed), runs_lesson=not no_lesson_html):
         say(str(path))
 
 
@@ -95,14 +114,13 @@ def build(name: str, out: Path, probe_seed: str) -> None:
     type=FILE,
     help="Moodle's grading worksheet, Canvas's gradebook, or a list with Neptun codes or e-mails.",
 )
-@click.option("--policy", type=FILE, help="The course policy, a TOML file.")
+@policy_option
+@language_option
 @click.option("--column", help="The title or id of the Canvas assignment to fill in.")
 @click.option(
     "--report-lang",
     type=click.Choice(["hu", "en"]),
-    default="hu",
-    show_default=True,
-    help="The language of report.html and grades.xlsx.",
+    help="The language of report.html and grades.xlsx.  [default: as --lang]",
 )
 @jobs_option
 @click.option(
@@ -120,7 +138,8 @@ def grade(
     roster: Path | None,
     policy: Path | None,
     column: str | None,
-    report_lang: str,
+    lang: str,
+    report_lang: str | None,
     jobs: int | None,
     timeout: float | None,
     probe_seed: str,
@@ -132,13 +151,12 @@ def grade(
     """
     from autograder.classroom import course, summary
     from autograder.classroom.run import grade_class
-    from autograder.model import assignment
     from autograder.report import catalogues
     from autograder.sandbox import host
 
     if not no_sandbox:
         host.require_confinement()
-    found = course.load(assignment.load(name), policy, roster, column, report_lang)
+    found = course.load(name, policy, roster, column, lang, report_lang)
     options = Options(timeout, probe_seed, confined=not no_sandbox)
     try:
         run = grade_class(found, paths, out, options, jobs or host.usable_cores())
@@ -146,6 +164,16 @@ def grade(
         say("\nStopped. Finished results are saved, and the same command resumes.")
         sys.exit(130)
     say("\n".join(summary.lines(run, out, catalogues.load(found.assignment, language="en"))))
+
+
+@main.command(epilog="Example: vidra new scaling")
+@click.argument("name")
+def new(name: str) -> None:
+    """Start an assignment of your own in this folder, from a small working one."""
+    from autograder.authoring.scaffold import create
+
+    say("\n".join(map(str, create(name, Path()))))
+    say(f"Next: vidra verify {name}")
 
 
 @main.command(epilog="Example: vidra demo feature-selection --out out")
@@ -167,13 +195,16 @@ def demo(context: click.Context, name: str, out: Path) -> None:
 @main.command(hidden=True)
 @assignment_argument
 @click.argument("root", type=EXISTING)
+@policy_option
+@language_option
 @secret_option
-def gradescope(name: str, root: Path, probe_seed: str) -> None:
+def gradescope(name: str, root: Path, policy: Path | None, lang: str, probe_seed: str) -> None:
     """What `run_autograder` calls inside Gradescope."""
     from autograder.classroom.gradescope import grade
     from autograder.model import assignment
+    from autograder.model.policy import read_policy
 
-    grade(assignment.load(name), root, probe_seed)
+    grade(assignment.load(name, lang, is_personal=read_policy(policy).variants), root, probe_seed)
 
 
 @main.command(epilog="Example: vidra verify feature-selection --seeds 20")

@@ -1,25 +1,37 @@
 """`vidra build`: the files for students, and those for staff."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-from autograder.authoring import gradescope, kit
+from autograder.authoring import gradescope, kit, lesson
 from autograder.model.assignment import Assignment
 from autograder.model.options import Options
 from autograder.model.storage import save
 from autograder.report import notebook
 
 
-def build(assignment: Assignment, out: Path, options: Options) -> list[Path]:
+def _files(
+    assignment: Assignment, options: Options, runs_lesson: bool
+) -> Iterator[tuple[str, str | bytes]]:
     checker = kit.for_students(assignment)
     blank = notebook.render(assignment, {}, checker)
-    solved = notebook.render(assignment, notebook.reference_answers(assignment), checker)
-    files: dict[str, str | bytes] = {
-        f"student/{assignment.name}.ipynb": blank.as_ipynb(),
-        f"student/{assignment.name}.py": blank.as_script(),
-        "staff/solution.ipynb": solved.as_ipynb(),
-        "staff/otter-autograder.zip": kit.for_otter(assignment, options.probe_seed),
-        "staff/gradescope.zip": gradescope.archive(assignment, options),
-    }
-    for name, content in files.items():
+    yield f"student/{assignment.name}.ipynb", blank.as_ipynb()
+    yield f"student/{assignment.name}.py", blank.as_script()
+    yield "staff/solution.ipynb", notebook.solved(assignment, checker).as_ipynb()
+    yield "staff/otter-autograder.zip", kit.for_otter(assignment, options.probe_seed)
+    yield "staff/gradescope.zip", gradescope.archive(assignment, options)
+    if (assignment.templates / assignment.language / lesson.TEMPLATE).exists():
+        taught = notebook.render(assignment, {}, template=lesson.TEMPLATE)
+        yield "lesson/lesson.ipynb", taught.as_ipynb()
+        if runs_lesson:
+            yield "lesson/lesson.html", lesson.executed_html(assignment, taught)
+
+
+def build(
+    assignment: Assignment, out: Path, options: Options, *, runs_lesson: bool = False
+) -> list[Path]:
+    written = []
+    for name, content in _files(assignment, options, runs_lesson):
         save(out / name, content)
-    return [out / name for name in files]
+        written.append(out / name)
+    return written

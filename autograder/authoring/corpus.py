@@ -53,7 +53,7 @@ def bundled(assignment: Assignment) -> list[Path]:
 def as_work(assignment: Assignment, cases: Iterable[Case]) -> list[tuple[Case, Work]]:
     """The two notebooks as they are built, then each case."""
     blank = notebook.render(assignment, answers={})
-    solved = notebook.render(assignment, notebook.reference_answers(assignment))
+    solved = notebook.solved(assignment)
     parts = tuple(part.id for part in assignment.parts)
     nothing = dict.fromkeys(parts, Loss(at_most=0))
     setup = tuple(cell for cell in blank.cells if cell.id == "setup")

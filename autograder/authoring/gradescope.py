@@ -37,6 +37,8 @@ def archive(assignment: Assignment, options: Options) -> bytes:
             *((name, (scripts / name).read_text()) for name in ("setup.sh", "run_autograder")),
             ("requirements.txt", "\n".join(_requirements()) + "\n"),
             ("assignment", assignment.name),
+            ("language", assignment.language),
+            ("policy.toml", f"variants = {json.dumps(assignment.is_personal)}\n"),
             ("probe-seed", options.probe_secret),
             ("fault.json", json.dumps(fault)),
             *_tree(PACKAGE, "autograder"),

@@ -14,7 +14,7 @@ from autograder.report import catalogues
 
 # Named one by one, so that nothing reaches a student by being added to a folder.
 PUBLIC_MODULES = (
-    "model/failure", "model/finding", "model/message",
+    "model/console", "model/variant", "model/failure", "model/finding", "model/message",
     "probes/forms", "probes/inspector", "probes/notebook", "probes/places", "probes/plain",
     "probes/records", "probes/standalone", "probes/student",
 )  # fmt: skip
@@ -44,7 +44,7 @@ def for_students(assignment: Assignment) -> bytes:
     letters = {name: tuple(ascii_uppercase[: len(ids)]) for name, ids in assignment.choices.items()}
     bundle = {
         "setup": asdict(replace(Setup.of(assignment, probe_seed=0), choices=letters)),
-        "messages": catalogues.load(assignment, "public").entries,
+        "words": asdict(catalogues.load(assignment, "public")),
         "tests": {p.id: _tests(assignment, p, STUDENT_PACKAGE, "public") for p in assignment.parts},
     }
     return zipped(_package(STUDENT_PACKAGE, set(PUBLIC_MODULES), bundle))
@@ -55,7 +55,7 @@ def for_otter(assignment: Assignment, probe_seed: int) -> bytes:
     probes = {f"probes/{file.stem}" for file in (PACKAGE / "probes").glob("[!_]*.py")}
     bundle = {
         "setup": asdict(Setup.of(assignment, probe_seed)),
-        "messages": catalogues.load(assignment).entries,
+        "words": asdict(catalogues.load(assignment)),
     }
     files = [("otter_config.json", json.dumps({"logo": False, "print_summary": False}))]
     for part in assignment.parts:

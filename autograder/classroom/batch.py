@@ -42,7 +42,7 @@ def grade_all(
     pending = []
     for hand_in in hand_ins:
         try:
-            basis = replace(common, submission=digest(hand_in.files()))
+            basis = replace(common, submission=digest(hand_in.files()), variant=hand_in.own_codes)
         except OSError as error:
             yield Finished(record(hand_in, common, _unreadable(error)), is_reused=False)
             continue
@@ -57,7 +57,7 @@ def grade_all(
     from autograder.grading.grader import Grader  # slow to load, and a rerun needs none of it
 
     def grade(hand_in: HandIn, basis: Basis) -> Finished:
-        fresh = record(hand_in, basis, grader.grade(hand_in.files()))
+        fresh = record(hand_in, basis, grader.grade(hand_in.files(), hand_in.own_codes))
         if fresh.result.status is not Status.GRADER_ERROR:  # so that the next run tries again
             store.add(fresh, earlier=store.load(hand_in.student))
         return Finished(fresh, is_reused=False)

@@ -16,6 +16,7 @@ CAUSES = {
     "submission": "a new submission",
     "tests": "changed tests",
     "settings": "changed settings",
+    "variant": "another Neptun code",
     "libraries": "changed libraries",
 }
 

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from autograder.lms import recognise
 from autograder.lms.roster import Roster
-from autograder.model.assignment import Assignment, read_settings
+from autograder.model import assignment as assignments
+from autograder.model.assignment import Assignment
 from autograder.model.errors import UserError
 from autograder.model.message import Catalogue
-from autograder.model.policy import Policy
+from autograder.model.policy import Policy, read_policy
 from autograder.report import catalogues
 
 
@@ -23,13 +24,15 @@ class Course:
 
 
 def load(
-    assignment: Assignment,
+    name: str,
     policy_file: Path | None = None,
     roster_file: Path | None = None,
     column: str | None = None,
-    report_language: str = "hu",
+    language: str = "hu",
+    report_language: str | None = None,
 ) -> Course:
-    policy = read_settings(Policy, policy_file) if policy_file else Policy()
+    policy = read_policy(policy_file)
+    assignment = assignments.load(name, language, is_personal=policy.variants)
     if unknown := policy.explanations.keys() - set(assignment.exercises):
         known = ", ".join(assignment.exercises)
         raise UserError(f"{policy_file}: explanations.{min(unknown)}: the exercises are {known}")

@@ -48,12 +48,15 @@ def settle(
     marks: Mapping[str, Mark],
     overrides: Mapping[str, Override],
     doubt: str = "",
+    own_codes: tuple[str, ...] = (),
 ) -> Grade:
     status = str(result.status) if result else "missing"
     grade = Grade(person, status, out_of(assignment, policy), overrides=dict(overrides))
     holds: list[str] = []
     if result and result.total is not None:
         grade, holds = _scored(grade, policy, result, marks)
+        if own_codes and result.typed_code not in (None, *own_codes):
+            holds.append("foreign_code")
     if TOTAL in overrides:  # the instructor's last word
         grade, holds = replace(grade, total=overrides[TOTAL].value, penalty=0), []
     if doubt and (result or TOTAL not in overrides):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from autograder.intake.handins import HandIn
 from autograder.lms.roster import Roster
 from autograder.model.grade import Person
+from autograder.model.variant import tidy
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Entry:
     hand_in: HandIn | None
     doubt: str = ""  # `unmatched` or `ambiguous`
     candidates: tuple[str, ...] = ()
+    own_codes: tuple[str, ...] = ()  # of everyone whose work it is
 
 
 def _stranger(hand_in: HandIn) -> Person:
@@ -31,9 +33,11 @@ def entries(hand_ins: list[HandIn], roster: Roster | None) -> list[Entry]:
     matched, doubtful, served = [], [], set()
     for hand_in, match in matches:
         if match.people and match.is_certain and all(claims[p.id] == 1 for p in match.people):
+            codes = tuple(sorted(tidy(person.code) for person in match.people if person.code))
             for person in match.people:
                 student = person.id if hand_in.source else hand_in.student
-                matched.append(Entry(student, replace(person, is_late=hand_in.is_late), hand_in))
+                flagged = replace(person, is_late=hand_in.is_late)
+                matched.append(Entry(student, flagged, hand_in, own_codes=codes))
                 served.add(person.id)
         else:
             candidates = tuple(f"{p.name} ({p.code or p.id})" for p in match.people)
@@ -50,3 +54,11 @@ def entries(hand_ins: list[HandIn], roster: Roster | None) -> list[Entry]:
         for e in doubtful
     ]
     return matched + absent + apart
+
+
+def with_own_codes(found: list[Entry]) -> list[HandIn]:
+    """Each hand-in once, with the codes that decide its variant."""
+    unique = {
+        e.hand_in.student: replace(e.hand_in, own_codes=e.own_codes) for e in found if e.hand_in
+    }
+    return list(unique.values())

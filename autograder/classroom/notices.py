@@ -11,7 +11,8 @@ from autograder.model.policy import Policy
 from autograder.model.result import Result, Status
 
 ORDER = (
-    "grader_error", "unmatched", "ambiguous", "unreadable", "answer_changed", "unmarked",
+    "grader_error", "unmatched", "ambiguous", "foreign_code", "unreadable",
+    "answer_changed", "unmarked", "unchecked_code",
     "days_late", "stray_marks", "stray_extension", "no_time", "draft", "locked", "missing",
     "several_files", "replaces",
 )  # fmt: skip
@@ -24,7 +25,11 @@ def _notice(kind: str, student: str, detail: str = "") -> Message:
 def of_student(entry: Entry, grade: Grade, result: Result | None) -> Iterator[Message]:
     student = entry.student
     for hold in grade.holds:
-        yield _notice(hold, student, ", ".join(entry.candidates) if hold == entry.doubt else "")
+        details = {entry.doubt: ", ".join(entry.candidates)}
+        details["foreign_code"] = f'"{result.typed_code if result else ""}"'
+        yield _notice(hold, student, details.get(hold, ""))
+    if result and result.typed_code is not None and not entry.own_codes and not entry.doubt:
+        yield _notice("unchecked_code", student, f'"{result.typed_code}"')
     if grades.TOTAL in grade.overrides:
         return
     if not result:

@@ -43,7 +43,13 @@ def _settle(course: Course, entry: Entry, result: Result | None, marks: Marks) -
         marks.follow(student, result.explanations)
     entered = marks.explanations[student], marks.overrides[student]
     grade = grades.settle(
-        course.assignment, course.policy, entry.person, result, *entered, entry.doubt
+        course.assignment,
+        course.policy,
+        entry.person,
+        result,
+        *entered,
+        entry.doubt,
+        entry.own_codes,
     )
     if "days_late" in grade.holds:
         marks.ask_days_late(student)

@@ -55,6 +55,9 @@ def grade_class(
             if entry.hand_in:
                 students.setdefault(entry.hand_in.student, []).append(entry.student)
 
+        if course.assignment.is_personal:
+            hand_ins = matching.with_own_codes(entries)
+
         stack.enter_context(_locked(out))
         store = Store(out, course.assignment.name)
         marks = Marks(out, course.assignment, course.policy)  # a slip in it should show at once

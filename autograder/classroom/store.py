@@ -31,6 +31,7 @@ class Basis:
     tests: str
     settings: str
     libraries: str
+    variant: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def common_basis(assignment: Assignment, options: Options) -> Basis:
     return Basis(
         submission="",
         tests=_digest(file.read_bytes() for file in sorted(code) + sorted(tests)),
-        settings=_digest([options]),
+        settings=_digest([options, assignment.is_personal]),
         libraries=_digest([sys.version, *sorted(versions)]),
     )
 

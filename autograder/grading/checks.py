@@ -1,15 +1,14 @@
 """Loads an assignment's otter test files, and runs their cases against one student."""
 
 import sys
-import traceback
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from autograder.model.assignment import Assignment, Part
-from autograder.model.errors import GraderFault, UserError
+from autograder.model.assignment import Assignment, Part, line_of
+from autograder.model.errors import GraderFault, UserError, where
 from autograder.model.finding import Finding, NotAttempted
 from autograder.model.message import Message
 from autograder.model.result import CheckResult, Outcome, PartResult
@@ -40,12 +39,6 @@ def _importable(folder: Path) -> Iterator[None]:
             del sys.modules[name]
 
 
-def _where(error: BaseException, file: Path) -> str:
-    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(file)]
-    line = lines[-1] if lines else getattr(error, "lineno", 1)
-    return f"{file}:{line}: {type(error).__name__}: {error}"
-
-
 def _load_part(assignment: Assignment, part: Part) -> list[Check]:
     from otter.test_files import ExceptionTestFile  # takes seconds, so only when it is needed
 
@@ -55,15 +48,17 @@ def _load_part(assignment: Assignment, part: Part) -> list[Check]:
         try:
             tests = ExceptionTestFile.from_string(file.read_text(encoding="utf-8"), str(file))
         except Exception as error:
-            raise UserError(_where(error, file)) from error
+            raise UserError(where(error, assignment.folder, file)) from error
         if tests.name != part.id:
             raise UserError(f"{file}: `name` must be {part.id!r}")
         if any(case.hidden != (visibility == "hidden") for case in tests.test_cases):
             raise UserError(f"{file}: every case here needs hidden={visibility == 'hidden'}")
         checks += [Check(part.id, case, file) for case in tests.test_cases]
     if (points := sum(check.case.points for check in checks)) != part.points:
+        settings = assignment.folder / "assignment.toml"
         raise UserError(
-            f"{file}: the cases of {part.id} give {points:g} points, not {part.points:g}"
+            f"{settings}:{line_of(settings, part.id)}: {part.id} is worth {part.points:g} points,"
+            f" but the cases in {file} and its public twin add up to {points:g}"
         )
     return checks
 
@@ -83,7 +78,9 @@ def _finding(check: Check, student: Student) -> Finding | None:
     except GraderFault:
         raise
     except Exception as error:
-        raise GraderFault(f"a test crashed at {_where(error, check.file)}") from error
+        raise GraderFault(
+            f"a test crashed at {where(error, check.file.parents[1], check.file)}"
+        ) from error
     return None
 
 

@@ -52,12 +52,15 @@ class Grader:
     def __exit__(self, *_: object) -> None:
         self._launcher.__exit__()
 
-    def grade(self, files: Iterable[File]) -> Result:
+    def grade(self, files: Iterable[File], own_codes: tuple[str, ...] = ()) -> Result:
         """Never raises for one submission: a bad file or a fault of ours is a result too."""
         try:
             work = submission.read(files, self.assignment)
             with self.running(work) as program:
-                parts = self.judge(program, self.options.probe_seed)
+                student = Student(
+                    program, Setup.of(self.assignment, self.options.probe_seed, own_codes)
+                )
+                parts = checks.run(self.checks, student)
         except Refusal as refused:
             return Result(refused.status, cause=refused.message)
         except Exception as error:
@@ -70,6 +73,7 @@ class Grader:
             passed_over=work.passed_over,
             code=work.code,
             failures=tuple(f.message for f in program.failures[:MAX_FAILURES_KEPT]),
+            typed_code=student.typed_code,
             explanations=explanations.collect(work, self.assignment.exercises),
         )
 

@@ -5,7 +5,7 @@ import re
 from autograder.model.work import Work
 
 END = "<!-- /explanation -->"
-PLACEHOLDER = "*Ide írja a magyarázatát.*"
+PLACEHOLDERS = {"hu": "*Ide írja a magyarázatát.*", "en": "*Write your explanation here.*"}
 MAX_LENGTH = 10_000
 
 
@@ -30,6 +30,8 @@ def collect(work: Work, exercises: list[str]) -> dict[str, str]:
         if not end or "<!-- explanation " in answer:
             by_id = [cell.source for cell in work.cells if cell.id == cell_id(exercise)]
             answer = "\n\n".join(by_id) or re.split(r"^#|<!--", after, flags=re.MULTILINE)[0]
-        if answer := answer.replace(PLACEHOLDER, "").replace(PLACEHOLDER.strip("*"), "").strip():
+        for placeholder in PLACEHOLDERS.values():
+            answer = answer.replace(placeholder, "").replace(placeholder.strip("*"), "").strip()
+        if answer:
             found[exercise] = answer[:MAX_LENGTH]
     return found

@@ -21,6 +21,7 @@ class HandIn:
     name: str
     files: Callable[[], Iterable[File]]
     origin: Path
+    own_codes: tuple[str, ...] = ()  # with personal variants: of those whose work it is
     # From an LMS export:
     source: str = ""
     number: str = ""  # of the participant, group or user

@@ -10,6 +10,7 @@ from autograder.model.assignment import Assignment
 from autograder.model.errors import UserError
 from autograder.model.grade import Person
 from autograder.model.message import Message
+from autograder.report import catalogues
 from autograder.report.tables import as_text, raw_csv
 
 ASSIGNMENT_HEADER = re.compile(r"(.*?)\s*[(\uff08](\d+)[)\uff09]\s*")
@@ -31,6 +32,7 @@ def find_header(table: Table) -> int | None:
 class Gradebook(Roster):
     def __init__(self, table: Table, header: int, assignment: Assignment, wanted: str | None):
         self._table, self._header, self._assignment = table, table.rows[header], assignment
+        self._title = catalogues.load(assignment).text("title")
         self._identity = [i for name in IDENTITY if (i := column(self._header, name)) is not None]
         self._target = self._choose_column(wanted)
         self._maximum: float | None = None
@@ -59,7 +61,7 @@ class Gradebook(Roster):
                 known = ", ".join(match[0] for match in titled.values())
                 raise UserError(f"--column must name one of the gradebook's assignments: {known}")
             return found[0]
-        own = plain(self._assignment.name), plain(self._assignment.title)
+        own = plain(self._assignment.name), plain(self._title)
         found = [i for i, m in titled.items() if plain(m[1]) in own] or list(titled)
         return found[0] if len(found) == 1 else None
 
@@ -84,7 +86,7 @@ class Gradebook(Roster):
     def upload(self, verdicts: dict[str, Verdict]) -> Upload:
         """Other assignments' columns are left out, so that their newer grades are not undone."""
         maximum = self._maximum or next((v.grade.out_of for v in verdicts.values()), 100)
-        title = self._assignment.title if self._target is None else self._header[self._target]
+        title = self._title if self._target is None else self._header[self._target]
         possible = ["    Points Possible", *[""] * (len(self._identity) - 1), f"{maximum:.2f}"]
         rows, notices = [[*(self._header[i] for i in self._identity), title], possible], []
         for user, row in self._rows.items():

@@ -1,13 +1,17 @@
 """An assignment: its settings, and where its files are."""
 
+import re
 import tomllib
+from functools import reduce
+from operator import getitem
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError
+from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError, model_validator
 
 from autograder.model.errors import UserError
 from autograder.model.text import decode
+from autograder.model.variant import Variant
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the content folders inside the package, and a checkout beside it.
@@ -30,16 +34,32 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise UserError(f"{path}: {error}") from error
 
 
+def line_of(path: Path, *steps: str | int) -> int:
+    """Roughly where a setting stands: each key's next mention, and the nth of a repeated table."""
+    text, at = decode(path.read_bytes()), 0
+    for step, following in zip(steps, (*steps[1:], ""), strict=True):
+        if isinstance(step, str):
+            pattern = re.compile(rf"^[^#\n]*?(?<![\w-]){re.escape(step)}(?![\w-])", re.MULTILINE)
+            found = list(pattern.finditer(text, text.rfind("\n", 0, at) + 1))
+            if isinstance(following, int) and f"[[{step}]]" in text:
+                found = found[following:]
+            elif isinstance(following, int) and found:  # a list of inline tables
+                found = list(re.compile("{").finditer(text, found[0].end()))[following:] or found
+            at = found[0].end() if found else at
+    return text.count("\n", 0, at) + 1
+
+
 def read_settings(kind: type[Loaded], path: Path, **given: Any) -> Loaded:
     try:
         return kind.model_validate(read_toml(path) | given)
     except ValidationError as error:
-        problems = (
-            f"{'.'.join(map(str, problem['loc'])) or 'file'}: "
-            + ("unknown setting" if problem["type"] == "extra_forbidden" else problem["msg"])
-            for problem in error.errors()
-        )
-        raise UserError(f"{path}: {'; '.join(problems)}".replace("Value error, ", "")) from error
+        problems = []
+        for problem in error.errors()[:10]:
+            steps, is_unknown = problem["loc"], problem["type"] == "extra_forbidden"
+            place = f":{line_of(path, *steps)}: {'.'.join(map(str, steps))}" if steps else ""
+            what = "unknown setting" if is_unknown else problem["msg"].removeprefix("Value error, ")
+            problems.append(f"{path}{place}: {what}")
+        raise UserError("\n".join(problems)) from error
 
 
 class Part(Settings):
@@ -55,14 +75,28 @@ class Part(Settings):
 class Assignment(Settings):
     name: str
     root: Path
-    title: str
+    language: str
+    is_personal: bool  # whether each student has a variant of their own
     parts: tuple[Part, ...]
     timeout: PositiveFloat = 30
     params: dict[str, Any] = {}
+    variants: dict[str, list[Any] | dict[Literal["from", "to"], int]] = {}
     choices: dict[str, tuple[str, ...]] = {}
     handouts: dict[str, str] = {}
     recall: tuple[str, ...] = ()
     reading: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _variants_exist(self) -> Self:
+        for name, among in self.variants.items():
+            try:
+                Variant("", "").params(self.params, {name: among})
+                reduce(getitem, name.split("."), self.params)
+            except (LookupError, TypeError, ZeroDivisionError) as error:
+                raise ValueError(
+                    f"variants.{name} needs values, and a place in [params]"
+                ) from error
+        return self
 
     @property
     def folder(self) -> Path:
@@ -105,9 +139,14 @@ def available() -> dict[str, Path]:
     }
 
 
-def load(name: str) -> Assignment:
+def load(name: str, language: str = "hu", *, is_personal: bool = False) -> Assignment:
     roots = available()
     if name not in roots:
         raise UserError(f"no assignment is named {name!r}; there is: {', '.join(roots)}")
     path = roots[name] / "assignments" / name / "assignment.toml"
-    return read_settings(Assignment, path, name=name, root=roots[name])
+    if not (path.parent / "messages" / language).is_dir():
+        raise UserError(
+            f"{name} has no text in this language: no {path.parent}/messages/{language}"
+        )
+    given = {"name": name, "root": roots[name], "language": language, "is_personal": is_personal}
+    return read_settings(Assignment, path, **given)

@@ -1,12 +1,13 @@
 """A course's rules: the deadline, late penalties, points for written answers, the grade scale."""
 
 from datetime import date, datetime, time
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from autograder.model.assignment import Settings
+from autograder.model.assignment import Settings, read_settings
 
 DEFAULT_ZONE = ZoneInfo("Europe/Budapest")
 
@@ -38,6 +39,7 @@ class Policy(Settings):
     deadline: Moment | None = None
     late: Late | None = None
     extensions: dict[str, Moment] = {}  # by Neptun code, e-mail or student id
+    variants: bool = False
     drafts: Literal["hold", "grade"] = "hold"
     scale: tuple[Percent, Percent, Percent, Percent] = (50, 62, 75, 88)  # the least for 2, 3, 4, 5
     explanations: dict[str, Explanation] = {}  # by exercise
@@ -54,3 +56,7 @@ class Policy(Settings):
         """Seconds since the epoch, so that a change of the clocks is counted as it happened."""
         zone = moment.tzinfo or self.timezone or DEFAULT_ZONE
         return moment.replace(tzinfo=zone).timestamp()
+
+
+def read_policy(file: Path | None) -> Policy:
+    return read_settings(Policy, file) if file else Policy()

@@ -63,6 +63,7 @@ class Result:
     passed_over: tuple[str, ...] = ()
     code: tuple[str, ...] = ()  # by cell, for quoting; empty for a text cell
     failures: tuple[Message, ...] = ()  # top-level statements that did not finish
+    typed_code: str | None = None  # with personal variants
     explanations: dict[str, str] = field(default_factory=dict)
 
     @property

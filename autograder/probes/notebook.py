@@ -1,11 +1,11 @@
 """The checker that students call in their notebook. It runs the public otter tests."""
 
-import sys
 from typing import Any
 
 from otter import Notebook
 from otter.test_files import ExceptionTestFile
 
+from autograder.model.console import say
 from autograder.model.finding import Finding, NotAttempted
 from autograder.model.message import Catalogue
 from autograder.probes.standalone import bundle, local_student
@@ -15,7 +15,7 @@ from autograder.probes.student import ENV_KEY
 class Checker:
     def __init__(self, namespace: dict[str, Any]) -> None:
         self._namespace = namespace
-        self._words = Catalogue(bundle()["messages"])
+        self._words = Catalogue(**bundle()["words"])
 
     def check(self, exercise: str) -> None:
         """Check the form of one exercise's answers."""
@@ -30,15 +30,18 @@ class Checker:
             return
         env = {ENV_KEY: local_student(self._namespace)}
         text, unfinished = self._words.text, 0
+        if env[ENV_KEY].typed_code == "":
+            unfinished += 1
+            say(text("checker.no_code"))
         for part in parts:
             findings = self._findings(part, env)
             unfinished += bool(findings)
             begun = not all(isinstance(finding, NotAttempted) for finding in findings)
             state = "wrong" if begun else "blank" if findings else "fine"
-            _say(text(f"checker.{state}", part=text(f"part.{part}")))
+            say(text(f"checker.{state}", part=text(f"part.{part}")))
             for finding in findings:
-                _say(f"      {finding}".replace("`", ""))
-        _say("\n" + text(f"checker.{occasion}_{'open' if unfinished else 'done'}", n=unfinished))
+                say(f"      {finding}".replace("`", ""))
+        say("\n" + text(f"checker.{occasion}_{'open' if unfinished else 'done'}", n=unfinished))
 
     def _findings(self, part: str, env: dict[str, Any]) -> list[Finding]:
         findings: dict[object, Finding] = {}
@@ -48,9 +51,3 @@ class Checker:
             except Finding as finding:
                 findings.setdefault(finding.identity, finding)
         return list(findings.values())
-
-
-def _say(line: str) -> None:
-    """Print even where the console's code page lacks a letter."""
-    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    print(line.encode(encoding, "replace").decode(encoding))

@@ -20,5 +20,5 @@ def bundle() -> dict[str, Any]:
 
 
 def local_student(namespace: dict[str, Any]) -> Student:
-    Finding.catalogue = Catalogue(bundle()["messages"])
+    Finding.catalogue = Catalogue(**bundle()["words"])
     return Student(Inspector(namespace), Setup(**bundle()["setup"]))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from autograder.model.failure import FATAL, Failure
 from autograder.model.finding import Finding, NotAttempted
+from autograder.model.variant import CODE_NAME, Variant, tidy
 from autograder.probes.records import Call, Reply, Subject, Value
 
 if TYPE_CHECKING:
@@ -28,10 +29,25 @@ class Setup:
     choices: dict[str, tuple[str, ...]] = field(default_factory=dict)
     handouts: dict[str, str] = field(default_factory=dict)
     probe_seed: int = 0
+    # With personal variants:
+    assignment: str = ""
+    variants: dict[str, Any] | None = None
+    own_codes: tuple[str, ...] = ()  # by the roster; several for a team
 
     @staticmethod
-    def of(assignment: "Assignment", probe_seed: int) -> "Setup":
-        return Setup(assignment.params, assignment.choices, assignment.handouts, probe_seed)
+    def of(assignment: "Assignment", probe_seed: int, own_codes: tuple[str, ...] = ()) -> "Setup":
+        common = assignment.params, assignment.choices, assignment.handouts, probe_seed
+        variants = assignment.variants if assignment.is_personal else None
+        return Setup(*common, assignment.name, variants, own_codes)
+
+    def personal(self, typed: str) -> "Setup":
+        """The roster decides whose variant it is. Only where it cannot does the typed code."""
+        code = typed if typed in self.own_codes or not self.own_codes else self.own_codes[0]
+        variant = Variant(code, self.assignment)
+        choices = {name: variant.shuffled(name, ids) for name, ids in self.choices.items()}
+        return replace(
+            self, params=variant.params(self.params, self.variants or {}), choices=choices
+        )
 
 
 def _as_finding(failure: Failure) -> Finding:
@@ -49,6 +65,10 @@ def agrees(reported: float, exact: float, decimals: int = 3) -> bool:
 
 class Student:
     def __init__(self, subject: Subject, setup: Setup) -> None:
+        self.typed_code: str | None = None
+        if setup.variants is not None:
+            self.typed_code = tidy(subject.look(CODE_NAME).text)
+            setup = setup.personal(self.typed_code)
         self.subject, self.setup, self.params = subject, setup, setup.params
         # Once hidden inputs have reached the student's code, its error texts are withheld.
         self.has_seen_hidden_input = False

@@ -1,5 +1,6 @@
 """Loads the messages of the engine and of an assignment."""
 
+from functools import cache
 from pathlib import Path
 
 from autograder.model.assignment import Assignment, read_toml
@@ -8,11 +9,19 @@ from autograder.model.message import Catalogue
 ENGINE = Path(__file__).with_name("messages")
 
 
-def load(assignment: Assignment, pattern: str = "*", language: str = "hu") -> Catalogue:
-    """An assignment's own wording of a key replaces the engine's."""
+def load(assignment: Assignment, pattern: str = "*", language: str | None = None) -> Catalogue:
+    """An assignment's own wording of a key replaces the engine's.
+
+    Staff may read another language than the assignment has; its own messages then stay as they are.
+    """
+    language, own = language or assignment.language, assignment.folder / "messages"
     entries = {}
-    for folder in (ENGINE, assignment.folder / "messages"):
-        for file in sorted(folder.glob(f"{language}/{pattern}.toml")):
-            for key, entry in read_toml(file).items():
-                entries[key] = {"text": entry} if isinstance(entry, str) else entry
+    for folder in (own / assignment.language, ENGINE / language, own / language):
+        for file in sorted(folder.glob(f"{pattern}.toml")):
+            entries |= _entries(file, file.stat().st_mtime_ns)
     return Catalogue(entries, language)
+
+
+@cache
+def _entries(file: Path, version: int) -> dict[str, dict[str, str]]:
+    return {key: {"text": x} if isinstance(x, str) else x for key, x in read_toml(file).items()}

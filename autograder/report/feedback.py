@@ -36,7 +36,9 @@ class Feedback:
     def html(self, name: str, grade: Grade | None = None) -> str:
         template = pages.environment().get_template("feedback.html.j2")
         context = {"assignment": self._assignment, "result": self._result, "say": self._words.text}
-        return template.render(context, feedback=self, name=name, grade=grade)
+        return template.render(
+            context, language=self._words.language, feedback=self, name=name, grade=grade
+        )
 
     def summary(self, grade: Grade) -> list[str]:
         """How the total came about, in a few lines."""
@@ -65,7 +67,8 @@ class Feedback:
 
     def text(self, grade: Grade) -> str:
         """The whole feedback, for where a page cannot go."""
-        say, blocks = self._words.text, [self._assignment.title, "\n".join(self.summary(grade))]
+        say = self._words.text
+        blocks = [say("title"), "\n".join(self.summary(grade))]
         for part in self._result.parts:
             points = say("page.points", score=part.score, points=part.points)
             blocks += [f"{say(f'part.{part.id}')}: {points}", *map(str, self.notes(part))]

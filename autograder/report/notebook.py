@@ -6,11 +6,17 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from string import ascii_uppercase
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
 
 from autograder.intake import explanations
 from autograder.model.assignment import BUNDLED, Assignment
+from autograder.model.errors import UserError, where
+from autograder.model.message import LANGUAGES
+from autograder.model.variant import Variant
 from autograder.model.work import Cell
 from autograder.report import catalogues
 
@@ -52,17 +58,54 @@ class Notebook:
 
 
 def reference_answers(assignment: Assignment) -> dict[str, str]:
-    """The solution's code by part."""
+    """The solution's code by part. With variants on, a cell `PART:personal` replaces `PART`."""
     source = (assignment.reference / "solution.py").read_text(encoding="utf-8")
     pieces = re.split(r"^# %% (\S+)\n", source, flags=re.MULTILINE)
-    return dict(zip(pieces[1::2], map(str.strip, pieces[2::2]), strict=True))
+    cells = dict(zip(pieces[1::2], map(str.strip, pieces[2::2]), strict=True))
+    suffix = ":personal" if assignment.is_personal else ""
+    if missing := [part.id for part in assignment.parts if part.id not in cells]:
+        raise UserError(f"{assignment.reference / 'solution.py'}: no cell `# %% {missing[0]}`")
+    return {part.id: cells.get(part.id + suffix, cells[part.id]) for part in assignment.parts}
 
 
-def _number(value: float) -> str:
-    return f"{value:.10f}".rstrip("0").rstrip(".").replace(".", ",")
+def _with_own_letters(assignment: Assignment, answer: str, variant: Variant) -> str:
+    for name, options in assignment.choices.items():
+        if found := re.search(rf'^{name} = "([A-Z])"', answer, re.MULTILINE):
+            right = options[ascii_uppercase.index(found[1])]
+            letter = ascii_uppercase[variant.shuffled(name, options).index(right)]
+            answer = answer.replace(found[0], f'{name} = "{letter}"')
+    return answer
 
 
-def render(assignment: Assignment, answers: Mapping[str, str], kit: bytes = b"") -> Notebook:
+def solved(assignment: Assignment, kit: bytes = b"", own_code: str = "MINTA1") -> Notebook:
+    answers = reference_answers(assignment)
+    if assignment.is_personal:
+        variant = Variant(own_code, assignment.name)
+        answers = {k: _with_own_letters(assignment, v, variant) for k, v in answers.items()}
+    return render(assignment, answers, kit, own_code)
+
+
+@cache
+def _environment(folder: Path, language: str) -> Environment:
+    templates = Environment(
+        loader=FileSystemLoader([folder / language, folder, BUNDLED / "templates"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    mark = LANGUAGES[language].format("{}", 0.5)[1]
+    templates.filters["number"] = lambda n: f"{n:.10f}".rstrip("0").rstrip(".").replace(".", mark)
+    templates.filters["literal"] = lambda text: json.dumps(text, ensure_ascii=False)
+    return templates
+
+
+def render(
+    assignment: Assignment,
+    answers: Mapping[str, str],
+    kit: bytes = b"",
+    own_code: str = "",
+    template: str = "notebook.j2",
+) -> Notebook:
     """Each part's cell holds its entry of `answers`, or else its stub. `kit` is the checker."""
     cells: list[Cell] = []
     hidden: set[str] = set()
@@ -72,7 +115,7 @@ def render(assignment: Assignment, answers: Mapping[str, str], kit: bytes = b"")
         return ""
 
     def code(id: str, caller: Callable[[], str], folded: bool = False) -> str:
-        hidden.update([id] if folded else [])
+        hidden.update([id.replace(".", "-")] if folded else [])
         return text(id, caller, is_code=True)
 
     def answer(part: str, caller: Callable[[], str]) -> str:
@@ -83,27 +126,27 @@ def render(assignment: Assignment, answers: Mapping[str, str], kit: bytes = b"")
 
     def definition(file: str, name: str) -> str | None:
         source = (assignment.folder / file).read_text(encoding="utf-8")
-        node = next(n for n in ast.parse(source).body if getattr(n, "name", "") == name)
-        return ast.get_source_segment(source, node)
+        nodes = {getattr(node, "name", ""): node for node in ast.parse(source).body}
+        return ast.get_source_segment(source, nodes[name])
 
-    templates = Environment(
-        loader=FileSystemLoader([assignment.templates, BUNDLED / "templates"]),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["number"] = _number
-    templates.get_template("notebook.j2").render(
-        dict(assignment),
-        text=text,
-        code=code,
-        answer=answer,
-        points=points,
-        definition=definition,
-        explanation=explanations,
-        say=catalogues.load(assignment, "public").text,
-        kit=base64.b64encode(kit).decode(),
-    )
+    words = catalogues.load(assignment)
+    try:
+        _environment(assignment.templates, assignment.language).get_template(template).render(
+            dict(assignment),
+            title=words.text("title"),
+            text=text,
+            code=code,
+            answer=answer,
+            points=points,
+            definition=definition,
+            explanation=explanations,
+            say=words.text,
+            kit=base64.b64encode(kit).decode(),
+            own_code=own_code,
+        )
+    except (TemplateError, LookupError, TypeError) as error:
+        own = [assignment.templates, assignment.templates / assignment.language / template]
+        raise UserError(where(error, *own)) from error
     return Notebook(tuple(cells), frozenset(hidden))
 
 

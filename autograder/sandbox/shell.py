@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
+from autograder.model import variant
 from autograder.probes.places import InputRequested
 from autograder.sandbox.statements import MAGICS_THAT_RUN_THEIR_CELL, split
 
@@ -74,3 +75,4 @@ def furnish(namespace: dict[str, Any]) -> None:
     vars(builtins).update(get_ipython=lambda: shell, display=Inert(), input=_no_keyboard)
     modules: dict[str, Any] = sys.modules
     modules.update(dict.fromkeys(CHECKER_MODULES, Inert()))
+    modules.update({"vidra_checks.model": Inert(), "vidra_checks.model.variant": variant})

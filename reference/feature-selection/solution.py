@@ -4,6 +4,10 @@
 expected_false_positives = 118 * 0.05
 prob_any_false_positive = 1 - (1 - 0.05) ** 118
 
+# %% q1.numbers:personal
+expected_false_positives = own_p * own_alpha
+prob_any_false_positive = 1 - (1 - own_alpha) ** own_p
+
 
 # %% q1.formula
 def fwer(p, alpha):

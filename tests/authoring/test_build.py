@@ -59,9 +59,10 @@ def test_the_right_choices_differ_in_letter():
 
 def test_two_builds_give_the_same_bytes(built, tmp_path):
     command = [sys.executable, "-m", "autograder", "build", ASSIGNMENT.name, "--out", tmp_path]
+    command.append("--no-lesson-html")
     subprocess.run(command, check=True, env=os.environ | {"PYTHONHASHSEED": "1", "TZ": "UTC-9"})
     written = [path.relative_to(built) for path in built.rglob("*.*")]
-    assert len(written) == 5
+    assert len(written) >= 5
     assert all((built / path).read_bytes() == (tmp_path / path).read_bytes() for path in written)
 
 
@@ -125,7 +126,7 @@ def test_the_wheel_builds_and_grades_outside_the_checkout(tmp_path):
             "vidra_grader",
         }
         wheel.extractall(tmp_path / "site")
-    for arguments in (["build"], ["grade", "out/staff/solution.ipynb"]):
+    for arguments in (["build", "--no-lesson-html"], ["grade", "out/staff/solution.ipynb"]):
         command = [
             sys.executable,
             "-m",

@@ -25,8 +25,8 @@ code = '{SIX}'
 @pytest.mark.parametrize(
     ("file", "old", "new", "told"),
     [
-        ("assignment.toml", "timeout", "time_out", "time_out: unknown setting"),
-        ("assignment.toml", "points = 8", "points = 9", "give 8 points, not 9"),
+        ("assignment.toml", "timeout", "time_out", "assignment.toml:1: time_out: unknown setting"),
+        ("assignment.toml", "points = 8", "points = 9", "assignment.toml:7: q1.numbers is worth 9"),
         ("hidden/q1_reason.py", "OK_FORMAT = False", "1 / 0", "q1_reason.py:5: ZeroDivisionError"),
     ],
 )

@@ -83,4 +83,4 @@ def test_a_mark_survives_any_edits_of_its_answer(answers):
 def test_a_slip_in_the_policy_is_named(tmp_path, text, told):
     (tmp_path / "policy.toml").write_text(text)
     with pytest.raises(UserError, match=told):
-        course.load(ASSIGNMENT, tmp_path / "policy.toml")
+        course.load(ASSIGNMENT.name, tmp_path / "policy.toml")

@@ -126,7 +126,9 @@ def test_damage_gives_work_or_a_refusal(content, data):
 @pytest.mark.parametrize("extension", ["ipynb", "py"])
 def test_explanations_are_collected(built, extension):
     text = (built / "student" / f"feature-selection.{extension}").read_text(encoding="utf-8")
-    placeholder = json.dumps(explanations.PLACEHOLDER, ensure_ascii=extension == "ipynb")[1:-1]
+    placeholder = json.dumps(explanations.PLACEHOLDERS["hu"], ensure_ascii=extension == "ipynb")[
+        1:-1
+    ]
     work = read(text.replace(placeholder, "Mert sok a zaj.", 1).encode(), f"hf.{extension}")
     assert explanations.collect(work, ASSIGNMENT.exercises) == {"q1": "Mert sok a zaj."}
 

@@ -17,7 +17,7 @@ def compare(student, variable, exact, mistakes):
 @test_case(name="expected_count", points=4, hidden=True)
 def expected_count(env):
     student = Student.of(env)
-    p, alpha = student.params["data"]["n_noise"], student.params["alpha"]
+    p, alpha = student.params["p"], student.params["alpha"]
     mistakes = [
         ("count.rounded", round(p * alpha)),
         ("count.rounded", int(p * alpha)),
@@ -29,7 +29,7 @@ def expected_count(env):
 @test_case(name="probability", points=4, hidden=True)
 def probability(env):
     student = Student.of(env)
-    p, alpha = student.params["data"]["n_noise"], student.params["alpha"]
+    p, alpha = student.params["p"], student.params["alpha"]
     if not 0 <= student.number("prob_any_false_positive") <= 1:
         raise Finding("form.scale", name="prob_any_false_positive")
     exact = 1 - (1 - alpha) ** p

@@ -1,0 +1,50 @@
+"""A student's personal variant. The notebook and the grader derive it alike, from the code."""
+
+import copy
+import hashlib
+from collections.abc import Mapping, Sequence
+from string import ascii_uppercase
+from typing import Any
+
+from autograder.model.console import say
+
+CODE_NAME = "neptun_code"
+
+
+def tidy(code: object) -> str:
+    return "".join(code.split()).upper() if isinstance(code, str) else ""
+
+
+class Variant:
+    """By hashing, so that no version of Python or NumPy can change it."""
+
+    def __init__(self, code: object, assignment: str) -> None:
+        self.code, self._assignment = tidy(code), assignment
+
+    def _number(self, purpose: str) -> int:
+        text = f"{self._assignment}\n{self.code}\n{purpose}"
+        return int.from_bytes(hashlib.sha256(text.encode()).digest(), "big")
+
+    def draw(self, name: str, among: Sequence[Any] | Mapping[str, int]) -> Any:
+        """One of a list, or a whole number between `from` and `to`."""
+        if isinstance(among, Mapping):
+            among = range(among["from"], among["to"] + 1)
+        return among[self._number(name) % len(among)]
+
+    def params(self, common: dict[str, Any], variants: Mapping[str, Any]) -> dict[str, Any]:
+        own = copy.deepcopy(common)
+        for name, among in variants.items():
+            *tables, key = name.split(".")
+            table = own
+            for step in tables:
+                table = table[step]
+            table[key] = self.draw(name, among)
+        return own
+
+    def shuffled(self, question: str, options: Sequence[str]) -> tuple[str, ...]:
+        order = sorted(range(len(options)), key=lambda n: self._number(f"{question} {n}"))
+        return tuple(options[n] for n in order)
+
+    def show(self, question: str, options: Sequence[str]) -> None:
+        for letter, option in zip(ascii_uppercase, self.shuffled(question, options), strict=False):
+            say(f"{letter}) {option}")
