@@ -10,6 +10,7 @@ import click
 
 from autograder import __version__
 from autograder.model.errors import GraderFault, UserError
+from autograder.model.message import Unworded
 from autograder.model.options import Options
 
 EXISTING = click.Path(exists=True, path_type=Path)
@@ -59,7 +60,7 @@ class _Commands(click.Group):
             sys.stdout.reconfigure(errors="replace")
         try:
             return super().invoke(ctx)
-        except (UserError, GraderFault) as error:
+        except (UserError, GraderFault, Unworded) as error:
             raise click.ClickException(_printable(str(error))) from error
         except OSError as error:
             cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
@@ -211,10 +212,16 @@ def gradescope(name: str, root: Path, policy: Path | None, lang: str, probe_seed
 @assignment_argument
 @click.argument("files", metavar="[CORPUS.toml]...", nargs=-1, type=FILE)
 @click.option("--seeds", type=click.IntRange(min=0), default=0, help="Further probe seeds to try.")
+@click.option(
+    "--variants",
+    type=click.IntRange(min=0),
+    default=0,
+    help="Grade the solution on this many personal variants, in place of the corpus.",
+)
 @jobs_option
 @secret_option
 def verify(
-    name: str, files: tuple[Path, ...], seeds: int, jobs: int | None, probe_seed: str
+    name: str, files: tuple[Path, ...], seeds: int, variants: int, jobs: int | None, probe_seed: str
 ) -> None:
     """Grade the solution, the template, the corpus and the mutants, and count wrong verdicts.
 
@@ -225,13 +232,17 @@ def verify(
     from autograder.model import assignment
     from autograder.sandbox import host
 
-    found = assignment.load(name)
-    cases = corpus.read(found, files or corpus.bundled(found))
-    changed = [] if files else mutants.cases(found)
+    found = assignment.load(name, is_personal=variants > 0)
+    if variants:
+        known = corpus.variants(found, variants)
+    else:
+        cases = corpus.read(found, files or corpus.bundled(found))
+        changed = [] if files else mutants.cases(found)
+        wrong = sum(bool(case.lost) for case in cases)
+        say(f"{len(cases) - wrong} right and {wrong} wrong solutions, {len(changed)} mutants\n")
+        known = corpus.as_work(found, cases + changed)
     options = Options(probe_secret=probe_seed, confined=host.can_confine())
-    tally = verify(found, cases + changed, options, jobs or host.usable_cores(), seeds)
-    wrong = sum(bool(case.lost) for case in cases)
-    say(f"{len(cases) - wrong} right and {wrong} wrong solutions, {len(changed)} mutants\n")
+    tally = verify(found, known, options, jobs or host.usable_cores(), seeds)
     say("\n".join(tally.lines([part.id for part in found.parts])))
     sys.exit(bool(tally.errors))
 

@@ -50,6 +50,18 @@ def bundled(assignment: Assignment) -> list[Path]:
     return sorted(assignment.reference.glob("corpus/*.toml"))
 
 
+def variants(assignment: Assignment, count: int) -> list[tuple[Case, Work]]:
+    """The solution under as many made-up Neptun codes."""
+    parts = tuple(part.id for part in assignment.parts)
+    return [
+        (
+            Case(id=f"variant {code}", note="", code="", full=parts),
+            Work("case.ipynb", notebook.solved(assignment, own_code=code).cells),
+        )
+        for code in (f"V{n:05}" for n in range(count))
+    ]
+
+
 def as_work(assignment: Assignment, cases: Iterable[Case]) -> list[tuple[Case, Work]]:
     """The two notebooks as they are built, then each case."""
     blank = notebook.render(assignment, answers={})

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 
 from tqdm import tqdm
 
-from autograder.authoring import corpus
 from autograder.authoring.corpus import Case
 from autograder.grading.grader import Grader
 from autograder.model.assignment import Assignment
@@ -56,7 +55,11 @@ def _brief(part: PartResult) -> str:
 
 
 def verify(
-    assignment: Assignment, cases: list[Case], options: Options, jobs: int, other_seeds: int
+    assignment: Assignment,
+    known: list[tuple[Case, Work]],
+    options: Options,
+    jobs: int,
+    other_seeds: int,
 ) -> Tally:
     secrets = [options.probe_secret, *(f"{options.probe_secret}+{n}" for n in range(other_seeds))]
     seeds = [replace(options, probe_secret=secret).probe_seed for secret in secrets]
@@ -66,7 +69,6 @@ def verify(
         with grader.running(known[1]) as program:
             return [grader.judge(program, seed, known[0].parts) for seed in seeds]
 
-    known = corpus.as_work(assignment, cases)
     with ThreadPoolExecutor(jobs) as pool, Grader(assignment, options) as grader:
         verdicts = tqdm(pool.map(judge, known), total=len(known), unit="case", disable=None)
         for (case, work), runs in zip(known, verdicts, strict=True):
@@ -81,6 +83,8 @@ def verify(
                     tally.counts[part.id, error or "other errors"] += 1
                     also = f"; with other probe seeds {' | '.join(sorted(moved))}" if moved else ""
                     tally.errors.append(f"{case.id}: {part.id} got {_brief(part)}{also}")
-        scored = [check for check in grader.checks if check.case.points]
+        scored = [
+            check for check in grader.checks if check.case.points and any(c.lost for c, _ in known)
+        ]
     tally.untested = [f"{c.part}/{c.id}" for c in scored if (c.part, c.id) not in failed]
     return tally

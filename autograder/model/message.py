@@ -20,6 +20,10 @@ class Wording:
     hint: str = ""
 
 
+class Unworded(LookupError):
+    """A catalogue lacks a message, or has it wrong."""
+
+
 class _English(Formatter):
     def format_field(self, value: Any, format_spec: str) -> str:
         return format(value, format_spec or (".6g" if isinstance(value, float) else ""))
@@ -44,12 +48,18 @@ class Catalogue:
     language: str = "hu"
 
     def __call__(self, message: Message) -> Wording:
-        entry = self.entries[message.key]
         fill = LANGUAGES[self.language].vformat
         params = {
             k: self(v).text if isinstance(v, Message) else v for k, v in message.params.items()
         }
-        return Wording(**{part: fill(text, (), params) for part, text in entry.items()})
+        try:
+            texts = self.entries[message.key]
+            return Wording(**{part: fill(text, (), params) for part, text in texts.items()})
+        except (LookupError, TypeError, ValueError) as error:
+            problem = (
+                f"cannot be filled in ({error!r})" if message.key in self.entries else "is missing"
+            )
+            raise Unworded(f'messages/{self.language}: "{message.key}" {problem}') from error
 
     def text(self, key: str, /, **params: Any) -> str:
         return self(Message(key, params)).text

@@ -23,11 +23,11 @@ F_TESTS = ("f_classif", "f_regression")
 
 
 class EvaluationProbe:
-    """`params[name]` gives `k`, `test_size` and `seed`, and which of them are `arguments`."""
+    """`params[name]` gives `test_size`, `seed` and any `k`, and which of them are `arguments`."""
 
     def __init__(self, student: Student, name: str) -> None:
         self.name, self._student = name, student
-        self._params = student.params[name]
+        self._params = {"k": 10} | student.params[name]
         self._defaults = {key: self._params[key] for key in self._params["arguments"]}
         larger = {"k": 2 * self._params["k"] + 3} if "k" in self._defaults else {}
         self._with_seed_zero: dict[str, Any] = larger | {"seed": 0}

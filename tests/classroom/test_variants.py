@@ -1,0 +1,52 @@
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from autograder.authoring import kit
+from autograder.model import assignment
+from autograder.model.variant import Variant
+from autograder.report import notebook
+from tests.helpers import folder_of, grade, table
+
+PERSONAL = assignment.load("feature-selection", is_personal=True)
+
+
+def solved(code):
+    return notebook.solved(PERSONAL, kit.for_students(PERSONAL), code).as_ipynb()
+
+
+def test_a_variant_never_changes_and_differs_between_students():
+    def drawn(code):
+        variant = Variant(code, PERSONAL.name)
+        own = variant.params(PERSONAL.params, PERSONAL.variants)
+        return own["data"]["seed"], own["p"], own["alpha"], variant.shuffled("q1_reason", "abcd")
+
+    assert drawn(" abc123 ") == drawn("ABC123") == (89393, 106, 0.04, ("a", "c", "d", "b"))
+    seeds, ps, alphas, orders = map(set, zip(*(drawn(f"T{n:05}") for n in range(200)), strict=True))
+    assert (len(seeds), len(alphas), len(orders)) == (200, 6, 24) and len(ps) > 60
+
+
+def test_the_roster_decides_the_variant(tmp_path):
+    work = {
+        "in/abc123.ipynb": solved("abc123"),
+        "in/def456.ipynb": solved("ABC123"),
+        "roster.csv": "Név,Neptun kód\nMinta Anna,ABC123\nMinta Béla,DEF456",
+        "policy.toml": "variants = true",
+    }
+    folder_of(tmp_path, work)
+    arguments = tmp_path / "in", tmp_path / "out", "--policy", tmp_path / "policy.toml"
+    assert "taken on trust" in grade(*arguments)
+    assert 'Minta Béla (def456): "ABC123"' in grade(*arguments, "--roster", tmp_path / "roster.csv")
+    own, copied = table(tmp_path / "out" / "grades.csv").values()
+    assert (own["total"], own["held"]) == ("100", "")
+    assert (copied["q1.numbers"], copied["held"], copied["grade"]) == ("0", "foreign_code", "")
+
+
+@pytest.mark.parametrize(("code", "verdict"), [("XYZ789", "Minden válasz"), ("", "Neptun-kódját")])
+def test_a_personal_notebook_runs_in_a_kernel(code, verdict):
+    cells = nbformat.reads(solved(code), 4)
+    NotebookClient(cells).execute()
+    printed = {c.id: "".join(o.get("text", "") for o in c.get("outputs", ())) for c in cells.cells}
+    letter = next(cell.source[-2] for cell in cells.cells if cell.id == "q2-reason")
+    assert f"{letter}) Azt, hogy mennyire függ az AUC" in printed["q2-reason-options"]
+    assert verdict in printed["check-all"]
