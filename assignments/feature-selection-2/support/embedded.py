@@ -1,0 +1,146 @@
+"""Checks for the two functions that fit L1 logistic regression."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from autograder.model.finding import Finding, once
+from autograder.probes.forms import Sample, positions
+from support import answers, lasso
+from support.calls import generator
+
+STRONG, WEAK = 0.02, 0.5  # values of C on both sides of the default
+EFFECTS = (2.0, -1.5, 1.0, -0.9, 0.6, -0.5)
+# Mistakes in setting up the model, which a student makes alike in every part of the exercise.
+SET_UP_MISTAKES = ("l1.no_zeros", "l1.ignores_c", "l1.inverts_c")
+
+
+class Trial(NamedTuple):
+    X: np.ndarray
+    y: np.ndarray
+    C: float
+
+
+def _data(rng, n, width):
+    """Standardised and balanced, so that a scaler or class weights change nothing."""
+    y = rng.permutation(np.arange(n) % 2)
+    X = rng.normal(size=(n, width))
+    X[:, : len(EFFECTS)] += np.outer(y, EFFECTS)
+    X = X[:, rng.permutation(width)]
+    return (X - X.mean(axis=0)) / X.std(axis=0), y
+
+
+def trials(student, name):
+    """The default C, a weaker and a stronger penalty on one matrix; then another shape."""
+    rng = generator(student, 10)
+    first, default = _data(rng, 240, 16), student.params[name]["C"]
+    return [*(Trial(*first, C) for C in (default, WEAK, STRONG)), Trial(*_data(rng, 330, 25), 0.15)]
+
+
+class CoefficientProbe:
+    name = "l1_coefficients"
+
+    def __init__(self, student):
+        self._student, self._function = student, student.function(self.name)
+        self._trials = trials(student, self.name)
+
+    def coefficients(self, X, y, C):
+        return answers.per_column(self.name, self._function(X, y, C=C), X.shape[1])
+
+    @once
+    def _results(self):
+        results = [self.coefficients(*trial) for trial in self._trials]
+        self._student.shared(Sample, self.name, 12).require_use_of_arguments()
+        return results
+
+    def _has_zeros(self):
+        is_zero = np.abs(self._results()[0]) <= lasso.ZERO
+        return is_zero.sum() >= 3 and not is_zero.all()
+
+    def require_zeros(self):
+        if not self._has_zeros():
+            raise self._diagnosis()
+
+    def require_optimum_at_default(self):
+        if not lasso.is_optimal(*self._trials[0], self._results()[0]):
+            raise self._diagnosis()
+
+    def require_optimum(self):
+        pairs = zip(self._trials, self._results(), strict=True)
+        if not all(lasso.is_optimal(*trial, weights) for trial, weights in pairs):
+            raise self._diagnosis()
+
+    def _diagnosis(self):
+        _, weak, strong, _ = self._results()
+        if np.allclose(weak, strong, atol=0.01):
+            key = "l1.ignores_c"
+        elif weak.min() >= 0:
+            key = "l1.signs"
+        elif np.abs(strong).sum() > np.abs(weak).sum():
+            key = "l1.inverts_c"
+        elif np.sum(np.abs(strong) <= lasso.ZERO) < 3:
+            key = "l1.no_zeros"
+        else:
+            key = "l1.not_optimal"
+        return Finding(key, name=self.name)
+
+
+def blame_set_up_first(student):
+    """The same wrong model in a later part is one mistake, not two."""
+    try:
+        student.shared(CoefficientProbe).require_optimum()
+    except Finding as finding:
+        if finding.message.key in SET_UP_MISTAKES:
+            raise
+
+
+class SelectionProbe:
+    name = "l1_select"
+
+    def __init__(self, student):
+        self._student, self._function = student, student.function(self.name)
+        self._trials = trials(student, self.name)
+
+    def _select(self, X, y, C):
+        value = self._function(X, y, C=C)
+        is_empty = value.is_collection and not value.items
+        return set() if is_empty else set(positions(self.name, value, X.shape[1]))
+
+    def _follows_own_coefficients(self, chosen):
+        with suppress(Finding):
+            own = self._student.shared(CoefficientProbe).coefficients
+            return chosen == [set(np.flatnonzero(own(*trial))) for trial in self._trials]
+        return False
+
+    @once
+    def _errors(self):
+        """The coefficients of the columns left out, and the number kept in error."""
+        chosen = [self._select(*trial) for trial in self._trials]
+        _, weak, strong, _ = chosen
+        if weak == strong or not weak:
+            keeps_all = len(weak) == self._trials[0].X.shape[1]
+            self._fail("l1.keeps_all" if keeps_all else "l1.ignores_c")
+        missed, extra = [], 0
+        for columns, trial in zip(chosen, self._trials, strict=True):
+            optimum = lasso.Optimum(*trial)
+            missed += [optimum.weights[column] for column in optimum.kept - columns]
+            extra += len(columns & optimum.dropped)
+        if (missed or extra) and self._follows_own_coefficients(chosen):
+            return [], 0
+        return missed, extra
+
+    def _fail(self, key):
+        blame_set_up_first(self._student)
+        raise Finding(key, name=self.name)
+
+    def require_kept(self):
+        missed, extra = self._errors()
+        if missed and not extra:
+            self._fail("l1.positive_only" if max(missed) < 0 else "l1.threshold")
+        if missed:
+            self._fail("l1.other_columns")
+
+    def require_dropped(self):
+        if self._errors()[1]:
+            self._fail("l1.other_columns")

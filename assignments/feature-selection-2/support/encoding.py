@@ -1,0 +1,100 @@
+"""Checks for a function that one-hot encodes category codes and describes the sparse result."""
+
+import tracemalloc
+
+import numpy as np
+
+from autograder.model.finding import Finding, once
+from autograder.probes.inspector import Inspector
+from support import answers
+from support.calls import generator
+
+# Rows and categories. Even at one byte a cell, the first is beyond the sandbox's memory limit.
+BEYOND_THE_LIMIT = 300_000, 10_000
+# Stock otter has no limit, so there the dense form must fit (240 MB), and the peak is measured.
+HARMLESS = 20_000, 1500
+VALUE_SIZES, INDEX_SIZES = (1, 2, 4, 8), (4, 8)
+
+
+def _codes(rng, rows, *counts):
+    """Codes with gaps, 0 among them. The columns share some, and every category occurs."""
+    pool = np.append(0, 1 + rng.permutation(3 * max(counts)))
+    return np.column_stack([rng.permutation(np.resize(pool[:count], rows)) for count in counts])
+
+
+def _shape(X):
+    return [len(X), sum(len(np.unique(column)) for column in X.T)]
+
+
+def _csr_sizes(rows, nnz):
+    return {nnz * (v + i) + (rows + 1) * i for v in VALUE_SIZES for i in INDEX_SIZES}
+
+
+class EncodingProbe:
+    name = "one_hot_summary"
+
+    def __init__(self, student):
+        self._student, self._function = student, student.function(self.name)
+        self._rng = generator(student, 30)
+
+    def _summary(self, X):
+        return answers.summary(self.name, self._function(X))
+
+    @once
+    def _results(self):
+        tables = _codes(self._rng, 211, 17), _codes(self._rng, 157, 23, 2, 9)
+        results = [(X, self._summary(X)) for X in tables]
+        if results[0][1] == results[1][1]:
+            raise Finding("sparse.ignores_data", name=self.name)
+        return results
+
+    def require_shape(self):
+        for X, found in self._results():
+            rows, columns = _shape(X)
+            if found[:2] != [rows, columns]:
+                is_dropped = found[0] == rows and columns - X.shape[1] <= found[1] < columns
+                raise Finding("sparse.dropped" if is_dropped else "sparse.shape", name=self.name)
+
+    def require_nnz(self):
+        for X, (rows, columns, nnz, _) in self._results():
+            if nnz != X.size:
+                self.require_shape()
+                key = "sparse.all_cells" if nnz == rows * columns else "sparse.nnz"
+                raise Finding(key, name=self.name)
+
+    def require_bytes(self):
+        """Those of the right matrix, or of the one that the student describes."""
+        for X, (rows, columns, nnz, n_bytes) in self._results():
+            if n_bytes in _csr_sizes(len(X), X.size) | _csr_sizes(rows, nnz):
+                continue
+            if any(n_bytes == rows * columns * size for size in VALUE_SIZES):
+                self.require_sparse()
+                raise Finding("sparse.dense_bytes", name=self.name)
+            is_partial = n_bytes % X.size == 0
+            raise Finding("sparse.no_indices" if is_partial else "sparse.bytes", name=self.name)
+
+    @once
+    def require_sparse(self):
+        self._results()
+        is_in_this_process = isinstance(self._student.subject, Inspector)
+        X = _codes(self._rng, *(HARMLESS if is_in_this_process else BEYOND_THE_LIMIT))
+        try:
+            found = self._measured_summary(X) if is_in_this_process else self._summary(X)
+        except Finding as finding:
+            if finding.message.key == "run.memory":
+                place = finding.message.params["place"]
+                raise Finding("sparse.densified", name=self.name, place=place) from None
+            raise
+        if found[:2] != _shape(X):
+            self.require_shape()
+            raise Finding("sparse.shape", name=self.name)
+
+    def _measured_summary(self, X):
+        tracemalloc.start()
+        try:
+            found, peak = self._summary(X), tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+        if peak >= np.prod(_shape(X)):
+            raise Finding("sparse.densified", name=self.name)
+        return found
