@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from autograder import __version__
+from autograder import __version__, service_cli
 from autograder.model.errors import GraderFault, UserError
 from autograder.model.message import Unworded
 from autograder.model.options import Options
@@ -67,7 +67,11 @@ class _Commands(click.Group):
             raise click.ClickException(_printable(cause)) from error
 
 
-@click.group(cls=_Commands, epilog="Example: vidra grade feature-selection submissions/ --out out")
+@click.group(
+    cls=_Commands,
+    commands=service_cli.COMMANDS,
+    epilog="Example: vidra grade feature-selection submissions/ --out out",
+)
 @click.version_option(__version__)
 def main() -> None:
     """Build auto-graded notebooks, and grade a class of them."""
@@ -79,9 +83,9 @@ def list_() -> None:
     from autograder.model import assignment
     from autograder.report import catalogues
 
-    for name, root in assignment.available().items():
-        languages = sorted(path.name for path in root.glob(f"assignments/{name}/messages/??"))
-        found = assignment.load(name, max(languages, default="hu"))
+    for name in assignment.available():
+        languages = assignment.languages(name)
+        found = assignment.load(name, languages[0])
         title = catalogues.load(found, "public").text("title")
         say(f"{name}  {found.points:g} points  {'/'.join(languages)}  {title}")
 
@@ -244,7 +248,7 @@ def verify(
     options = Options(probe_secret=probe_seed, confined=host.can_confine())
     tally = verify(found, known, options, jobs or host.usable_cores(), seeds)
     say("\n".join(tally.lines([part.id for part in found.parts])))
-    sys.exit(bool(tally.errors))
+    sys.exit(1 if tally.errors else 0)
 
 
 @main.command(epilog="Example: vidra doctor")

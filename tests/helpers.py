@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import time
 import zipfile
 
 import openpyxl
@@ -113,3 +114,12 @@ def edit_marks(out, change):
     book = openpyxl.load_workbook(out / "marks.xlsx")
     change(book)
     book.save(out / "marks.xlsx")
+
+
+def wait_until(condition):
+    """For another process. The limit is only there so that a broken test ends."""
+    for _ in range(1200):
+        if condition():
+            return
+        time.sleep(0.05)
+    raise AssertionError("it never happened")

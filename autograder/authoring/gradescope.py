@@ -11,7 +11,7 @@ from autograder.model.options import Options
 from autograder.model.storage import zipped
 from autograder.report import catalogues
 
-LEFT_OUT = {"__pycache__", "content"}
+LEFT_OUT = {"__pycache__", "content", "web"}
 
 
 def _tree(folder: Path, name: str) -> Iterator[tuple[str, bytes]]:

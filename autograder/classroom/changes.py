@@ -33,7 +33,7 @@ class Standing:
     basis: Basis | None
 
     @staticmethod
-    def of(grade: Grade, basis: Basis | None) -> "Standing":
+    def of(grade: Grade, basis: Basis | None = None) -> "Standing":
         marks = {f"{key} explanation": mark.points or 0 for key, mark in grade.marks.items()}
         amounts = grade.parts | marks | {"late penalty": grade.penalty, "maximum": grade.out_of}
         overrides = {item: f"{o.value:g}: {o.reason}" for item, o in grade.overrides.items()}
@@ -59,22 +59,22 @@ class _Ledger:
 LEDGER = TypeAdapter(_Ledger)
 
 
-def _why(old: Standing, new: Standing) -> str:
-    reasons = []
+def reasons(old: Standing, new: Standing) -> str:
+    found = []
     if old.basis and new.basis:
         before, after = asdict(old.basis), asdict(new.basis)
-        reasons += [cause for key, cause in CAUSES.items() if before[key] != after[key]]
+        found += [cause for key, cause in CAUSES.items() if before[key] != after[key]]
     for item in sorted(old.overrides.keys() | new.overrides.keys()):
         if old.overrides.get(item) != new.overrides.get(item):
-            reasons.append(f"override of {item} ({new.overrides.get(item, 'withdrawn')})")
+            found.append(f"override of {item} ({new.overrides.get(item, 'withdrawn')})")
     if old.status != new.status:
-        return "; ".join([*reasons, f"{old.status} -> {new.status}"])
+        return "; ".join([*found, f"{old.status} -> {new.status}"])
     for key in dict.fromkeys([*old.amounts, *new.amounts]):
         if (was := old.amounts.get(key, 0)) != (now := new.amounts.get(key, 0)):
-            reasons.append(f"{key} {was:g} -> {now:g}")
+            found.append(f"{key} {was:g} -> {now:g}")
     if _is_regraded(old, new):
-        reasons.append(f"grade {old.on_scale} -> {new.on_scale}")
-    return "; ".join(reasons)
+        found.append(f"grade {old.on_scale} -> {new.on_scale}")
+    return "; ".join(found)
 
 
 def _is_regraded(old: Standing, new: Standing) -> bool:
@@ -91,7 +91,7 @@ def record(out: Path, standings: dict[str, Standing]) -> list[Move]:
         ) from error
     now = datetime.now(UTC).replace(microsecond=0)
     moves = [
-        Move(now, student, old.total, new.total, _why(old, new))
+        Move(now, student, old.total, new.total, reasons(old, new))
         for student, new in standings.items()
         if (old := ledger.standings.get(student))
         and (old.total != new.total or _is_regraded(old, new))

@@ -28,6 +28,16 @@ def _extension(person: Person, policy: Policy) -> datetime | None:
     return max(granted, key=policy.instant, default=None)
 
 
+def own_deadline(person: Person, policy: Policy) -> datetime | None:
+    return _extension(person, policy) or policy.deadline
+
+
+def overridable(assignment: Assignment, policy: Policy) -> dict[str, float]:
+    """What an override can set, with the most that it can be."""
+    parts = {part.id: part.points for part in assignment.parts}
+    return {TOTAL: out_of(assignment, policy), DAYS_LATE: 999} | parts
+
+
 def days_late(person: Person, policy: Policy) -> int | None:
     """Days begun since the deadline. None for work that is late by an unknown time."""
     if not policy.late or not policy.deadline:
@@ -93,6 +103,14 @@ def _scored(
         grade, parts=parts, marks=counted, days_late=days or 0, penalty=penalty, total=total
     )
     return scored, [reason for reason, applies in reasons.items() if applies]
+
+
+def following(
+    marks: Mapping[str, Mark], answers: Mapping[str, str], policy: Policy
+) -> dict[str, Mark]:
+    """The marks brought up to date with what the student wrote. A blank needs no marking."""
+    updated = {key: for_answer(marks.get(key), answers.get(key, "")) for key in policy.explanations}
+    return {key: mark for key, mark in {**marks, **updated}.items() if mark != Mark("")}
 
 
 def for_answer(mark: Mark | None, answer: str) -> Mark:

@@ -77,8 +77,7 @@ class Marks:
 
     def _read_override(self, where: str, row: dict[str, str]) -> None:
         student, item = row["student"].strip(), row["item"].strip().lower()
-        most = {part.id: part.points for part in self._assignment.parts}
-        most |= {grades.TOTAL: grades.out_of(self._assignment, self._policy), grades.DAYS_LATE: 999}
+        most = grades.overridable(self._assignment, self._policy)
         if item not in most:
             raise UserError(f"{where}: the item must be one of {', '.join(most)}")
         value = _amount(where, row["value"], most[item])
@@ -92,14 +91,10 @@ class Marks:
             self.overrides[student][item] = Override(value, row["reason"])
 
     def follow(self, student: str, answers: dict[str, str]) -> None:
-        """Bring a student's rows up to date with what they wrote. A blank needs no marking."""
-        own = self.explanations[student]
-        for exercise in self._policy.explanations:
-            if exercise in answers or exercise in own:
-                answer = tables.for_excel(answers.get(exercise, ""))
-                own[exercise] = grades.for_answer(own.get(exercise), answer)
-                if own[exercise] == Mark(""):
-                    del own[exercise]
+        answers = {exercise: tables.for_excel(text) for exercise, text in answers.items()}
+        self.explanations[student] = grades.following(
+            self.explanations[student], answers, self._policy
+        )
 
     def ask_days_late(self, student: str) -> None:
         self._unfilled.setdefault((student, grades.DAYS_LATE), "Az LMS szerint késve érkezett.")

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from autograder.classroom import changes, grades, notices, similarity, uploads
+from autograder.classroom import changes, grades, notices, uploads
+from autograder.classroom.comparison import Comparison
 from autograder.classroom.course import Course
 from autograder.classroom.marks import Marks
 from autograder.classroom.matching import Entry
@@ -15,7 +16,7 @@ from autograder.model.grade import Grade
 from autograder.model.message import Message
 from autograder.model.result import Result, Status
 from autograder.model.storage import save
-from autograder.report import grade_tables, gradescope, notebook, overview
+from autograder.report import grade_tables, gradescope, overview
 from autograder.report.feedback import Feedback
 
 NOTHING = Result(Status.EMPTY)  # in place of the result of a student who handed in nothing
@@ -65,8 +66,9 @@ def publish(
     marks: Marks,
 ) -> Publication:
     assignment, words = course.assignment, course.staff_words
-    comparison, parcel = _Comparison(course, store), uploads.Parcel(course.roster)
+    comparison, parcel = Comparison(assignment), uploads.Parcel(course.roster)
     rows, standings = {}, {}
+    compared: dict[str, str] = {}
     noticed: list[Message] = []
     for entry in sorted(entries, key=lambda e: (e.person.name.casefold(), e.student)):
         student, name = entry.student, file_name(entry.student)
@@ -84,39 +86,18 @@ def publish(
             save(out / "feedback" / f"{name}.html", page)
         if record and whole.code:
             save(out / "code" / f"{name}.html", overview.code_page(entry.person.name, whole, words))
-            comparison.add(student, record, whole)
+            if record.student not in compared:  # a team shares one hand-in
+                comparison.add(student, whole.code_lines)
+                compared[record.student] = student
 
     settled = {student: row.grade for student, row in rows.items()}
     save(out / "grades.csv", grade_tables.csv_text(assignment, settled))
     upload = parcel.write(out / "upload")
     noticed += [*notices.of_class(settled, marks, course.policy), *upload.notices]
     noticed = notices.in_order(noticed)
-    save(out / "report.html", overview.html(assignment, rows, noticed, comparison.pairs(), words))
+    owned = {student: records[work] for work, student in compared.items()}
+    pairs = comparison.pairs(lambda s: replace(NOTHING, code=store.code_of(owned[s])).code_lines)
+    save(out / "report.html", overview.html(assignment, rows, noticed, pairs, words))
     marks.save({student: grade.person.name for student, grade in settled.items()})
     save(out / "grades.xlsx", grade_tables.workbook(assignment, settled, words))
     return Publication(settled, noticed, changes.record(out, standings), upload.steps)
-
-
-class _Comparison:
-    """Fingerprints each hand-in once, even where a team shares it."""
-
-    def __init__(self, course: Course, store: Store) -> None:
-        self._store = store
-        template, solution = notebook.template_and_solution(course.assignment)
-        self._given = {line.strip() for line in template}
-        self._expected = similarity.fingerprint(solution, self._given)
-        self._prints: dict[str, similarity.Fingerprint] = {}
-        self._owners: dict[str, tuple[str, Record]] = {}
-
-    def add(self, student: str, record: Record, whole: Result) -> None:
-        self._owners[record.student] = student, record
-        self._prints[record.student] = similarity.fingerprint(whole.code_lines, self._given)
-
-    def pairs(self) -> list[tuple[float, overview.Excerpt, overview.Excerpt]]:
-        def excerpt(pair: similarity.Pair, side: int) -> overview.Excerpt:
-            student, record = self._owners[pair.works[side]]
-            lines = replace(record.result, code=self._store.code_of(record)).code_lines
-            return overview.Excerpt(student, lines, pair.lines[side])
-
-        found = similarity.similar_pairs(self._prints, self._expected)
-        return [(pair.share, excerpt(pair, 0), excerpt(pair, 1)) for pair in found]

@@ -19,6 +19,7 @@ from autograder.intake import handins
 from autograder.lms import recognise
 from autograder.model.errors import UserError
 from autograder.model.options import Options
+from autograder.model.result import PartResult
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ def grade_class(
         store = Store(out, course.assignment.name)
         marks = Marks(out, course.assignment, course.policy)  # a slip in it should show at once
         records: dict[str, Record] = {}
+        verdicts: dict[str, PartResult] = {}
         reused = 0
         with ExitStack() as grading:
             bars: list[tqdm[Never]] = []  # none until there is something to grade
@@ -73,8 +75,10 @@ def grade_class(
             for done in grading.enter_context(closing(batch)):
                 record = done.record
                 save_results(course, out, students[record.student], record.result)
-                # Code stays on disk, so that memory does not grow with the size of the files.
-                records[record.student] = replace(record, result=replace(record.result, code=()))
+                # Code stays on disk, and equal verdicts are kept once, so memory hardly grows.
+                parts = tuple(verdicts.setdefault(repr(p), p) for p in record.result.parts)
+                light = replace(record.result, code=(), parts=parts)
+                records[record.student] = replace(record, result=light)
                 reused += done.is_reused
                 for bar in bars:
                     bar.update()

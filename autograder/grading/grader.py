@@ -29,16 +29,24 @@ def fault(error: Exception) -> Result:
     return Result(Status.GRADER_ERROR, cause=Message("grader.fault", {"detail": detail}))
 
 
+def secrets_of(assignment: Assignment) -> list[Path]:
+    return [PACKAGE, assignment.folder, assignment.reference, assignment.templates]
+
+
 class Grader:
     """Grades any number of submissions, from any number of threads."""
 
-    def __init__(self, assignment: Assignment, options: Options, secrets: Iterable[Path] = ()):
+    def __init__(
+        self,
+        assignment: Assignment,
+        options: Options,
+        secrets: Iterable[Path] = (),
+        launcher: Launcher | None = None,
+    ) -> None:
         self.assignment, self.options = assignment, options
-        content = (assignment.folder, assignment.reference, assignment.templates)
         # The server loads its libraries while this process loads otter and the tests.
-        self._launcher = Launcher(
-            [PACKAGE, *content, *secrets], confined=options.confined, user=options.user
-        )
+        hidden = [*secrets_of(assignment), *secrets]
+        self._launcher = launcher or Launcher(hidden, confined=options.confined, user=options.user)
         try:
             self.checks = checks.load(assignment)
         except BaseException:

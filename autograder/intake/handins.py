@@ -21,12 +21,13 @@ class HandIn:
     name: str
     files: Callable[[], Iterable[File]]
     origin: Path
-    own_codes: tuple[str, ...] = ()  # with personal variants: of those whose work it is
     # From an LMS export:
     source: str = ""
     number: str = ""  # of the participant, group or user
     is_late: bool | None = None
     addresses: tuple[str, ...] = ()  # the names under which the LMS takes feedback back
+    # From the roster:
+    own_codes: tuple[str, ...] = ()  # with personal variants: of those whose work it is
 
 
 def file_name(student: str) -> str:

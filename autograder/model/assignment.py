@@ -10,6 +10,7 @@ from typing import Any, Literal, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError, model_validator
 
 from autograder.model.errors import UserError
+from autograder.model.message import LANGUAGES
 from autograder.model.text import decode
 from autograder.model.variant import Variant
 
@@ -137,6 +138,12 @@ def available() -> dict[str, Path]:
         for root in (BUNDLED, Path.cwd())
         for settings in sorted(root.glob("assignments/*/assignment.toml"))
     }
+
+
+def languages(name: str) -> list[str]:
+    """Those in which an assignment has messages, Hungarian first."""
+    messages = available()[name] / "assignments" / name / "messages"
+    return [code for code in LANGUAGES if (messages / code).is_dir()] or ["hu"]
 
 
 def load(name: str, language: str = "hu", *, is_personal: bool = False) -> Assignment:

@@ -15,11 +15,19 @@ def load(assignment: Assignment, pattern: str = "*", language: str | None = None
     Staff may read another language than the assignment has; its own messages then stay as they are.
     """
     language, own = language or assignment.language, assignment.folder / "messages"
-    entries = {}
+    entries: dict[str, dict[str, str]] = {}
     for folder in (own / assignment.language, ENGINE / language, own / language):
-        for file in sorted(folder.glob(f"{pattern}.toml")):
-            entries |= _entries(file, file.stat().st_mtime_ns)
+        entries |= _read(folder, pattern)
     return Catalogue(entries, language)
+
+
+def of_engine(language: str) -> Catalogue:
+    return Catalogue(_read(ENGINE / language, "*"), language)
+
+
+def _read(folder: Path, pattern: str) -> dict[str, dict[str, str]]:
+    files = sorted(folder.glob(f"{pattern}.toml"))
+    return {k: v for file in files for k, v in _entries(file, file.stat().st_mtime_ns).items()}
 
 
 @cache

@@ -33,11 +33,16 @@ class Feedback:
     def __init__(self, assignment: Assignment, words: Catalogue, result: Result) -> None:
         self._assignment, self._words, self._result = assignment, words, result
 
-    def html(self, name: str, grade: Grade | None = None) -> str:
+    def html(self, name: str, grade: Grade | None = None, *, is_embedded: bool = False) -> str:
         template = pages.environment().get_template("feedback.html.j2")
         context = {"assignment": self._assignment, "result": self._result, "say": self._words.text}
         return template.render(
-            context, language=self._words.language, feedback=self, name=name, grade=grade
+            context,
+            language=self._words.language,
+            feedback=self,
+            name=name,
+            grade=grade,
+            is_embedded=is_embedded,
         )
 
     def summary(self, grade: Grade) -> list[str]:

@@ -64,7 +64,7 @@ def html(
     assignment: Assignment,
     rows: Mapping[str, Row],
     notices: list[Message],
-    pairs: list[tuple[float, Excerpt, Excerpt]],
+    pairs: list[tuple[float, Excerpt, Excerpt]] | None,  # None: offer to look for them
     words: Catalogue,
 ) -> str:
     percents = [row.grade.scaled(100) for row in rows.values() if row.grade.total is not None]

@@ -5,14 +5,13 @@ import json
 import signal
 import subprocess
 import sys
-import time
 
 import openpyxl
 import psutil
 import pytest
 
 from autograder.classroom import store
-from tests.helpers import ASSIGNMENT, SIX, TEN, folder_of, grade, ipynb, table, vidra
+from tests.helpers import ASSIGNMENT, SIX, TEN, folder_of, grade, ipynb, table, vidra, wait_until
 
 
 def test_every_submission_gets_a_row_and_none_is_changed(tmp_path):
@@ -59,14 +58,6 @@ def test_a_result_is_reused_only_while_its_basis_stands(tmp_path, monkeypatch):
     assert "unchanged" not in grade(folder, out, "--timeout", 9)
     (out / "records" / "a.json").write_text('{"cut')
     assert "1 results were unchanged" in grade(folder, out, "--timeout", 9)
-
-
-def wait_until(condition):
-    for _ in range(1200):
-        if condition():
-            return
-        time.sleep(0.1)
-    raise AssertionError("it never happened")
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])

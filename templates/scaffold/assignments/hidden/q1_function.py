@@ -21,6 +21,6 @@ def auc(env):
     probe(env).require_auc()
 
 
-@test_case(name="seed", points=2, hidden=True)
+@test_case(name="seed", points=1, hidden=True)
 def seed(env):
     probe(env).require_seed()

@@ -7,7 +7,7 @@ OK_FORMAT = False
 name = "q1.function"
 
 
-@test_case(name="form", points=0, hidden=False)
+@test_case(name="form", points=1, hidden=False)
 def form(env):
     sample = Student.of(env).shared(Sample, "evaluate", 20)
     sample.require_share()

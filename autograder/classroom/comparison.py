@@ -1,0 +1,28 @@
+"""Compares a class's code, and cuts out the similar stretches for the report."""
+
+from collections.abc import Callable
+
+from autograder.classroom import similarity
+from autograder.model.assignment import Assignment
+from autograder.report import notebook
+from autograder.report.overview import Excerpt
+
+
+class Comparison:
+    """Keeps only fingerprints. The code of the few pairs is fetched again at the end."""
+
+    def __init__(self, assignment: Assignment) -> None:
+        template, solution = notebook.template_and_solution(assignment)
+        self._given = {line.strip() for line in template}
+        self._expected = similarity.fingerprint(solution, self._given)
+        self._prints: dict[str, similarity.Fingerprint] = {}
+
+    def add(self, student: str, lines: list[str]) -> None:
+        self._prints[student] = similarity.fingerprint(lines, self._given)
+
+    def pairs(self, lines_of: Callable[[str], list[str]]) -> list[tuple[float, Excerpt, Excerpt]]:
+        def excerpt(pair: similarity.Pair, side: int) -> Excerpt:
+            return Excerpt(pair.works[side], lines_of(pair.works[side]), pair.lines[side])
+
+        found = similarity.similar_pairs(self._prints, self._expected)
+        return [(pair.share, excerpt(pair, 0), excerpt(pair, 1)) for pair in found]

@@ -1,0 +1,124 @@
+"""The commands of the web service. They need the extra `vidra-grader[web]`."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import click
+
+from autograder.model.errors import UserError
+
+data_option = click.option(
+    "--data",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder of the service's secret, and of its database unless that is PostgreSQL.",
+)
+database_option = click.option(
+    "--database",
+    envvar="VIDRA_DATABASE",
+    show_envvar=True,
+    metavar="URL",
+    help="A postgresql:// URL, for the database and the queue.  [default: SQLite in --data]",
+)
+
+
+def _start(data: Path, database: str | None, url: str | None = None) -> None:
+    if not find_spec("django"):
+        raise UserError('the service needs the web extra: in the checkout, pip install ".[web]"')
+    from autograder.web import site
+
+    site.start(data, database, url)
+
+
+@click.command(epilog="Example: vidra serve --port 8000 --data data")
+@data_option
+@database_option
+@click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--url", help="The public address, if a proxy stands in front.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=0),
+    help="Of the built-in worker; 0 starts none.  [default: the usable cores]",
+)
+def serve(
+    data: Path, database: str | None, port: int, host: str, url: str | None, jobs: int | None
+) -> None:
+    """Start the LTI service and a worker."""
+    from autograder.sandbox import host as machine
+
+    url = (url or f"http://127.0.0.1:{port}").rstrip("/")
+    if urlsplit(url).scheme not in ("http", "https") or urlsplit(url).path:
+        raise UserError("--url takes an address with no path, such as https://vidra.example.org")
+    if jobs != 0:
+        machine.require_confinement()
+    _start(data, database, url)
+    from autograder.web import server, trial
+
+    click.echo("\n".join(trial.links()))
+    server.run(host, port, machine.usable_cores() if jobs is None else jobs)
+
+
+@click.command(epilog="Example: vidra worker --data data")
+@data_option
+@database_option
+@click.option("--jobs", type=click.IntRange(min=1), help="[default: the usable cores]")
+@click.option("--until-eof", is_flag=True, hidden=True)
+def worker(data: Path, database: str | None, jobs: int | None, until_eof: bool) -> None:
+    """Add grading capacity, from any machine that reaches the database."""
+    from autograder.sandbox import host
+
+    _start(data, database)
+    from autograder.web import server, worker
+
+    if until_eof:
+        server.end_at_eof()
+    worker.run(jobs or host.usable_cores())
+
+
+@click.command(epilog="Example: vidra invite --data data")
+@data_option
+@database_option
+def invite(data: Path, database: str | None) -> None:
+    """Print a one-time address with which an LMS registers itself."""
+    if not (data / "url").exists():
+        raise UserError(f"run `vidra serve` with {data} first: the address comes from its --url")
+    _start(data, database)
+    from autograder.web.lti import registration
+
+    click.echo(registration.invitation())
+
+
+@click.command(
+    epilog="\b\nExample:\n  vidra register --data data --issuer https://lms.example.org \\\n"
+    "    --client-id abc --deployment 1 \\\n"
+    "    --auth-url https://lms.example.org/mod/lti/auth.php \\\n"
+    "    --token-url https://lms.example.org/mod/lti/token.php \\\n"
+    "    --jwks-url https://lms.example.org/mod/lti/certs.php"
+)
+@data_option
+@database_option
+@click.option("--issuer", required=True, help="The platform's id.")
+@click.option("--client-id", required=True)
+@click.option("--deployment", required=True, multiple=True, help="Repeat it for several.")
+@click.option("--auth-url", required=True, help="Of authentication requests.")
+@click.option("--token-url", required=True, help="Of access tokens.")
+@click.option("--jwks-url", required=True, help="Of the platform's key set.")
+def register(
+    data: Path,
+    database: str | None,
+    issuer: str,
+    client_id: str,
+    deployment: list[str],
+    **urls: str,
+) -> None:
+    """Register an LMS by hand, or correct its registration."""
+    _start(data, database)
+    from autograder.web.lti import registration
+
+    registration.add(issuer, client_id, list(deployment), replace=True, **urls)
+    click.echo(f"Registered {issuer}.")
+
+
+COMMANDS = (serve, worker, invite, register)

@@ -1,0 +1,1 @@
+"""The tool side of LTI Advantage, on PyJWT."""

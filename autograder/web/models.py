@@ -1,0 +1,180 @@
+"""What the service stores."""
+
+import hashlib
+import secrets
+import uuid
+from collections.abc import Callable
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+
+from autograder.model import assignment
+from autograder.model.policy import Policy
+
+
+class Secret(models.Model):
+    """Kept in the database, so that every worker has the same."""
+
+    name = models.TextField(primary_key=True)
+    value = models.TextField()
+
+    @classmethod
+    def get(cls, name: str, make: Callable[[], str]) -> str:
+        return cls.objects.get_or_create(name=name, defaults={"value": make})[0].value
+
+
+class Ticket(models.Model):
+    """Something that works once: a login's state and nonce, a sign-in link, an invitation."""
+
+    digest = models.TextField(primary_key=True)
+    data = models.JSONField()
+    expires = models.DateTimeField(db_index=True)
+
+    @staticmethod
+    def _digest(purpose: str, token: str) -> str:
+        return hashlib.sha256(f"{purpose} {token}".encode()).hexdigest()
+
+    @classmethod
+    def issue(cls, purpose: str, life: timedelta, **data: Any) -> str:
+        token = secrets.token_urlsafe(24)
+        digest, expires = cls._digest(purpose, token), timezone.now() + life
+        cls.objects.create(digest=digest, data=data, expires=expires)
+        return token
+
+    @classmethod
+    def redeem(cls, purpose: str, token: str) -> "Ticket | None":
+        valid = cls.objects.filter(digest=cls._digest(purpose, token), expires__gt=timezone.now())
+        ticket = valid.first()
+        return ticket if ticket and valid.delete()[0] else None
+
+
+class Platform(models.Model):
+    issuer = models.TextField()
+    client_id = models.TextField()
+    auth_url = models.TextField()
+    token_url = models.TextField()
+    jwks_url = models.TextField()
+    deployments = models.JSONField(default=list)  # empty: any that the platform signs for
+
+    class Meta:
+        unique_together = ("issuer", "client_id")
+
+
+class Course(models.Model):
+    platform = models.ForeignKey(Platform, models.CASCADE, null=True)  # none: the trial course
+    deployment = models.TextField()
+    context = models.TextField()
+    title = models.TextField()
+    members_url = models.TextField(default="")
+
+    class Meta:
+        unique_together = ("platform", "deployment", "context")
+
+
+class Member(models.Model):
+    course = models.ForeignKey(Course, models.CASCADE)
+    subject = models.TextField()
+    name = models.TextField()
+    email = models.TextField(default="")
+    code = models.TextField(default="")
+    is_instructor = models.BooleanField(default=False)
+    language = models.TextField(default="hu")
+    recent_uploads = models.JSONField(default=list)  # times, for the rate limit
+
+    class Meta:
+        unique_together = ("course", "subject")
+
+    @property
+    def variant_code(self) -> str:
+        return "".join(self.code.split()).upper() or f"U{self.pk:05}"
+
+
+class Activity(models.Model):
+    """One assignment in one course."""
+
+    course = models.ForeignKey(Course, models.CASCADE)
+    resource = models.TextField()
+    assignment_name = models.TextField()
+    line_item = models.TextField(default="")
+    rules = models.JSONField(default=dict)  # the course policy
+    attempts = models.PositiveIntegerField(default=3)
+    counts = models.TextField(default="best")  # or "last"
+    choices = models.TextField(default="first")  # or "any": which answer to a choice counts
+    release = models.TextField(default="now")  # or "deadline", "never"
+    released_at = models.DateTimeField(null=True, default=timezone.now)  # follows from `release`
+
+    class Meta:
+        unique_together = ("course", "resource")
+
+    @cached_property
+    def policy(self) -> Policy:
+        return Policy.model_validate(self.rules)
+
+    @property
+    def is_released(self) -> bool:
+        return self.released_at is not None and self.released_at <= timezone.now()
+
+    def assignment(self, language: str = "hu") -> assignment.Assignment:
+        """In this language, if it has it."""
+        languages = assignment.languages(self.assignment_name)
+        language = language if language in languages else languages[0]
+        return assignment.load(self.assignment_name, language, is_personal=self.policy.variants)
+
+
+class Standing(models.Model):
+    """One student in one activity: marks, the grade, and its way to the LMS."""
+
+    activity = models.ForeignKey(Activity, models.CASCADE)
+    member = models.ForeignKey(Member, models.CASCADE)
+    marks = models.JSONField(default=dict)
+    overrides = models.JSONField(default=dict)
+    # Derived by `gradebook.settle`, and kept so that class pages need not derive them again.
+    grade = models.JSONField(null=True)
+    counted = models.PositiveIntegerField(null=True)  # the number of the attempt that counts
+    result = models.TextField(default="")
+    # The outbox holds the latest score only, so an older one can never overtake it.
+    score = models.JSONField(null=True)
+    is_unsent = models.BooleanField(default=False, db_index=True)
+    send_at = models.DateTimeField(default=timezone.now)
+    send_failures = models.PositiveIntegerField(default=0)
+    send_error = models.TextField(default="")
+
+    class Meta:
+        unique_together = ("activity", "member")
+
+
+class Attempt(models.Model):
+    standing = models.ForeignKey(Standing, models.CASCADE, related_name="attempts")
+    number = models.PositiveIntegerField()
+    receipt = models.UUIDField(default=uuid.uuid4)
+    submitted_at = models.DateTimeField(default=timezone.now)
+    file_name = models.TextField()
+    digest = models.TextField()
+    result = models.TextField(default="")
+    proposed = models.TextField(default="")  # a regrade that is not applied yet
+    # The database says what is left to do. The queue only wakes the workers.
+    due_at = models.DateTimeField(null=True, db_index=True, default=timezone.now)
+    worker = models.TextField(default="")  # who holds it until `due_at`
+    is_regrade = models.BooleanField(default=False)
+    fault = models.TextField(default="")
+
+    class Meta:
+        unique_together = ("standing", "number")
+        ordering = ("number",)
+
+
+class Upload(models.Model):
+    attempt = models.OneToOneField(Attempt, models.CASCADE, primary_key=True)
+    content = models.BinaryField()
+
+
+class Change(models.Model):
+    standing = models.ForeignKey(Standing, models.CASCADE, related_name="changes")
+    at = models.DateTimeField(default=timezone.now)
+    before = models.FloatField(null=True)
+    after = models.FloatField(null=True)
+    why = models.TextField()
+    by = models.TextField()

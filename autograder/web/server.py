@@ -1,0 +1,52 @@
+"""`vidra serve`: the web server, with a worker beside it."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from waitress.server import create_server
+
+from autograder.web.lti import keys
+
+
+def _keep_a_worker(jobs: int) -> None:
+    """It ends when its standard input does, so it cannot outlive us."""
+    arguments = ["worker", "--data", settings.DATA, "--jobs", str(jobs), "--until-eof"]
+    while True:
+        command = [sys.executable, "-P", "-m", "autograder", *arguments]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as worker:
+            worker.wait()
+        time.sleep(2)
+
+
+def end_at_eof() -> None:
+    def wait() -> None:
+        os.read(0, 1)
+        os._exit(0)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def run(host: str, port: int, jobs: int) -> None:
+    keys.private_key()
+    server = create_server(
+        get_wsgi_application(),
+        host=host,
+        port=port,
+        threads=8,
+        connection_limit=900,
+        asyncore_use_poll=True,
+        max_request_body_size=settings.MAX_UPLOAD + 2**16,
+        url_scheme="https" if settings.IS_SECURE else "http",
+        ident="Vidra",
+    )
+    if jobs:
+        threading.Thread(target=_keep_a_worker, args=[jobs], daemon=True).start()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    print(f"Listening on {host}:{port} as {settings.PUBLIC_URL}", flush=True)
+    server.run()

@@ -1,0 +1,39 @@
+"""Prepares the data folder, its secret and the database. Call it before importing any model."""
+
+import os
+import secrets
+from pathlib import Path
+
+import django
+from django.core.management import call_command
+from django.db import DatabaseError
+from filelock import FileLock
+
+from autograder.model.errors import UserError
+from autograder.model.storage import save
+
+
+def start(data: Path, database: str | None, url: str | None = None) -> None:
+    """Only the server is given the public `url`. It is kept for the other commands."""
+    if database and not database.startswith(("postgres://", "postgresql://")):
+        raise UserError("--database takes a postgresql:// URL")
+    data.mkdir(parents=True, exist_ok=True)
+    os.umask(0o077)
+    with FileLock(data / ".lock"):
+        if not (data / "secret").exists():
+            save(data / "secret", secrets.token_urlsafe(50), durable=True)
+        if url:
+            save(data / "url", url)
+        os.environ.update(
+            DJANGO_SETTINGS_MODULE="autograder.web.settings",
+            VIDRA_DATA=str(data.resolve()),
+            VIDRA_DATABASE=database or "",
+            VIDRA_SECRET_KEY=(data / "secret").read_text(),
+        )
+        if (data / "url").exists():
+            os.environ["VIDRA_URL"] = (data / "url").read_text()
+        django.setup()
+        try:
+            call_command("migrate", verbosity=0)
+        except DatabaseError as error:
+            raise UserError(f"the database cannot be used: {error}") from error

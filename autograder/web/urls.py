@@ -1,0 +1,35 @@
+from django.urls import include, path, re_path
+
+from autograder.web.views import common, entry, instructor, marking, regrade, report, rules, student
+
+in_activity = [
+    path("", instructor.home),
+    path("notebook", student.template),
+    path("upload", student.upload),
+    path("progress", student.progress),
+    path("files/<uuid:receipt>", student.handed_in),
+    path("language", student.language),
+    path("students/<int:member>", instructor.one_student),
+    re_path(r"^(?P<name>grades\.csv|grades\.xlsx|changes\.csv)$", instructor.export),
+    path("roster", instructor.roster),
+    path("resend", instructor.resend),
+    path("erase", instructor.erase),
+    path("settings", rules.edit),
+    path("marking/<slug:exercise>", marking.mark),
+    path("regrade", regrade.regrade),
+    path("report", report.report),
+    path("feedback/<int:member>.html", report.feedback),
+    path("code/<int:member>.html", report.code),
+]
+urlpatterns = [
+    path("", entry.home),
+    path("pages.js", common.script),
+    path("sign-in/<token>", entry.by_link),
+    path("lti/login", entry.login),
+    path("lti/launch", entry.launch),
+    path("lti/jwks", entry.key_set),
+    path("lti/key.pem", entry.public_key),
+    path("lti/register/<invitation>", entry.register),
+    path("a/<int:activity>/", include(in_activity)),
+]
+handler404 = common.not_found

@@ -1,0 +1,111 @@
+"""Who is asking, what they may see, and how a page is rendered."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property, wraps
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.middleware.csrf import get_token
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_http_methods
+
+from autograder.model.assignment import BUNDLED, Assignment
+from autograder.model.message import Catalogue
+from autograder.model.policy import DEFAULT_ZONE
+from autograder.report import catalogues, grade_tables, pages
+from autograder.web.models import Activity, Member
+
+
+def render(words: Catalogue, template: str, status: int = 200, **context: Any) -> HttpResponse:
+    page = pages.environment().get_template(f"web/{template}.html.j2")
+    return HttpResponse(page.render(context, words=words, say=words.text), status=status)
+
+
+def browser_words(request: HttpRequest) -> Catalogue:
+    is_hungarian = "hu" in request.headers.get("Accept-Language", "hu")
+    return catalogues.of_engine("hu" if is_hungarian else "en")
+
+
+def notice(request: HttpRequest, key: str, status: int, **context: Any) -> HttpResponse:
+    return render(browser_words(request), "notice", status, key=key, **context)
+
+
+def signed_out(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return notice(request, "signed_out", 403)
+
+
+def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
+    return notice(request, "not_found", 404)
+
+
+def script(request: HttpRequest) -> HttpResponse:
+    source = (BUNDLED / "templates" / "pages" / "web" / "pages.js").read_bytes()
+    return HttpResponse(source, "text/javascript", headers={"Cache-Control": "max-age=600"})
+
+
+def download(name: str, content: str | bytes) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(content, "application/octet-stream", headers=headers)
+
+
+def sign_in(request: HttpRequest, activity: Activity, member: Member) -> HttpResponse:
+    """A session can hold several courses, but only of one person."""
+    who = [activity.course.platform_id, member.subject]
+    if request.session.get("who") != who:
+        request.session.flush()
+    request.session.update({"who": who, f"activity {activity.pk}": member.pk})
+    return HttpResponseRedirect(f"/a/{activity.pk}/", status=303)
+
+
+@dataclass
+class Visit:
+    request: HttpRequest
+    activity: Activity
+    member: Member
+
+    @cached_property
+    def assignment(self) -> Assignment:
+        return self.activity.assignment(self.member.language)
+
+    @cached_property
+    def words(self) -> Catalogue:
+        return catalogues.load(self.assignment, language=self.member.language)
+
+    def local(self, moment: datetime) -> str:
+        zone = self.activity.policy.timezone or DEFAULT_ZONE
+        moment = moment.astimezone(zone) if moment.tzinfo else moment
+        return f"{moment:{self.words.text('web.time_format')}}"
+
+    def page(self, template: str, status: int = 200, **context: Any) -> HttpResponse:
+        shared = {"visit": self, "base": f"/a/{self.activity.pk}", "csrf": get_token(self.request)}
+        context["state"] = lambda grade: grade_tables.state(grade, self.words)
+        return render(self.words, template, status, **shared, **context)
+
+    def redirect(self, path: str = "") -> HttpResponse:
+        return HttpResponseRedirect(f"/a/{self.activity.pk}/{path}", status=303)
+
+
+def page_for(role: str, *methods: str) -> Callable[..., Callable[..., HttpResponse]]:
+    """Only for an `instructor`, a `student` or `anyone` who has launched this very activity."""
+
+    def decorate(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+        @require_http_methods(methods or ["GET"])
+        @wraps(view)
+        def guarded(request: HttpRequest, activity: int, **rest: Any) -> HttpResponse:
+            member = Member.objects.filter(
+                pk=request.session.get(f"activity {activity}", 0)
+            ).first()
+            if not member:
+                return signed_out(request)
+            if role not in ("anyone", "instructor" if member.is_instructor else "student"):
+                return notice(request, "forbidden", 403)
+            found = Activity.objects.select_related("course").get(
+                pk=activity, course=member.course_id
+            )
+            return view(Visit(request, found, member), **rest)
+
+        return guarded
+
+    return decorate

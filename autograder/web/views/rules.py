@@ -1,0 +1,104 @@
+"""The settings of an activity. They are the command line's course policy, and a few more."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from django.http import HttpResponse
+from pydantic import BaseModel, Field, ValidationError
+
+from autograder.model import assignment
+from autograder.model.policy import Policy
+from autograder.web import gradebook
+from autograder.web.models import Activity, Attempt
+from autograder.web.views.common import Visit, page_for
+
+
+class _Extras(BaseModel):
+    attempts: int = Field(ge=1, le=100)
+    counts: Literal["best", "last"]
+    choices: Literal["first", "any"]
+    release: Literal["now", "deadline", "never"]
+
+
+def _as_form(activity: Activity) -> dict[str, Any]:
+    policy = activity.policy
+    form = {name: getattr(activity, name) for name in (*_Extras.model_fields, "assignment_name")}
+    form |= policy.late.model_dump() if policy.late else {}
+    for exercise, item in policy.explanations.items():
+        form |= {f"{exercise}.points": item.points, f"{exercise}.rubric": item.rubric}
+    return form | {
+        "timezone": activity.rules.get("timezone", "Europe/Budapest"),
+        "deadline": f"{policy.deadline:%Y-%m-%dT%H:%M}" if policy.deadline else "",
+        "extensions": "\n".join(
+            f"{who} {at:%Y-%m-%d %H:%M}" for who, at in policy.extensions.items()
+        ),
+        "scale": " ".join(f"{least:g}" for least in policy.scale),
+        "variants": policy.variants,
+    }
+
+
+def _as_policy(form: Mapping[str, Any], exercises: list[str]) -> Policy:
+    late = {
+        key: form[key]
+        for key in ("percent_per_day", "max_percent", "grace_minutes")
+        if form.get(key)
+    }
+    lines = (line.split(maxsplit=1) for line in form.get("extensions", "").splitlines())
+    return Policy.model_validate(
+        {
+            "timezone": form.get("timezone") or None,
+            "deadline": form.get("deadline") or None,
+            "late": late or None,
+            "extensions": {line[0]: "".join(line[1:]).strip() for line in lines if line},
+            "scale": form.get("scale", "").replace(",", ".").split(),
+            "variants": bool(form.get("variants")),
+            "explanations": {
+                key: {"points": form[f"{key}.points"], "rubric": form.get(f"{key}.rubric", "")}
+                for key in exercises
+                if form.get(f"{key}.points")
+            },
+        }
+    )
+
+
+def _release_time(release: str, policy: Policy) -> datetime | None:
+    """Not before the last extension, or feedback would reach those who are still working."""
+    if release == "deadline" and policy.deadline:
+        last = max(map(policy.instant, (policy.deadline, *policy.extensions.values())))
+        return datetime.fromtimestamp(last, UTC)
+    return datetime.now(UTC) if release == "now" else None
+
+
+@page_for("instructor", "GET", "POST")
+def edit(visit: Visit) -> HttpResponse:
+    activity, problems = visit.activity, []
+    has_work = Attempt.objects.filter(standing__activity=activity).exists()
+    form = _as_form(activity)
+    if visit.request.POST:
+        fixed = {key: form[key] for key in ("assignment_name", "variants") if has_work}
+        form = {
+            key: str(text).replace("\0", "") for key, text in visit.request.POST.items()
+        } | fixed
+        if form.get("assignment_name") in assignment.available():
+            activity.assignment_name = form["assignment_name"]
+        try:
+            extras = _Extras.model_validate(form)
+            policy = _as_policy(form, activity.assignment().exercises)
+            if extras.release == "deadline" and not policy.deadline:
+                problems = [visit.words.text("web.needs_deadline")]
+        except ValidationError as error:
+            problems = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
+        if not problems:
+            Activity.objects.filter(pk=activity.pk).update(
+                **extras.model_dump(),
+                assignment_name=activity.assignment_name,
+                rules=policy.model_dump(mode="json", exclude_none=True),
+                released_at=_release_time(extras.release, policy),
+            )
+            gradebook.settle_all(activity, "settings", visit.member.name)
+            return visit.redirect()
+    context = {"form": form, "problems": problems, "has_work": has_work}
+    return visit.page(
+        "rules", 422 if problems else 200, names=list(assignment.available()), **context
+    )

@@ -1,0 +1,72 @@
+"""A receipt holds, whatever is killed."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+import requests
+
+from tests.helpers import SIX, TEN, wait_until
+from tests.web.service import Service, User, free_port
+
+POSTGRESQL = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
+
+
+@pytest.fixture
+def database():
+    owner = {"user": "postgres"} if os.geteuid() == 0 else {}  # it refuses to run as root
+    with tempfile.TemporaryDirectory() as folder:
+        if owner:
+            shutil.chown(folder, **owner)
+
+        def run(tool, *arguments):
+            command = [POSTGRESQL / tool, "-D", f"{folder}/db", *arguments]
+            subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL, **owner)
+
+        port = free_port()
+        run("initdb", "--auth=trust", "--username=vidra", "--encoding=UTF8", "--no-sync")
+        run("pg_ctl", "start", "-o", f"-h 127.0.0.1 -p {port} -k {folder}")
+        yield f"postgresql://vidra@127.0.0.1:{port}/postgres"
+        run("pg_ctl", "stop", "--mode=immediate")
+
+
+@pytest.mark.skipif(not POSTGRESQL, reason="needs Debian's postgresql package")
+def test_two_workers_on_postgresql_and_one_killed_in_mid_job(tmp_path, database):
+    with Service(tmp_path / "data", database) as service:
+        service.serve(jobs=0)
+        doomed, _, lms = service.worker(), service.worker(), service.platform()
+        students = [User(lms, f"s{n}", "course") for n in range(4)]
+        for student in students:
+            student.upload(f"import time\ntime.sleep(3)\n{TEN}")
+        wait_until(lambda: len(doomed.children(recursive=True)) == 2)  # its fork server and a job
+        service.kill(doomed)
+        wait_until(lambda: all(lms.given("course", f"s{n}") for n in range(4)))
+        assert [lms.given("course", f"s{n}") for n in range(4)] == [[10]] * 4
+        assert all('id="left">2<' in student.get().text for student in students)
+        teacher = User(lms, "tanar", "course", "Instructor")
+        assert teacher.get("changes.csv").text.count("attempt 1") == 4
+        assert all(teacher.get(path).ok for path in ("report?similar", "regrade", "grades.xlsx"))
+
+
+def test_a_killed_server_and_a_lost_queue_lose_no_upload(tmp_path):
+    with Service(tmp_path / "data") as service:
+        server, lms = service.serve(jobs=0), service.platform()
+        anna = User(lms, "anna", "course")
+        assert "receipt" in anna.upload(SIX).text
+        service.kill(server)
+        for file in service.data.glob("queue.sqlite3*"):
+            file.unlink()
+        service.serve()
+        wait_until(lambda: lms.given("course", "anna") == [6])
+        assert 'id="left">2<' in anna.get().text
+
+
+def test_behind_tls_the_cookies_suit_a_frame(tmp_path):
+    with Service(tmp_path / "data", public="https://vidra.example.org") as service:
+        service.serve(jobs=0)
+        path = service.printed.splitlines()[0].partition("example.org")[2]
+        cookie = requests.get(service.url + path, allow_redirects=False).headers["Set-Cookie"]
+        assert all(flag in cookie for flag in ("Secure", "HttpOnly", "SameSite=None; Partitioned"))

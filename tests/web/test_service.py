@@ -1,0 +1,315 @@
+"""One running service with two platforms. Each test has a course of its own."""
+
+import json
+import re
+import shutil
+import sqlite3
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlencode
+
+import jwt
+import pytest
+import requests
+from playwright.sync_api import expect, sync_playwright
+
+from tests.helpers import ANSWERS, SIX, TEN, explained, wait_until
+from tests.web.lms import CORE
+from tests.web.service import Service, User, begin_launch
+
+FORMULA = ANSWERS["q1.formula"]
+needs_chromium = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with Service(tmp_path_factory.mktemp("service") / "data") as running:
+        running.serve()
+        yield running
+
+
+@pytest.fixture(scope="module")
+def lms(service):
+    return service.platform()
+
+
+@pytest.fixture
+def course(request):
+    return re.sub(r"\W", "", request.node.name)
+
+
+@pytest.fixture
+def teacher(lms, course):
+    return User(lms, "tanar", course, "Instructor")
+
+
+@pytest.fixture
+def anna(lms, course):
+    return User(lms, "anna", course)
+
+
+@pytest.fixture
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+def total(page):
+    found = re.search(r'id="grade">.*?total">([\d,]+) /', page, re.DOTALL)
+    return found and found[1]
+
+
+@needs_chromium
+def test_from_launch_to_the_score_in_a_browser(browser, lms, course, tmp_path):
+    page = browser.new_page(viewport={"width": 380, "height": 700})
+    page.goto(lms.login_url("anna", course))
+    with page.expect_download() as download:
+        page.get_by_text("A notebook letöltése").click()
+    notebook = json.loads(download.value.path().read_bytes())
+    notebook["cells"].append({"cell_type": "code", "source": f"import time; time.sleep(1)\n{TEN}"})
+    (tmp_path / "hf.ipynb").write_text(json.dumps(notebook))
+    page.set_input_files("[type=file]", tmp_path / "hf.ipynb")
+    page.click("#hand-in")
+    expect(page.locator(".receipt")).to_be_visible()
+    page.evaluate("window.notReloaded = true")
+    expect(page.locator("#grade")).to_contain_text("10 / 100", timeout=60_000)
+    assert page.evaluate("window.notReloaded && document.documentElement.scrollWidth <= 380")
+    assert page.inner_text("#left") == "2"
+    wait_until(lambda: lms.given(course, "anna") == [10])
+    assert lms.scores[course, "anna"][0]["gradingProgress"] == "FullyGraded"
+
+
+@needs_chromium
+def test_a_frame_without_cookies_offers_a_new_tab(browser, lms, course):
+    page = browser.new_page(locale="hu")
+    # Another site than the tool's, so the frame's cookies are third-party ones.
+    other_site = lms.url.replace("127.0.0.1", "localhost")
+    page.goto(f"{other_site}/frame?{urlencode({'src': lms.login_url('anna', course)})}")
+    with page.expect_popup() as tab:
+        page.frame_locator("iframe").get_by_text("Folytatás új lapon").click()
+    expect(tab.value.locator("#hand-in")).to_be_visible()
+
+
+@needs_chromium
+def test_identical_answers_are_marked_together_by_keyboard(browser, lms, course, teacher):
+    teacher.configure(**{"q1.points": 4, "q1.rubric": "Említi a tesztsorokat."})
+    for name, answer in {
+        "anna": "A zaj <miatt>.",
+        "bela": "a  zaj <miatt>.",
+        "cili": "Más.",
+    }.items():
+        assert "pontozásra vár" in User(lms, name, course).graded(explained(SIX, answer))
+    assert not lms.given(course, "anna")
+    page = browser.new_page()
+    page.goto(lms.login_url("tanar", course, "Instructor"))
+    page.get_by_text("Pontozás: q1").click()
+    expect(page.locator("[name=points]").first).to_be_focused()
+    page.wait_for_load_state()
+    page.keyboard.type("3,5\n1")
+    page.keyboard.press("Tab")
+    page.keyboard.type("Kevés.\n")
+    wait_until(
+        lambda: [lms.given(course, n) for n in ("anna", "bela", "cili")] == [[9.5], [9.5], [7]]
+    )
+    assert "Kevés." in lms.scores[course, "cili"][0]["comment"]
+
+    page.get_by_text("Összesítő").click()
+    page.fill("#search", "cili")
+    expect(page.locator("#students tbody tr:visible")).to_have_count(1)
+
+
+def resigned(lms, form, key=None, **changes):
+    claims = jwt.decode(form["id_token"], options={"verify_signature": False}) | changes
+    key = key or lms.configuration.get_registration().get_platform_private_key()
+    return form | {
+        "id_token": jwt.encode(claims, key, "RS256", jwt.get_unverified_header(form["id_token"]))
+    }
+
+
+@pytest.mark.parametrize(
+    ("changes", "status"),
+    [
+        (lambda: {}, 200),
+        (lambda: {"iat": int(time.time()) + 10}, 200),
+        (lambda: {"exp": int(time.time()) - 120}, 403),
+        (lambda: {"aud": "another"}, 403),
+        (lambda: {"aud": ["client", "another"], "azp": None}, 403),
+        (lambda: {"iss": "https://another.example.org"}, 403),
+        (lambda: {"nonce": "another"}, 403),
+        (lambda: {"sub": ""}, 403),
+        (lambda: {f"{CORE}deployment_id": "2"}, 403),
+        (lambda: {f"{CORE}version": "1.1"}, 403),
+        (lambda: {f"{CORE}resource_link": None}, 403),
+    ],
+)
+def test_a_launch_is_believed_only_if_all_of_it_is_right(lms, changes, status):
+    browser = requests.Session()
+    form = resigned(lms, begin_launch(browser, lms, "anna", "claims"), **changes())
+    assert browser.post(form["launch_url"], form).status_code == status
+
+
+def test_forged_replayed_and_borrowed_launches_are_refused(service, lms, course):
+    browser = requests.Session()
+    other_key = service.unregistered().configuration.get_registration().get_platform_private_key()
+    form = resigned(lms, begin_launch(browser, lms, "anna", course), other_key)
+    assert browser.post(form["launch_url"], form).status_code == 403
+
+    form = begin_launch(browser, lms, "anna", course)
+    cookies = browser.cookies.get_dict()
+    assert requests.post(form["launch_url"], form).status_code == 403
+    assert browser.post(form["launch_url"], form).status_code == 200
+    assert requests.post(form["launch_url"], form, cookies=cookies).status_code == 403
+    assert requests.get(service.platforms[-1].login_url("anna", course)).status_code == 400
+
+
+def test_people_see_only_what_is_theirs(service, lms, course, teacher, anna):
+    receipt = re.search(r"files/[\w-]+", anna.graded(SIX))[0]
+    own_page = teacher.page_of("anna")
+    assert anna.get(receipt).text == teacher.get(receipt).text == SIX
+    staff = [own_page, "report", "settings", "regrade", "grades.csv", "marking/q1"]
+    institution = "http://purl.imsglobal.org/vocab/lis/v2/institution/person#Instructor"
+    for other in (User(lms, "bela", course), User(lms, "dora", course, institution)):
+        assert other.get(receipt).status_code == 404
+        assert {other.get(path).status_code for path in staff} == {403}
+        assert other.post("erase", {"confirm": "TÖRLÉS"}).status_code == 403
+
+    # The same user and course ids on another platform are another person and another course.
+    for stranger in (
+        User(lms, "tanar", "other", "Instructor"),
+        User(service.platform(), "tanar", course, "Instructor"),
+    ):
+        assert {stranger.browser.get(teacher.base + path).status_code for path in staff} == {403}
+        assert {stranger.get(path).status_code for path in (own_page, receipt)} == {404}
+    assert requests.get(anna.base).status_code == 403
+    assert (
+        anna.browser.post(anna.base + "upload", files={"file": TEN}).status_code == 403
+    )  # no CSRF token
+
+
+def test_student_code_cannot_reach_the_data(service, anna):
+    reads = (f"open({str(path)!r}, 'rb')" for path in service.data.iterdir() if path.is_file())
+    page = anna.graded("\n".join([SIX, *reads]))
+    assert page.count("PermissionError") == len(list(service.data.iterdir())) >= 4
+
+
+def test_attempts_are_counted_once_and_only_if_readable(anna):
+    refused = anna.upload("%PDF-1.4", "hf.pdf")
+    assert refused.status_code == 422 and "PDF" in refused.text and 'id="left">3<' in refused.text
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(anna.upload, [SIX, SIX]))
+    assert 'id="left">2<' in anna.get().text
+    statuses = [anna.upload(f"{SIX} # {n}").status_code for n in range(4)]
+    assert statuses == [200, 200, 403, 429]
+
+
+def test_an_oversized_upload_is_refused_before_it_is_read(service):
+    with closing(HTTPConnection("127.0.0.1", service.port)) as connection:
+        connection.request("POST", "/a/1/upload", headers={"Content-Length": str(2**26)})
+        assert connection.getresponse().status == 413
+
+
+def test_a_choice_cannot_be_found_by_elimination(lms, course, teacher, anna):
+    assert total(anna.graded('q1_reason = "A"')) == "0"
+    assert total(anna.graded(TEN)) == "4"  # its first answer to the second question
+    assert total(anna.graded(FORMULA)) == "10"
+    teacher.configure(choices="any", counts="last")
+    assert total(anna.get().text) == "6"
+    wait_until(lambda: lms.given(course, "anna")[-1:] == [6])
+
+
+def test_deadline_extension_penalty_and_release(lms, course, teacher, anna):
+    assert teacher.configure(deadline="tomorrow").status_code == 422
+    past = {"deadline": "2020-01-01T10:00", "extensions": "bela 2999-01-01 10:00"}
+    teacher.configure(**past, release="deadline")
+    assert anna.upload(SIX).status_code == 403
+    page = User(lms, "bela", course).graded(TEN)
+    assert "később láthatja" in page and "/ 100" not in page and not lms.given(course, "bela")
+
+    teacher.configure(**past, percent_per_day=10, max_percent=50)
+    assert total(anna.graded(TEN)) == "5"
+    wait_until(lambda: (lms.given(course, "anna"), lms.given(course, "bela")) == ([5], [10]))
+
+
+def test_an_override_is_on_record_and_survives_an_outage(lms, course, teacher, anna):
+    anna.graded(SIX)
+    wait_until(lambda: lms.given(course, "anna") == [6])
+    page = teacher.page_of("anna")
+    assert teacher.post(page, {"item": "total", "value": "50", "reason": ""}).status_code == 422
+    lms.is_down = True
+    teacher.post(page, {"item": "total", "value": "50", "reason": "=fellebbezés"})
+    wait_until(lambda: "HTTP 503" in teacher.get().text)
+    lms.is_down = False
+    wait_until(lambda: lms.given(course, "anna") == [6, 50])
+    wait_until(lambda: "HTTP 503" not in teacher.get().text)
+    assert (
+        "6,50,override of total (50: =fellebbezés); grade 1 -> 2,Minta tanar"
+        in teacher.get("changes.csv").content.decode()
+    )
+    assert "anna,Minta anna,graded," in teacher.get("grades.csv").text
+
+
+def test_a_regrade_changes_nothing_until_it_is_applied(service, lms, course, teacher, anna):
+    receipt = re.search(r"files/([\w-]+)", anna.graded(SIX))[1].replace("-", "")
+    with closing(sqlite3.connect(service.data / "vidra.sqlite3", timeout=60)) as database, database:
+        # In place of a changed test: the stored work now earns more.
+        attempt = "select id from web_attempt where receipt = ?"
+        database.execute(
+            f"update web_upload set content = ? where attempt_id = ({attempt})",
+            (TEN.encode(), receipt),
+        )
+    teacher.post("regrade", {"action": "start"})
+    wait_until(lambda: "6 → 10" in teacher.get("regrade").text)
+    assert total(anna.get().text) == "6"
+    teacher.post("regrade", {"action": "apply"})
+    wait_until(lambda: lms.given(course, "anna")[-1:] == [10])
+    assert "regrade; q2.reason 0 -&gt; 4" in teacher.get(teacher.page_of("anna")).text
+
+
+def test_variants_and_english(teacher, anna):
+    teacher.configure(variants="on")
+    assert "Attempts left" in anna.post("language").text
+    notebook = anna.get("notebook").text
+    assert r"neptun_code = \"ANNA\"" in notebook and "Handing in" in notebook
+    assert "another Neptun code" in anna.graded(notebook.replace("ANNA", "BELA"))
+
+
+def test_the_roster_is_paged_and_personal_data_can_be_deleted(service, lms, course, teacher):
+    User(lms, "torlendo", course).graded(f"{SIX}  # titkosmegjegyzes")
+    assert teacher.post("roster").text.count("Minta Névsor") == 5
+    assert "Minta Névsor 4" in teacher.get("report?similar").text
+    assert teacher.post("erase", {"confirm": "igen"}).status_code == 422
+    assert teacher.post("erase", {"confirm": "TÖRLÉS"}).ok
+    stored = b"".join(path.read_bytes() for path in service.data.glob("vidra.sqlite3*"))
+    assert b"titkosmegjegyzes" not in stored and b"Minta torlendo" not in stored
+    assert teacher.get().status_code == 403
+
+
+def test_dynamic_registration_works_once_and_deep_linking_follows(service):
+    lms, invitation = service.unregistered(), service.run("invite").strip()
+
+    def register(path):
+        query = {"openid_configuration": f"{lms.url}/{path}", "registration_token": "once"}
+        return requests.get(invitation, query).status_code
+
+    assert [register(path) for path in ("nothing", "configuration", "configuration")] == [
+        502,
+        200,
+        403,
+    ]
+    browser = requests.Session()
+    form = begin_launch(browser, lms, "anna", "course", "Learner", "pick")
+    assert browser.post(form["launch_url"], form).status_code == 403
+    form = begin_launch(browser, lms, "tanar", "course", "Instructor", "pick")
+    signed = re.search(r'name="JWT" value="(.+?)"', browser.post(form["launch_url"], form).text)[1]
+    requests.post(f"{lms.url}/picked", {"JWT": signed})
+    assert lms.picked[0]["custom"] == {"assignment": "feature-selection"}
+    assert jwt.decode(
+        signed, requests.get(f"{service.url}/lti/key.pem").text, ["RS256"], audience=lms.url
+    )
+
+
+def test_a_sign_in_link_works_once(service):
+    links = re.findall(r"http\S+/sign-in/\S+", service.printed)
+    assert [requests.Session().get(link).status_code for link in links * 2] == [200, 200, 403, 403]
