@@ -52,7 +52,7 @@ def otter_api(notebooks, tests, jobs):
     side_by_side([([*loop, *notebooks[job::jobs]], tests.parent) for job in range(jobs)])
 
 
-def _for_nbgrader(path, unpacked):
+def _for_nbgrader(path, unpacked, is_stripped):
     def graded(source, name, points):
         cell = nbformat.v4.new_code_cell(source, id=name)
         flags = {"grade": True, "locked": True, "solution": False, "task": False}
@@ -60,7 +60,7 @@ def _for_nbgrader(path, unpacked):
         return cell
 
     notebook = nbformat.read(path, 4)
-    notebook.cells = [cell for cell in notebook.cells if "check" not in cell.id]
+    notebook.cells = [cell for cell in notebook.cells if not (is_stripped and "check" in cell.id)]
     notebook.cells.append(
         nbformat.v4.new_code_cell(NBGRADER_PRELUDE.format(files=f"{unpacked}/files"))
     )
@@ -71,14 +71,17 @@ def _for_nbgrader(path, unpacked):
     return notebook
 
 
-def prepare_nbgrader(notebooks, tests, jobs, folder):
+def prepare_nbgrader(notebooks, tests, jobs, folder, is_stripped):
+    """Stripped notebooks lack the public checks, which nbgrader would run and the others skip."""
     zipfile.ZipFile(tests).extractall(folder / "tests")
     courses = [folder / f"course{job}" for job in range(jobs)]
     for job, course in enumerate(courses):
         own = {f"submitted/s{n}": path for n, path in enumerate(notebooks[job::jobs])}
         for place, path in (own | {"source": notebooks[0]}).items():
             (course / place / "hw").mkdir(parents=True)
-            nbformat.write(_for_nbgrader(path, folder / "tests"), course / place / "hw/hw.ipynb")
+            nbformat.write(
+                _for_nbgrader(path, folder / "tests", is_stripped), course / place / "hw/hw.ipynb"
+            )
     side_by_side([(["nbgrader", "generate_assignment", "hw"], course) for course in courses])
     return courses
 

@@ -58,9 +58,8 @@ def rush(lms, count):
 
     with ThreadPoolExecutor(30) as pool:
         times = list(pool.map(receipt, range(count)))
-    print(
-        f"rush: receipts {1000 * median(times):.0f} ms, p95 {1000 * quantiles(times, n=20)[-1]:.0f} ms"
-    )
+    middle, slow = 1000 * median(times), 1000 * quantiles(times, n=20)[-1]
+    print(f"rush: receipts in {middle:.0f} ms, and {slow:.0f} ms at the 95th percentile")
     all_scores(lms, "rush", count)
     assert all(lms.given("rush", f"r{n}") == [100] for n in range(count))
     print(f"rush: all {count} scores arrived, once each, in {time.perf_counter() - start:.0f} s")
@@ -71,9 +70,8 @@ def pages(lms, size):
     for n in range(size):
         User(lms, f"l{n}", "large").upload(light(WRITER, n), "hf.ipynb")
     all_scores(lms, "large", size)
-    print(
-        f"{size} students, saving settings: {seconds(lambda: teacher.configure(**{'q1.points': 2})):.1f} s"
-    )
+    saving = seconds(lambda: teacher.configure(**{"q1.points": 2}))
+    print(f"{size} students, saving settings: {saving:.1f} s")
     paths = (
         "",
         teacher.page_of("l1"),
@@ -85,9 +83,8 @@ def pages(lms, size):
     )
     for path in paths:
         assert teacher.get(path).ok
-        print(
-            f"{size} students, /{path}: {median(seconds(teacher.get, path) for _ in range(3)):.2f} s"
-        )
+        taken = median(seconds(teacher.get, path) for _ in range(3))
+        print(f"{size} students, /{path}: {taken:.2f} s")
 
 
 if __name__ == "__main__":

@@ -83,12 +83,15 @@ def whole_class(writer, folder, size, further):
     print(f"{size} notebooks: one job {one:.1f} s, two jobs {two:.1f} s: {one / two:.2f}x")
     otter = seconds(peers.otter_api, notebooks, tests, 2)
     print(f"otter's API in two loops {otter:.1f} s: Vidra has {otter / two:.1f}x the throughput")
-    courses = peers.prepare_nbgrader(notebooks, tests, 2, folder)
-    nbgrader = seconds(peers.nbgrader, courses)
-    assert peers.nbgrader_totals(courses) == {100}
-    print(
-        f"nbgrader in two courses {nbgrader:.1f} s: Vidra has {nbgrader / two:.1f}x the throughput"
-    )
+    for is_stripped in (False, True):
+        courses = peers.prepare_nbgrader(
+            notebooks, tests, 2, folder / str(is_stripped), is_stripped
+        )
+        taken = seconds(peers.nbgrader, courses)
+        assert peers.nbgrader_totals(courses) == {100}
+        print(
+            f"nbgrader, {is_stripped=}: {taken:.1f} s: Vidra has {taken / two:.1f}x the throughput"
+        )
 
 
 if __name__ == "__main__":

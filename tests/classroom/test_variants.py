@@ -42,7 +42,7 @@ def test_the_roster_decides_the_variant(tmp_path):
     assert (copied["q1.numbers"], copied["held"], copied["grade"]) == ("0", "foreign_code", "")
 
 
-@pytest.mark.parametrize(("code", "verdict"), [("XYZ789", "Minden válasz"), ("", "Neptun-kódját")])
+@pytest.mark.parametrize(("code", "verdict"), [("XYZ789", "mentse el"), ("", "Neptun-kódját")])
 def test_a_personal_notebook_runs_in_a_kernel(code, verdict):
     cells = nbformat.reads(solved(code), 4)
     NotebookClient(cells).execute()
