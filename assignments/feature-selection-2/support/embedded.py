@@ -56,7 +56,7 @@ class CoefficientProbe:
 
     def _has_zeros(self):
         is_zero = np.abs(self._results()[0]) <= lasso.ZERO
-        return is_zero.sum() >= 3 and not is_zero.all()
+        return is_zero.mean() > 0.4 and not is_zero.all()
 
     def require_zeros(self):
         if not self._has_zeros():
@@ -118,9 +118,11 @@ class SelectionProbe:
         """The coefficients of the columns left out, and the number kept in error."""
         chosen = [self._select(*trial) for trial in self._trials]
         _, weak, strong, _ = chosen
-        if weak == strong or not weak:
+        if not weak:
+            self._fail("l1.threshold")
+        if weak == strong:
             keeps_all = len(weak) == self._trials[0].X.shape[1]
-            self._fail("l1.keeps_all" if keeps_all else "l1.ignores_c")
+            self._fail("l1.keeps_all" if keeps_all else "l1.other_columns")
         missed, extra = [], 0
         for columns, trial in zip(chosen, self._trials, strict=True):
             optimum = lasso.Optimum(*trial)

@@ -105,7 +105,8 @@ class ImportanceProbe:
 
     def require_strongest_column(self):
         drops, found = self._measured()
-        if found.argmax() != drops.expected.argmax():
+        strongest = drops.expected.argmax()
+        if found[strongest] - np.delete(found, strongest).max() < self._tolerance:
             self._diagnosis()
 
     def require_values(self):
