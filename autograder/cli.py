@@ -62,6 +62,8 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except (UserError, GraderFault, Unworded) as error:
             raise click.ClickException(_printable(str(error))) from error
+        except BrokenPipeError:  # click ends quietly on this
+            raise
         except OSError as error:
             cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
             raise click.ClickException(_printable(cause)) from error

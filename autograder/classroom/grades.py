@@ -22,14 +22,13 @@ def identifiers(person: Person) -> set[str]:
     return {text.casefold() for text in (person.id, person.code, person.email) if text}
 
 
-def _extension(person: Person, policy: Policy) -> datetime | None:
+def own_deadline(person: Person, policy: Policy) -> datetime | None:
+    """An extension, in the policy or in the LMS, can only make it later."""
+    if not policy.deadline:
+        return None
     own = identifiers(person)
     granted = [until for who, until in policy.extensions.items() if who.casefold() in own]
-    return max(granted, key=policy.instant, default=None)
-
-
-def own_deadline(person: Person, policy: Policy) -> datetime | None:
-    return _extension(person, policy) or policy.deadline
+    return max(filter(None, (policy.deadline, *granted, person.due_at)), key=policy.instant)
 
 
 def overridable(assignment: Assignment, policy: Policy) -> dict[str, float]:
@@ -40,13 +39,15 @@ def overridable(assignment: Assignment, policy: Policy) -> dict[str, float]:
 
 def days_late(person: Person, policy: Policy) -> int | None:
     """Days begun since the deadline. None for work that is late by an unknown time."""
-    if not policy.late or not policy.deadline:
+    deadline = own_deadline(person, policy)
+    if not policy.late or not deadline:
         return 0
-    extension = _extension(person, policy)
     if not person.submitted_at:
-        is_flat = policy.late.percent_per_day >= policy.late.max_percent and not extension
+        is_flat = (
+            policy.late.percent_per_day >= policy.late.max_percent and deadline == policy.deadline
+        )
         return 0 if not person.is_late else 1 if is_flat and not policy.late.grace_minutes else None
-    overdue = policy.instant(person.submitted_at) - policy.instant(extension or policy.deadline)
+    overdue = policy.instant(person.submitted_at) - policy.instant(deadline)
     return math.ceil(overdue / DAY) if overdue > 60 * policy.late.grace_minutes else 0
 
 
@@ -86,6 +87,9 @@ def _scored(
     overridden = {item: override.value for item, override in grade.overrides.items()}
     parts = {part.id: overridden.get(part.id, part.score) for part in result.parts}
     counted = {exercise: marks[exercise] for exercise in policy.explanations if exercise in marks}
+    for exercise, mark in counted.items():
+        if (mark.points or 0) > policy.explanations[exercise].points:  # the maximum was lowered
+            counted[exercise] = replace(mark, points=None)
     raw = sum(parts.values()) + sum(mark.points or 0 for mark in counted.values())
     days = overridden.get(DAYS_LATE, days_late(grade.person, policy))
     late = policy.late

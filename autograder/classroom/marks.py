@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from autograder.classroom import grades
 from autograder.lms import sheets
@@ -89,6 +90,14 @@ class Marks:
             raise UserError(f"{where}: a second override of {item} for {student}")
         else:
             self.overrides[student][item] = Override(value, row["reason"])
+
+    def adopt(self, student: str, aliases: set[str]) -> None:
+        """Rows may name a student by file, code or e-mail. They all come under one id."""
+        both: tuple[dict[str, Any], ...] = self.explanations, self.overrides
+        for alias in {*aliases, *map(str.lower, aliases)} - {student, ""}:
+            for table in both:
+                for item in set(table.get(alias, ())) - set(table[student]):
+                    table[student][item] = table[alias].pop(item)
 
     def follow(self, student: str, answers: dict[str, str]) -> None:
         answers = {exercise: tables.for_excel(text) for exercise, text in answers.items()}

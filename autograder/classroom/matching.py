@@ -20,6 +20,11 @@ class Entry:
     candidates: tuple[str, ...] = ()
     own_codes: tuple[str, ...] = ()  # of everyone whose work it is
 
+    @property
+    def key(self) -> str:
+        """Marks and the log follow the person on the roster, whatever their file is called."""
+        return self.student if self.doubt and self.hand_in else self.person.id
+
 
 def _stranger(hand_in: HandIn) -> Person:
     return Person(hand_in.student, hand_in.name, is_late=hand_in.is_late)

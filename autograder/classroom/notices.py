@@ -1,6 +1,6 @@
 """What needs the instructor's attention, the gravest first."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 
 from autograder.classroom import grades
 from autograder.classroom.marks import Marks
@@ -42,7 +42,9 @@ def of_student(entry: Entry, grade: Grade, result: Result | None) -> Iterator[Me
         yield _notice("several_files", student, f"{result.file} > {', '.join(result.passed_over)}")
 
 
-def of_class(settled: Mapping[str, Grade], marks: Marks, policy: Policy) -> Iterator[Message]:
+def of_class(
+    settled: Mapping[str, Grade], keys: Container[str], marks: Marks, policy: Policy
+) -> Iterator[Message]:
     """Settings and marks that would otherwise be ignored without a word."""
     known = {name for grade in settled.values() for name in grades.identifiers(grade.person)}
     for who in policy.extensions:
@@ -50,7 +52,7 @@ def of_class(settled: Mapping[str, Grade], marks: Marks, policy: Policy) -> Iter
             yield _notice("stray_extension", who)
     marked = [s for s, own in marks.explanations.items() if any(m.points for m in own.values())]
     for student in dict.fromkeys([*marked, *(s for s, own in marks.overrides.items() if own)]):
-        if student not in settled:
+        if student not in keys:
             yield _notice("stray_marks", student)
     for student, grade in settled.items():
         is_untimed = not grade.person.submitted_at and grades.DAYS_LATE not in grade.overrides

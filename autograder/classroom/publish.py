@@ -1,7 +1,7 @@
 """Everything after grading: the policy, then the pages, tables and upload files."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -38,8 +38,11 @@ def save_results(course: Course, out: Path, students: Iterable[str], result: Res
         save(out / "results" / f"{file_name(student)}.json", text)
 
 
-def _settle(course: Course, entry: Entry, result: Result | None, marks: Marks) -> Grade:
-    student = entry.student
+def _settle(
+    course: Course, entry: Entry, result: Result | None, marks: Marks, others: Set[str]
+) -> Grade:
+    student, person = entry.key, entry.person
+    marks.adopt(student, {a for a in (entry.student, person.code, person.email) if a not in others})
     if result and result.parts:
         marks.follow(student, result.explanations)
     entered = marks.explanations[student], marks.overrides[student]
@@ -68,15 +71,16 @@ def publish(
     assignment, words = course.assignment, course.staff_words
     comparison, parcel = Comparison(assignment), uploads.Parcel(course.roster)
     rows, standings = {}, {}
+    keys = {entry.key: entry.student for entry in entries}
     compared: dict[str, str] = {}
     noticed: list[Message] = []
     for entry in sorted(entries, key=lambda e: (e.person.name.casefold(), e.student)):
         student, name = entry.student, file_name(entry.student)
         record = records[entry.hand_in.student] if entry.hand_in else None
         result = record.result if record else None
-        grade = _settle(course, entry, result, marks)
+        grade = _settle(course, entry, result, marks, keys.keys())
         rows[student] = overview.Row(grade, result, name)
-        standings[student] = changes.Standing.of(grade, record.basis if record else None)
+        standings[entry.key] = changes.Standing.of(grade, record.basis if record else None)
         noticed += notices.of_student(entry, grade, result)
         whole = replace(record.result, code=store.code_of(record)) if record else NOTHING
         feedback = Feedback(assignment, course.student_words, whole)
@@ -93,11 +97,12 @@ def publish(
     settled = {student: row.grade for student, row in rows.items()}
     save(out / "grades.csv", grade_tables.csv_text(assignment, settled))
     upload = parcel.write(out / "upload")
-    noticed += [*notices.of_class(settled, marks, course.policy), *upload.notices]
+    noticed += [*notices.of_class(settled, keys, marks, course.policy), *upload.notices]
     noticed = notices.in_order(noticed)
     owned = {student: records[work] for work, student in compared.items()}
     pairs = comparison.pairs(lambda s: replace(NOTHING, code=store.code_of(owned[s])).code_lines)
     save(out / "report.html", overview.html(assignment, rows, noticed, pairs, words))
-    marks.save({student: grade.person.name for student, grade in settled.items()})
+    marks.save({entry.key: entry.person.name for entry in entries})
     save(out / "grades.xlsx", grade_tables.workbook(assignment, settled, words))
-    return Publication(settled, noticed, changes.record(out, standings), upload.steps)
+    moves = [replace(move, student=keys[move.student]) for move in changes.record(out, standings)]
+    return Publication(settled, noticed, moves, upload.steps)

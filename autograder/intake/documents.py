@@ -21,7 +21,7 @@ OTHER_FORMATS = {
     b"\x1f\x8b": "gzip",
 }
 LOOKS_LIKE_CODE = re.compile(r"^(def \w+|import \w|from [\w.]+ import |\w+ *=(?!=))", re.MULTILINE)
-TEXT_CELL = re.compile(r"^# ?%%.*\[(?:markdown|md)\].*\n((?:#(?! ?%%).*\n?)*)", re.MULTILINE)
+TEXT_CELL = re.compile(r"^# ?%%.*\[(?:markdown|md)\].*\n((?:(?!# ?%%).+\n?|\n)*)", re.MULTILINE)
 # Colab's export comments out the whole of a cell that starts with a cell magic.
 COLAB_MAGIC = re.compile(
     r"^(# Commented out IPython.*\n# %%(?:time|capture).*\n)((?:#.*\n?)*)", re.M
@@ -78,7 +78,10 @@ def _script(name: str, text: str) -> Work:
         raise Refusal(Status.UNSUPPORTED, "not_code")
     require_at_most(len(source), refusal.MAX_CODE, "too_much_code")
     source = COLAB_MAGIC.sub(lambda match: match[1] + _uncommented(match[2]), source)
-    texts = (Cell(_uncommented(text), is_code=False) for text in TEXT_CELL.findall(source))
+    texts = (
+        Cell(_uncommented(text).replace('"""', ""), is_code=False)
+        for text in TEXT_CELL.findall(source)
+    )
     return Work(name, (Cell(source), *texts), is_script=True)
 
 

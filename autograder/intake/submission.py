@@ -25,20 +25,26 @@ def read(files: Iterable[File], assignment: Assignment) -> Work:
             works.append(documents.read(name, content))
         except Refusal as refused:
             refusals.append(refused)
-    answered = {work.file: _answered(work, assignment) for work in works}
-    # A stray module or template must not turn a damaged hand-in into a zero.
-    damaged = [r for r in refusals if r.status in (Status.UNREADABLE, Status.TOO_LARGE)]
-    if not works or (damaged and not any(answered.values())):
-        raise next(iter(damaged + refusals), Refusal(Status.EMPTY, "empty"))
+    own = {work.file: _answered(work, assignment) for work in works}
+    # A stray module or template must not turn a damaged hand-in, or a PDF, into a zero.
+    causes = sorted(
+        refusals, key=lambda refused: refused.status in (Status.EMPTY, Status.UNSUPPORTED)
+    )
+    telling = [r for r in causes if r.message.key not in ("intake.empty", "intake.not_code")]
+    if not works or (telling and not any(own.values())):
+        raise next(iter(telling + causes), Refusal(Status.EMPTY, "empty"))
+
+    modules = [work for work in works if work.is_script and own[work.file]][:50]
+
+    def answers(work: Work) -> set[str]:
+        return own[work.file].union(*(_imported(work, m, own[m.file]) for m in modules))
 
     def merit(work: Work) -> tuple[int, bool, int]:
-        return answered[work.file], not work.is_script, sum(len(c.source) for c in work.cells)
+        return len(answers(work)), not work.is_script, len(_code(work))
 
     best = max(works, key=merit)
-    # A file that imports its answers from a module beside it is the hand-in, not that module.
-    users = [work for work in works if work is not best and _imports(work, best)]
-    best = max(users, key=merit, default=best)
-    others = (w.file for w in works if w is not best and answered[w.file] and not _imports(best, w))
+    rivals = (w for w in works if w is not best and own[w.file])
+    others = (w.file for w in rivals if not _imported(best, w, own[w.file]))
     return replace(best, companions=_companions(best, contents), passed_over=tuple(others)[:20])
 
 
@@ -46,21 +52,29 @@ def _code(work: Work) -> str:
     return "\n".join(cell.source for cell in work.cells if cell.is_code)
 
 
-def _answered(work: Work, assignment: Assignment) -> int:
-    """How many answers seem to be filled in. This only chooses a file; it grades nothing."""
-    code, count = _code(work), 0
+def _answered(work: Work, assignment: Assignment) -> set[str]:
+    """The answers that seem to be filled in. This only chooses a file; it grades nothing."""
+    code, names = _code(work), set()
     for name in assignment.answer_names:
         pattern = rf"^[ \t]*(?:def {name}\b|(?:\w+, *)*{name}\b[\w ,:]*=){REST}"
         found = re.findall(pattern, code, re.MULTILINE) if name in code else []
         handout = assignment.handouts.get(name, "").strip()
-        count += any(not UNFILLED.search(text) and text.strip() != handout for text in found)
-    return count
+        if any(not UNFILLED.search(text) and text.strip() != handout for text in found):
+            names.add(name)
+    return names
 
 
-def _imports(work: Work, module: Work) -> bool:
-    stem = re.escape(PurePosixPath(module.file).stem)
-    pattern = rf"^[ \t]*(?:from|import|%run) +(?:\w+[./])*{stem}\b"
-    return module.is_script and bool(re.search(pattern, _code(work), re.MULTILINE))
+def _imported(work: Work, module: Work, names: set[str]) -> set[str]:
+    """Which of a module's names this work takes over, by `from … import` or `%run`."""
+    folder, path = PurePosixPath(work.file).parent, PurePosixPath(module.file)
+    if work is module or path.suffix != ".py" or not path.is_relative_to(folder):
+        return set()
+    dotted = "[./]".join(map(re.escape, path.relative_to(folder).with_suffix("").parts))
+    pattern = rf"^[ \t]*(?:from +{dotted} +import +(\([^)]*|.*)|%run +(?:\./)?{dotted}\b)"
+    lists = re.findall(pattern, _code(work), re.MULTILINE)
+    if any(not listed or listed.startswith("*") for listed in lists):
+        return names
+    return names & set(re.findall(r"\w+", " ".join(lists)))
 
 
 def _companions(work: Work, contents: dict[str, bytes]) -> dict[str, bytes]:

@@ -3,6 +3,7 @@
 import html
 import re
 from collections import defaultdict
+from contextlib import suppress
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -21,6 +22,7 @@ HEADERS = {
     "code": ("ID number", "Azonosítószám", "Username", "Felhasználónév"),
     "email": ("Email address", "E-mail cím"),
     "status": ("Status", "Állapot"),
+    "due": ("Due date", "Határidő"),
     "group": ("Group", "Csoport"),
     "grade": ("Grade", "Pont", "Osztályzat"),
     "maximum": ("Maximum grade", "Maximális osztályzat", "Maximális pont"),
@@ -44,6 +46,15 @@ def find_header(table: Table) -> int | None:
 def _words(name: str) -> list[str]:
     """Moodle drops apostrophes from file names, and orders names by the teacher's language."""
     return sorted(filter(None, map(plain, re.split(r"[\s_]+", name))))
+
+
+def _latest_date(texts: list[str]) -> datetime | None:
+    """An override has a column of its own, and a granted extension is named in the status."""
+    found = []
+    for text in texts:
+        with suppress(ValueError):
+            found.append(dates.parse(text.rpartition(": ")[2]).replace(tzinfo=None))
+    return max(found, default=None)
 
 
 class Worksheet(Roster):
@@ -82,6 +93,7 @@ class Worksheet(Roster):
             get("code"),
             get("email"),
             submitted_at=self._moment(line, get("submitted")),
+            due_at=_latest_date([get("due"), *get("status").split(" - ")]),
             is_draft=plain(get("status")).startswith(("draft", "piszkozat")),
             is_locked=plain(get("changeable")) in ("no", "nem"),
         )

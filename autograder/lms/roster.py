@@ -73,11 +73,18 @@ class Roster:
 
     @classmethod
     def read(cls, table: Table) -> Self | None:
-        for at, header in enumerate(table.rows[:HEADER_SEARCH]):
-            code, email = column(header, *CODE_HEADERS), column(header, *EMAIL_HEADERS)
-            if code is not None or email is not None:
-                return cls(_people(table, at, code, email))
-        return None
+        def merit(at: int) -> tuple[int, bool]:
+            """A title above the header may hold one such word too, but fewer cells."""
+            row, kinds = table.rows[at], (CODE_HEADERS, EMAIL_HEADERS, NAME_HEADERS, *NAME_PARTS)
+            return sum(column(row, *names) is not None for names in kinds), all(row)
+
+        rows = enumerate(table.rows[:HEADER_SEARCH])
+        headers = [at for at, row in rows if column(row, *CODE_HEADERS, *EMAIL_HEADERS) is not None]
+        if not headers:
+            return None
+        at = max(headers, key=merit)
+        code, email = (column(table.rows[at], *names) for names in (CODE_HEADERS, EMAIL_HEADERS))
+        return cls(_people(table, at, code, email))
 
     def match(self, hand_in: HandIn) -> Match:
         """By a whole code or address in the name of the hand-in, or else of its files."""

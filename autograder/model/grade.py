@@ -11,6 +11,7 @@ class Person:
     code: str = ""  # the Neptun code, or the LMS field that holds it
     email: str = ""
     submitted_at: datetime | None = None
+    due_at: datetime | None = None  # their own deadline in the LMS
     is_late: bool | None = None  # by the LMS's own flag, where it has one
     is_draft: bool = False
     is_locked: bool = False  # the LMS takes no grade for them

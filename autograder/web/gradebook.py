@@ -45,6 +45,8 @@ def graded(standing: Standing, assignment: Assignment, *, proposed: bool = False
     first: dict[str, PartResult] = {}
     found = []
     for attempt in standing.attempts.all():
+        if not attempt.result and attempt.fault:  # our fault must not hold up the later ones
+            continue
         if not attempt.result:
             break
         result = RESULT.validate_json(proposed and attempt.proposed or attempt.result)  # noqa: RUF021
@@ -60,6 +62,17 @@ def of_attempt(standing: Standing, assignment: Assignment, one: Graded) -> Grade
     return grades.settle(assignment, standing.activity.policy, who, one.result, {}, {})
 
 
+def _merit(standing: Standing, assignment: Assignment, one: Graded) -> tuple[bool, float]:
+    """The student's own variant first, then the most that it can earn once it is marked."""
+    policy, result = standing.activity.policy, one.result
+    full = {key: Mark("", item.points) for key, item in policy.explanations.items()}
+    marks = {key: mark for key, mark in full.items() if key in result.explanations}
+    best_case = grades.settle(
+        assignment, policy, person(standing.member, one.attempt), result, marks, {}
+    )
+    return result.typed_code in (None, standing.member.variant_code), best_case.total or 0
+
+
 def derive(
     standing: Standing, assignment: Assignment, *, proposed: bool = False
 ) -> tuple[Grade, Graded | None, dict[str, Mark]]:
@@ -67,7 +80,7 @@ def derive(
     latest_first = graded(standing, assignment, proposed=proposed)[::-1]
     counted = max(
         latest_first if activity.counts == "best" else latest_first[:1],
-        key=lambda one: of_attempt(standing, assignment, one).total or 0,
+        key=lambda one: _merit(standing, assignment, one),
         default=None,
     )
     marks = MARKS.validate_python(standing.marks)
@@ -123,6 +136,8 @@ def settle(standing: Standing, cause: str, by: str = "") -> None:
         }
         standing.is_unsent |= score != standing.score
         standing.score = score
+    else:  # a score that no longer stands must not be sent
+        standing.score, standing.is_unsent, standing.send_error = None, False, ""
     standing.grade = GRADE.dump_python(new, mode="json")
     standing.marks = MARKS.dump_python(marks, mode="json")
     standing.counted = counted.attempt.number if counted else None

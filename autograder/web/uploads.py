@@ -5,6 +5,7 @@ import time
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from autograder.classroom import grades
@@ -61,7 +62,7 @@ def accept(activity: Activity, member: Member, name: str, content: bytes) -> Att
         if is_closed(activity, member, now):
             raise Rejected(403, Message("web.closed"))
         number = last.number + 1 if last else 1
-        if number > activity.attempts:
+        if standing.attempts.exclude(~Q(fault=""), result="").count() >= activity.attempts:
             raise Rejected(403, Message("web.no_attempts"))
         attempt = Attempt.objects.create(
             standing=standing, number=number, submitted_at=now, file_name=name, digest=digest

@@ -13,16 +13,18 @@ from nbclient import NotebookClient
 
 from autograder.authoring import sample
 from autograder.authoring.build import build
+from autograder.model import assignment
 from autograder.model.options import Options
 from autograder.report import catalogues
+from autograder.report.notebook import reference_answers
 from tests.helpers import ANSWERS, ASSIGNMENT, files, members, scores
 
 WITHOUT_VIDRA = "import sys; sys.modules['autograder'] = None"
 
 
 def everything_students_get(built):
-    notebook = nbformat.read(built / "student" / "feature-selection.ipynb", 4)
-    script = (built / "student" / "feature-selection.py").read_text(encoding="utf-8")
+    [file] = (built / "student").glob("*.ipynb")
+    notebook, script = nbformat.read(file, 4), file.with_suffix(".py").read_text(encoding="utf-8")
     texts = [script, json.dumps(notebook, ensure_ascii=False), *(c.source for c in notebook.cells)]
     [packed] = set(re.findall(r'b64decode\("(.+?)"', "\n".join(texts)))
     for name, content in members(io.BytesIO(base64.b64decode(packed))).items():
@@ -51,6 +53,25 @@ def test_students_get_no_hidden_test_solution_or_right_choice(built):
     }
     assert [secret for secret in secrets if secret in given and secret not in fragments] == []
     assert "hidden=False" in given  # so the packed tests were really searched
+
+
+@pytest.mark.parametrize("name", assignment.available())
+@pytest.mark.parametrize(("language", "is_personal"), [("hu", True), ("en", False)])
+def test_no_edition_gives_an_answer_away(tmp_path, name, language, is_personal):
+    edition = assignment.load(name, language, is_personal=is_personal)
+    build(edition, tmp_path, Options())
+    lessons = [
+        cell.source for file in tmp_path.glob("lesson/*") for cell in nbformat.read(file, 4).cells
+    ]
+    given = "\n".join([everything_students_get(tmp_path), *lessons])
+    answers = reference_answers(edition).values()
+    hidden = [edition.test_file(part, "hidden").read_text().strip()[-60:] for part in edition.parts]
+    assert [secret for secret in ("hidden=True", *answers, *hidden) if secret in given] == []
+
+
+def test_the_lesson_runs_with_its_plots_and_needs_no_network(tmp_path):
+    page = build(ASSIGNMENT, tmp_path, Options(), runs_lesson=True)[-1].read_text(encoding="utf-8")
+    assert page.count('<img src="data:image/png') >= 9 and "://" not in page
 
 
 def test_the_right_choices_differ_in_letter():

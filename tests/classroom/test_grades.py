@@ -84,3 +84,14 @@ def test_a_slip_in_the_policy_is_named(tmp_path, text, told):
     (tmp_path / "policy.toml").write_text(text)
     with pytest.raises(UserError, match=told):
         course.load(ASSIGNMENT.name, tmp_path / "policy.toml")
+
+
+def test_no_extension_shortens_the_deadline():
+    early = Policy(deadline=DEADLINE, extensions={"1": "2027-01-01"})
+    assert grades.own_deadline(Person("1", "Minta", due_at=datetime(2027, 2, 1)), early) == DEADLINE
+
+
+def test_a_mark_above_a_lowered_maximum_is_held():
+    policy, result = Policy(explanations={"q1": {"points": 2}}), Result(Status.GRADED)
+    grade = grades.settle(ASSIGNMENT, policy, Person("1", ""), result, {"q1": Mark("", 20)}, {})
+    assert (grade.total, grade.holds) == (0, ("unmarked",))

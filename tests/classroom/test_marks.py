@@ -94,3 +94,18 @@ def test_a_slip_stops_the_run_and_leaves_the_workbook_alone(tmp_path, row, told)
     run = vidra("grade", ASSIGNMENT.name, folder, "--out", out)
     assert run.exit_code == 1 and told in run.output
     assert (out / "marks.xlsx").read_bytes() == before
+
+
+def test_an_override_follows_the_person_to_a_renamed_file(tmp_path):
+    folder_of(
+        tmp_path, {"in/hf_abc123.py": SIX, "r.csv": "Kód:;VIMIA01\nNév;Neptun kód\nAnna;ABC123"}
+    )
+    arguments = tmp_path / "in", tmp_path / "out", "--roster", tmp_path / "r.csv"
+    grade(*arguments)
+    edit_marks(
+        arguments[1], lambda book: book["Overrides"].append(["hf_abc123", "", "q3.fix", 9, "ok"])
+    )
+    assert "6 -> 15" in grade(*arguments)
+    (tmp_path / "in" / "hf_abc123.py").unlink()
+    folder_of(tmp_path, {"in/abc123_v2.py": TEN})
+    assert "15 -> 19" in grade(*arguments)

@@ -155,3 +155,21 @@ def test_file_names_are_safe_and_distinct(one, other):
     name = handins.file_name(one)
     assert "/" not in name and not name.startswith(".") and len(name.encode()) < 220
     assert (name == handins.file_name(other)) == (one == other)
+
+
+@pytest.mark.parametrize(
+    "other", ["import hf", "from hf import q1_reason", "from sklearn.hf import *"]
+)
+def test_a_file_that_only_mentions_the_answers_is_not_taken(other):
+    assert read(zipped([("hf.py", TEN), ("try.ipynb", ipynb(other))]), "z").file == "z/hf.py"
+
+
+def test_a_pdf_beside_the_template_is_no_zero(built):
+    template = (built / "student" / "feature-selection.ipynb").read_bytes()
+    assert refused(zipped([("hf.pdf", "%PDF"), ("t.ipynb", template)]))[1] == "other_format"
+
+
+def test_an_explanation_in_a_script_may_have_paragraphs_and_strings():
+    cells = ["# <!-- explanation q1 -->", '# Egy.\n\n"""Kettő."""', "# <!-- /explanation -->"]
+    script = "".join(f"# %% [markdown]\n{cell}\n\n" for cell in cells)
+    assert explanations.collect(read(script.encode(), "a.py"), ["q1"]) == {"q1": "Egy.\n\nKettő."}

@@ -107,3 +107,12 @@ def test_dates_in_any_spelling(text):
 def test_a_doubtful_date_is_refused(text):
     with pytest.raises(ValueError):
         dates.parse(text)
+
+
+def test_an_extension_granted_in_moodle_counts(tmp_path):
+    granted = "Submitted for grading - Extension granted until: Friday, 5 March 2027, 2:00 PM"
+    sheet = worksheet({1: {"name": "A", "status": granted}, 2: {"name": "B"}})
+    work = {"A_1_assignsubmission_file_hf.py": TEN, "B_2_assignsubmission_file_hf.py": TEN}
+    folder_of(tmp_path, {"p.toml": "deadline = 2027-03-04\nlate.percent_per_day = 50"})
+    _, rows, _ = round_trip(tmp_path, work, sheet, "--policy", tmp_path / "p.toml")
+    assert [row["Grade"] for row in rows.values()] == ["2.00", "1.00"]

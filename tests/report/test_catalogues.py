@@ -1,22 +1,37 @@
 import re
 from string import Formatter
 
-from autograder.model.assignment import PACKAGE
+import pytest
+
+from autograder.model import assignment
+from autograder.model.assignment import PACKAGE, read_toml
 from autograder.model.message import Catalogue
-from autograder.report import catalogues
+from autograder.report import catalogues, notebook
 from tests.helpers import ASSIGNMENT
 
-HUNGARIAN, ENGLISH = (catalogues.load(ASSIGNMENT, language=code).entries for code in ("hu", "en"))
+HUNGARIAN = catalogues.load(ASSIGNMENT).entries
 
 
 def parameters(entry):
+    entry = {"text": entry} if isinstance(entry, str) else entry
     return {part: {f[1] for f in Formatter().parse(text)} - {None} for part, text in entry.items()}
 
 
-def test_both_languages_have_the_same_messages():
-    assert {k: parameters(v) for k, v in HUNGARIAN.items()} == {
-        k: parameters(v) for k, v in ENGLISH.items()
-    }
+@pytest.mark.parametrize("name", assignment.available())
+def test_both_languages_have_the_same_messages_and_cells(name):
+    both = [assignment.load(name, language) for language in ("hu", "en")]
+    for folder in (catalogues.ENGINE, both[0].folder / "messages"):
+        hungarian, english = (
+            {
+                (f.name, k): parameters(v)
+                for f in folder.glob(f"{code}/*")
+                for k, v in read_toml(f).items()
+            }
+            for code in ("hu", "en")
+        )
+        assert hungarian == english
+    hungarian, english = ([cell.id for cell in notebook.render(a, {}).cells] for a in both)
+    assert hungarian == english
 
 
 def test_every_diagnosis_in_the_code_has_words_and_a_subsection():

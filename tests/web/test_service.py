@@ -313,3 +313,15 @@ def test_dynamic_registration_works_once_and_deep_linking_follows(service):
 def test_a_sign_in_link_works_once(service):
     links = re.findall(r"http\S+/sign-in/\S+", service.printed)
     assert [requests.Session().get(link).status_code for link in links * 2] == [200, 200, 403, 403]
+
+
+def test_an_explained_attempt_can_be_the_best_and_a_held_score_is_not_sent(
+    lms, course, teacher, anna
+):
+    teacher.configure(release="never", **{"q1.points": 20})
+    anna.graded(f"{SIX}\n{FORMULA}")
+    anna.graded(explained(SIX, "Mert."))
+    teacher.configure(**{"q1.points": 20})
+    answer = re.search(r'name="answer" value="(\w+)', teacher.get("marking/q1").text)[1]
+    teacher.post("marking/q1", {"answer": answer, "points": 15})
+    wait_until(lambda: lms.given(course, "anna") == [21])

@@ -24,6 +24,8 @@ def mark(visit: Visit, exercise: str) -> HttpResponse:
     standings = Standing.objects.filter(activity=visit.activity).order_by("pk")
     for member, marks in standings.values_list("member", "marks"):
         if exercise in marks:
+            if (marks[exercise]["points"] or 0) > item.points:  # the maximum was lowered
+                marks[exercise]["points"] = None
             groups.setdefault(_key(marks[exercise]["answer"]), {})[member] = marks[exercise]
 
     if form := visit.request.POST:

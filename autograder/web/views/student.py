@@ -21,7 +21,11 @@ def work_of(visit: Visit, member: Member, *, is_open: bool) -> dict[str, Any]:
     standing = Standing.objects.filter(activity=visit.activity, member=member).first()
     attempts = list(standing.attempts.defer("proposed")) if standing else []
     work: dict[str, Any] = {"attempts": attempts, "scores": {}, "feedback": "", "grade": None}
-    work |= {"is_waiting": any(not attempt.result for attempt in attempts), "standing": standing}
+    work["used"] = sum(bool(attempt.result or not attempt.fault) for attempt in attempts)
+    work |= {
+        "is_waiting": any(not a.result and not a.fault for a in attempts),
+        "standing": standing,
+    }
     if not standing or not is_open:
         return work
     standing.activity, standing.member = visit.activity, member
@@ -55,7 +59,7 @@ def overview(visit: Visit, status: int = 200, problem: Message | None = None) ->
 @page_for("student")
 def progress(visit: Visit) -> HttpResponse:
     """Cheap, because every waiting student asks for it again and again."""
-    waiting = Attempt.objects.filter(due_at__isnull=False, is_regrade=False)
+    waiting = Attempt.objects.filter(due_at__isnull=False, is_regrade=False, fault="")
     own = waiting.filter(standing__activity=visit.activity, standing__member=visit.member)
     if not (last := own.values_list("pk", flat=True).last()):
         return JsonResponse({"done": True})
