@@ -66,6 +66,8 @@ def html(
     notices: list[Message],
     pairs: list[tuple[float, Excerpt, Excerpt]] | None,  # None: offer to look for them
     words: Catalogue,
+    *,
+    is_live: bool = False,
 ) -> str:
     percents = [row.grade.scaled(100) for row in rows.values() if row.grade.total is not None]
     bins = [min(int(percent * BINS / 100), BINS - 1) for percent in percents]
@@ -79,6 +81,7 @@ def html(
         rows=rows,
         notices=by_kind,
         pairs=pairs,
+        is_live=is_live,
         figures={
             "n": len(percents),
             "mean": mean(percents or [0.0]),

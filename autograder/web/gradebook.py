@@ -8,6 +8,7 @@ from django.db import transaction
 from pydantic import TypeAdapter
 
 from autograder.classroom import changes, grades
+from autograder.lms.sheets import plain
 from autograder.model.assignment import Assignment
 from autograder.model.grade import Grade, Mark, Override, Person
 from autograder.model.result import PartResult, Result, Status
@@ -160,4 +161,4 @@ def class_list(activity: Activity) -> list[tuple[Member, Standing | None, Grade]
         standing = standings.get(member.pk)
         grade = stored(standing) if standing else None
         rows.append((member, standing, grade or Grade(person(member), "missing", out_of)))
-    return sorted(rows, key=lambda row: row[0].name.casefold())
+    return sorted(rows, key=lambda row: plain(row[0].name))

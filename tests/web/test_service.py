@@ -104,7 +104,7 @@ def test_identical_answers_are_marked_together_by_keyboard(browser, lms, course,
     assert not lms.given(course, "anna")
     page = browser.new_page()
     page.goto(lms.login_url("tanar", course, "Instructor"))
-    page.get_by_text("Pontozás: q1").click()
+    page.get_by_text("Pontozás: 1. feladat").click()
     expect(page.locator("[name=points]").first).to_be_focused()
     page.wait_for_load_state()
     page.keyboard.type("3,5\n1")

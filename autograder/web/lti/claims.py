@@ -1,5 +1,6 @@
 """The claims of a launch that Vidra reads."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -14,6 +15,12 @@ TEACHING = {
     f"{MEMBERSHIP}#Administrator",
     f"{MEMBERSHIP}/Instructor#TeachingAssistant",
 }
+
+
+def full_name(claims: Mapping[str, Any]) -> str:
+    """Family name first. The order in `name` changes with the language of the request."""
+    parts = claims.get("family_name"), claims.get("given_name")
+    return " ".join(map(str, parts)) if all(parts) else str(claims.get("name") or "")
 
 
 class Claims(BaseModel):
@@ -36,6 +43,8 @@ class Launch(Claims):
     azp: str | None = None
     aud: str | list[str]
     name: str | None = None
+    given_name: str | None = None
+    family_name: str | None = None
     email: str | None = None
     version: Literal["1.3.0"] = Field(validation_alias=f"{CORE}version")
     kind: Literal["LtiResourceLinkRequest", "LtiDeepLinkingRequest"] = Field(

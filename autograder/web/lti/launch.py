@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from autograder.model import assignment
 from autograder.web.lti import keys
-from autograder.web.lti.claims import CORE, SPEC, Launch
+from autograder.web.lti.claims import CORE, SPEC, Launch, full_name
 from autograder.web.lti.services import TIMEOUT
 from autograder.web.models import Activity, Course, Member, Platform, Ticket
 
@@ -100,7 +100,11 @@ def enrol(platform: Platform, launch: Launch) -> tuple[Activity, Member]:
     )[0]
     if (line_item := launch.scores.get("lineitem")) and line_item != activity.line_item:
         Activity.objects.filter(pk=activity.pk).update(line_item=line_item)
-    person = {"name": launch.name or launch.sub, "email": launch.email or "", "code": launch.code}
+    person = {
+        "name": full_name(dict(launch)) or launch.sub,
+        "email": launch.email or "",
+        "code": launch.code,
+    }
     now = person | {"is_instructor": launch.is_instructor}
     member = Member.objects.update_or_create(
         course=course,

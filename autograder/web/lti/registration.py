@@ -48,6 +48,7 @@ def _description() -> dict[str, Any]:
         "token_endpoint_auth_method": "private_key_jwt",
         "scope": f"{SCORE_SCOPE} {ROSTER_SCOPE}",
         TOOL: {
+            "description": "Auto-graded notebook exercises",
             "domain": urlsplit(base).netloc,
             "target_link_uri": f"{base}/lti/launch",
             "claims": ["iss", "sub", "name", "given_name", "family_name", "email"],

@@ -9,7 +9,7 @@ import requests
 from django.utils import timezone
 
 from autograder.web.lti import keys
-from autograder.web.lti.claims import SPEC, TEACHING
+from autograder.web.lti.claims import SPEC, TEACHING, full_name
 from autograder.web.models import Course, Member, Platform
 
 TIMEOUT = 10
@@ -109,7 +109,7 @@ def fetch_roster(course: Course) -> None:
         Member(
             course=course,
             subject=str(member["user_id"]),
-            name=member.get("name") or str(member["user_id"]),
+            name=full_name(member) or str(member["user_id"]),
             email=member.get("email") or "",
             code=member.get("lis_person_sourcedid") or "",
         )

@@ -44,7 +44,7 @@ def one_student(visit: Visit, member: int) -> HttpResponse:
                 if value is None:
                     del standing.overrides[item]
                 gradebook.settle(standing, "" if typed else reason, visit.member.name)
-            return visit.redirect(f"students/{member}")
+            return visit.redirect(f"students/{member}?done=saved")
         problem = visit.words.text("web.bad_override", most=most.get(item, 0))
     changes = Change.objects.filter(standing__activity=visit.activity, standing__member=found)
     work = student.work_of(visit, found, is_open=True)
@@ -86,7 +86,7 @@ def roster(visit: Visit) -> HttpResponse:
         services.fetch_roster(visit.activity.course)
     except services.Unavailable as error:
         return _class_page(visit, 502, visit.words.text("web.no_roster", detail=str(error)))
-    return visit.redirect()
+    return visit.redirect("?done=fetched")
 
 
 @page_for("instructor", "POST")

@@ -49,7 +49,9 @@ def report(visit: Visit) -> HttpResponse:
         for subject, own in lines.items():
             comparison.add(subject, own)
         pairs = comparison.pairs(lines.__getitem__)
-    page = overview.html(visit.assignment, rows, notices.in_order(noticed), pairs, visit.words)
+    page = overview.html(
+        visit.assignment, rows, notices.in_order(noticed), pairs, visit.words, is_live=True
+    )
     script = re.findall(r"<script>(.*?)</script>", page, re.DOTALL)[-1]
     allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"{headers.POLICY}; script-src 'sha256-{allowed}'"

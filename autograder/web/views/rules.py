@@ -97,7 +97,7 @@ def edit(visit: Visit) -> HttpResponse:
                 released_at=_release_time(extras.release, policy),
             )
             gradebook.settle_all(activity, "settings", visit.member.name)
-            return visit.redirect()
+            return visit.redirect("?done=saved")
     context = {"form": form, "problems": problems, "has_work": has_work}
     return visit.page(
         "rules", 422 if problems else 200, names=list(assignment.available()), **context

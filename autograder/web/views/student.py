@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from autograder.authoring import kit
 from autograder.model.message import Message
+from autograder.model.result import Result, Status
 from autograder.report import catalogues, notebook
 from autograder.report.feedback import Feedback
 from autograder.web import gradebook, uploads
@@ -29,16 +30,20 @@ def work_of(visit: Visit, member: Member, *, is_open: bool) -> dict[str, Any]:
     if not standing or not is_open:
         return work
     standing.activity, standing.member = visit.activity, member
+    words = catalogues.load(visit.assignment)
     graded = {one.attempt.number: one for one in gradebook.graded(standing, visit.assignment)}
     scores = {n: gradebook.of_attempt(standing, visit.assignment, one) for n, one in graded.items()}
     work |= {"scores": scores, "grade": gradebook.stored(standing)}
+    if work["grade"]:
+        result = (
+            graded[standing.counted].result if standing.counted in graded else Result(Status.EMPTY)
+        )
+        work["summary"] = Feedback(visit.assignment, words, result).summary(work["grade"])
     asked = visit.request.GET.get("attempt", "")
     work["shown"] = shown = int(asked) if asked.isdecimal() and len(asked) < 9 else len(attempts)
     if shown in graded:
         grade = work["grade"] if shown == standing.counted else scores[shown]
-        feedback = Feedback(
-            visit.assignment, catalogues.load(visit.assignment), graded[shown].result
-        )
+        feedback = Feedback(visit.assignment, words, graded[shown].result)
         work["feedback"] = Markup(feedback.html(member.name, grade, is_embedded=True))
     return work
 
@@ -73,11 +78,12 @@ def upload(visit: Visit) -> HttpResponse:
     file = visit.request.FILES.get("file")
     if not file:
         return overview(visit, 422, Message("intake.empty"))
+    began = timezone.now()
     try:
-        uploads.accept(visit.activity, visit.member, file.name or "upload", file.read())
+        attempt = uploads.accept(visit.activity, visit.member, file.name or "upload", file.read())
     except uploads.Rejected as rejected:
         return overview(visit, rejected.status, rejected.message)
-    return visit.redirect()
+    return visit.redirect("#work" if attempt.submitted_at >= began else "?done=same_file")
 
 
 @page_for("anyone")
