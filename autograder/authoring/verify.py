@@ -78,7 +78,10 @@ def verify(
                 tally.counts[part.id, "right" if part.id in case.full else "wrong"] += 1
                 tally.diagnoses.update(_diagnoses(part))
                 failed |= {(part.id, c.id) for c in part.checks if c.outcome is Outcome.FAILED}
-                error, moved = _error(case, part), {_brief(o) for o in others} - {_brief(part)}
+                error, moved = (
+                    _error(case, part),
+                    {_brief(o) for o in others if o.score != part.score},
+                )
                 if error or moved:
                     tally.counts[part.id, error or "other errors"] += 1
                     also = f"; with other probe seeds {' | '.join(sorted(moved))}" if moved else ""

@@ -121,9 +121,14 @@ def upended(rng: Generator, data: Data, rows: Rows, *, drown_planted: bool) -> D
 
 def redrawn(rng: Generator, data: Data, rows: Rows, pairs: int) -> Iterator[Data]:
     """Plausible other contents for these rows, each also mirrored: no model wins on both."""
-    width = data.X.shape[1]
-    for strength in np.resize([0, 1, 0, 3], pairs):
-        signal = strength * np.outer(2.0 * data.y[rows] - 1, rng.normal(size=width))
+    width, spread = data.X.shape[1], np.nanstd(data.X, axis=0).clip(1e-9)
+    gap = np.nanmean(data.X[data.y == 1], axis=0) - np.nanmean(data.X[data.y == 0], axis=0)
+    for pair in range(pairs):
+        # The data's own signal, ever stronger, favours a bolder model; a new one favours none.
+        effect = (
+            rng.normal(size=width) * (pair % 4) if pair % 2 == 0 else gap / spread * (1 + pair / 6)
+        )
+        signal = np.outer(data.y[rows] - 0.5, effect)
         changed = _replaced(data, rows, rng.normal(size=(len(rows), width)) + signal)
         yield changed
         yield mirrored(changed, rows)

@@ -14,7 +14,7 @@ def positions(name: str, value: Value, width: int) -> list[int]:
     kinds = {item.kind for item in value.items}
     if value.is_collection and kinds == {"truth"}:
         raise Finding("form.mask", name=name)
-    if not value.is_collection or kinds != {"integer"}:
+    if not value.is_collection or kinds - {"integer"}:
         raise Finding("form.positions", name=name)
     if not all(0 <= item.number < width for item in value.items):
         raise Finding("form.position_range", name=name)

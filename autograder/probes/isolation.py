@@ -17,7 +17,7 @@ from autograder.probes.scoring import Explanation, Scoring, explain, inferred, o
 from autograder.probes.trace import Trace, known_rows
 
 # A choice among a few candidates can survive one change by chance, but not this many pairs.
-PAIRS_WHEN_IN_DOUBT = 8
+PAIRS_WHEN_IN_DOUBT = 10
 
 
 class Isolation:
@@ -37,7 +37,7 @@ class Isolation:
 
     @property
     def is_explained(self) -> bool:
-        return self._explained.metric not in ("unknown", "averaged")
+        return {"unknown", "averaged"}.isdisjoint(self.metrics)  # one match can be chance
 
     def require_separate_rows(self) -> None:
         scoring, n = self.final, len(self._base.data.y)

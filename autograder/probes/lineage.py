@@ -42,15 +42,17 @@ class _Source:
 
     def find(self, matrix: Matrix) -> Rows:
         values, rows = self._index(matrix.dtype)
-        found = np.full(len(matrix), -1)
-        for column in matrix.T[:COLUMNS_TRIED]:
-            at = np.searchsorted(values, column).clip(max=len(values) - 1)
-            hits = np.where(values[at] == column, rows[at], -1)
-            if (hits >= 0).mean() > 0.25:  # fewer are coincidences
-                found = np.where(found < 0, hits, found)
-            if (found >= 0).all():
-                break
-        return found
+        columns = matrix.T[:COLUMNS_TRIED]
+        at = np.searchsorted(values, columns).clip(max=len(values) - 1)
+        hits = np.where(values[at] == columns, rows[at], -1)
+        hits = hits[(hits >= 0).mean(axis=1) > 0.25]  # fewer are coincidences
+        if not len(hits):
+            return np.full(len(matrix), -1)
+        # The columns vote, since an imputed median or a clipped value is another row's.
+        votes = (hits[:, None] == hits).sum(axis=0) * (hits >= 0)
+        found = hits[votes.argmax(axis=0), np.arange(len(matrix))]
+        is_tied = ((votes == votes.max(axis=0)) & (hits != found)).any(axis=0)
+        return np.where(is_tied, -1, found)
 
 
 class Lineage:

@@ -170,6 +170,10 @@ class SelectionProbe:
             self._isolate(self._wide(), PLANTED)
         if len(_scorer_calls(self._base())) > 1:
             self._isolate(self._close_race(), self._params["k"] + 1)
+        if self._base().fits("classifier"):  # it may choose among rankings, which noise sets apart
+            for race in range(4):
+                noise = datasets.pure_noise(self._rng(20 + race), self._y, 14)
+                self._isolate(self._run(noise, k=5), 5)
         try:
             gappy = self._run(datasets.with_gaps(self._rng(4), self._data))
         except Finding:  # refusing missing values costs nothing
@@ -222,21 +226,18 @@ class SelectionProbe:
 
     def require_mutual_information(self) -> None:
         self.require_isolation()
-        chosen, planted = self._chosen(self._base()), set(self._data.planted)
-        if chosen <= planted or planted <= chosen:
-            if self._filters_columns() and np.isnan(self._behind(self._wide()).scores).any():
-                raise Finding("selection.prefiltered", name=self.name)
-        elif (
-            not self._training().puts_first(chosen, sign=-1)
-            or np.ptp(self._training().scores) < 0.1
-        ):
+        ranking, planted = self._training(), frozenset(self._data.planted.tolist())
+        is_scored_best = ranking.puts_first(planted) and np.ptp(ranking.scores) > 0.1
+        if not is_scored_best and self._chosen(self._base()) != planted:
             raise Finding("selection.misses_signal", name=self.name)
+        if self._filters_columns() and np.isnan(self._behind(self._wide()).scores).any():
+            raise Finding("selection.prefiltered", name=self.name)
 
     def require_best_columns(self) -> None:
         self.require_mutual_information()
         for trace in (self._base(), self._close_race()):
             ranking, chosen = self._behind(trace), self._chosen(trace)
-            if not ranking.puts_first(chosen):
+            if chosen and not ranking.puts_first(chosen):  # none at all is a matter of count
                 key = "selection.worst" if ranking.puts_first(chosen, -1) else "selection.not_best"
                 raise Finding(key, name=self.name)
 

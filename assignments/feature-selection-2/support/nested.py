@@ -137,6 +137,13 @@ class NestedProbe:
         for final, k in zip(self.require_isolation(), self._chosen(), strict=True):
             if final.model.width != k:
                 raise Finding("nested.other_k", name=self.name)
+        # Again where the best k is the smaller and comes first, or a fixed one would pass.
+        problem = folds.one_signal(generator(self._student, 42))
+        trace = tracer(self._function, fold=problem.fold, ks=sorted(problem.ks))(problem.data, {})
+        for rows, auc, k in zip(problem.folds, *self._read(trace.value, problem), strict=True):
+            widths = {scoring.model.width for scoring in _explain(trace, rows, auc)[1]}
+            if widths and k not in widths:
+                raise Finding("nested.other_k", name=self.name)
 
     def require_f_test(self):
         finals, data = self.require_isolation(), self._problem.data

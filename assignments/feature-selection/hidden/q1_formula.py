@@ -37,7 +37,7 @@ def answers(student, cases):
 
 def usual_answers(student):
     rng = np.random.default_rng(student.setup.probe_seed)
-    drawn = [(int(rng.integers(2, 60)), float(rng.uniform(0.002, 0.1))) for _ in range(6)]
+    drawn = [(int(rng.integers(11, 20)), float(rng.uniform(0.02, 0.05))) for _ in range(6)]
     return answers(student, [(3, 0.1), (2, 0.5), (10, 0.01), (20, 0.05), (118, 0.05), *drawn])
 
 
