@@ -118,6 +118,8 @@ class SelectionProbe:
         """The coefficients of the columns left out, and the number kept in error."""
         chosen = [self._select(*trial) for trial in self._trials]
         _, weak, strong, _ = chosen
+        if weak != strong and self._follows_own_coefficients(chosen):
+            return [], 0
         if not weak:
             self._fail("l1.threshold")
         if weak == strong:
@@ -128,8 +130,6 @@ class SelectionProbe:
             optimum = lasso.Optimum(*trial)
             missed += [optimum.weights[column] for column in optimum.kept - columns]
             extra += len(columns & optimum.dropped)
-        if (missed or extra) and self._follows_own_coefficients(chosen):
-            return [], 0
         return missed, extra
 
     def _fail(self, key):

@@ -76,22 +76,32 @@ class ImportanceProbe:
                     raise blame(self.name, base, rows, suspects)
                 raise Finding("leak.importance", name=self.name)
 
-    def _models(self):
+    def _models(self, trace):
         """The classifier that predicts most often; where scores are computed by hand, any."""
-        base = self._base()
-        uses = Counter(event.owner for event in base.events if event.owner is not None)
-        busiest = [base.events[owner] for owner, count in uses.most_common(1) if count > 2]
-        return busiest or base.fits("classifier")
+        uses = Counter(event.owner for event in trace.events if event.owner is not None)
+        busiest = [trace.events[owner] for owner, count in uses.most_common(1) if count > 2]
+        return busiest or trace.fits("classifier")
 
     def _require_model_of_training_rows(self):
-        models, later = self._models(), self._other_validation().fits("classifier")
-        if models and not any(old.signature == new.signature for old in models for new in later):
-            raise Finding("leak.validation", name=self.name)
+        models, traces = self._models(self._base()), [self._other_validation()]
+        if len(self._base().fits("classifier")) > 1:  # it may choose among them by validation
+            rows = np.flatnonzero(self._split == "validation")
+            traces += map(
+                self._run, datasets.redrawn(self._rng, self._data, rows, PAIRS_WHEN_IN_DOUBT)
+            )
+        for later in map(self._models, traces):
+            pairs = ((old, new) for old in models for new in later)
+            if models and not any(
+                (a.signature, a.learned) == (b.signature, b.learned) for a, b in pairs
+            ):
+                raise Finding("leak.validation", name=self.name)
 
     @once
     def _measured(self):
         self.require_isolation()
-        if (models := self._models()) and not any("logistic" in m.roles for m in models):
+        if (models := self._models(self._base())) and not any(
+            "logistic" in m.roles for m in models
+        ):
             raise Finding("model.not_logistic", name=self.name, step=models[0].step)
         drops = Drops(generator(self._student, 21))
         value = self._function(drops.X, drops.y, split=drops.split, seed=3)
