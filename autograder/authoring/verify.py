@@ -50,6 +50,13 @@ def _error(case: Case, part: PartResult) -> str | None:
     return None if is_as_expected else "other errors"
 
 
+def _failing(part: PartResult) -> list[str]:
+    """Checks that fail on a mistake of their own, or are the only ones to lose points by one."""
+    losing = [check.id for check in part.checks if check.score < check.points]
+    own = [check.id for check in part.checks if check.outcome is Outcome.FAILED]
+    return own + (losing if own and len(losing) == 1 else [])
+
+
 def _brief(part: PartResult) -> str:
     return f"{part.score:g}/{part.points:g} {', '.join(_diagnoses(part))}"
 
@@ -77,7 +84,7 @@ def verify(
             for part, *others in zip(*runs, strict=True):
                 tally.counts[part.id, "right" if part.id in case.full else "wrong"] += 1
                 tally.diagnoses.update(_diagnoses(part))
-                failed |= {(part.id, c.id) for c in part.checks if c.outcome is Outcome.FAILED}
+                failed |= {(part.id, check) for check in _failing(part)}
                 error, moved = (
                     _error(case, part),
                     {_brief(o) for o in others if o.score != part.score},
