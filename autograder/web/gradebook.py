@@ -109,9 +109,7 @@ def locked(activity: Activity, member: Member) -> Iterator[Standing]:
         standing = Standing.objects.get_or_create(activity=activity, member=member)[0]
         standing = Standing.objects.select_for_update().get(pk=standing.pk)
         standing.member = member
-        standing.activity = Activity.objects.get(
-            pk=activity.pk
-        )  # as it is now that we hold the lock
+        standing.activity = Activity.objects.get(pk=activity.pk)  # as it is under the lock
         yield standing
 
 

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from autograder.model import assignment
 from autograder.model.policy import Policy
+from autograder.model.variant import tidy
 
 
 class Secret(models.Model):
@@ -89,7 +90,7 @@ class Member(models.Model):
 
     @property
     def variant_code(self) -> str:
-        return "".join(self.code.split()).upper() or f"U{self.pk:05}"
+        return tidy(self.code) or f"U{self.pk:05}"
 
 
 class Activity(models.Model):
