@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from autograder.model.assignment import Assignment, Settings, read_settings
+from autograder.model.assignment import Assignment
 from autograder.model.errors import UserError
+from autograder.model.settings import Settings, read_settings
 from autograder.model.work import Cell, Work
 from autograder.report import notebook
 

@@ -5,7 +5,8 @@ import copy
 from collections.abc import Iterator
 
 from autograder.authoring.corpus import Case, Loss
-from autograder.model.assignment import Assignment, read_toml
+from autograder.model.assignment import Assignment
+from autograder.model.settings import read_toml
 from autograder.report import notebook
 
 OPERATORS: dict[type[ast.operator], type[ast.operator]] = {

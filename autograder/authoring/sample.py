@@ -5,7 +5,8 @@ from pathlib import Path
 
 from autograder.authoring import corpus, kit
 from autograder.intake import explanations
-from autograder.model.assignment import Assignment, Settings, read_settings
+from autograder.model.assignment import Assignment
+from autograder.model.settings import Settings, read_settings
 from autograder.model.storage import save, zipped
 from autograder.model.work import Cell
 from autograder.report import notebook

@@ -12,11 +12,11 @@ from autograder.classroom.marks import Marks
 from autograder.classroom.matching import Entry
 from autograder.classroom.store import Record, Store
 from autograder.intake.handins import file_name
-from autograder.lms.sheets import plain
 from autograder.model.grade import Grade
 from autograder.model.message import Message
 from autograder.model.result import Result, Status
 from autograder.model.storage import save
+from autograder.model.text import folded
 from autograder.report import grade_tables, gradescope, overview
 from autograder.report.feedback import Feedback
 
@@ -75,7 +75,7 @@ def publish(
     keys = {entry.key: entry.student for entry in entries}
     compared: dict[str, str] = {}
     noticed: list[Message] = []
-    for entry in sorted(entries, key=lambda e: (plain(e.person.name), e.student)):
+    for entry in sorted(entries, key=lambda e: (folded(e.person.name), e.student)):
         student, name = entry.student, file_name(entry.student)
         record = records[entry.hand_in.student] if entry.hand_in else None
         result = record.result if record else None

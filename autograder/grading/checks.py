@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from autograder.model.assignment import Assignment, Part, line_of
+from autograder.model.assignment import Assignment, Part
 from autograder.model.errors import GraderFault, UserError, where
 from autograder.model.finding import Finding, NotAttempted
 from autograder.model.message import Message
 from autograder.model.result import CheckResult, Outcome, PartResult
+from autograder.model.settings import line_of
 from autograder.probes.student import ENV_KEY, Student
 
 SUPPORT = "support"  # the package of code that an assignment's hidden tests share

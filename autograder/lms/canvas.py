@@ -5,11 +5,12 @@ import re
 from autograder.intake.handins import HandIn
 from autograder.lms import canvas_export
 from autograder.lms.roster import HEADER_SEARCH, Match, Roster, Upload, Verdict, cell
-from autograder.lms.sheets import Table, column, number, plain
+from autograder.lms.sheets import Table, column, number
 from autograder.model.assignment import Assignment
 from autograder.model.errors import UserError
 from autograder.model.grade import Person
 from autograder.model.message import Message
+from autograder.model.text import folded
 from autograder.report import catalogues
 from autograder.report.tables import as_text, raw_csv
 
@@ -40,7 +41,7 @@ class Gradebook(Roster):
         people = []
         for line, row in table.below(header):
             user = cell(row, column(self._header, "ID")).removesuffix(".0")
-            if plain(row[self._identity[0]]) == "pointspossible":
+            if folded(row[self._identity[0]]) == "pointspossible":
                 self._maximum = number(cell(row, self._target))
             elif user in self._rows:
                 raise UserError(f"{table.path}, row {line}: the ID {user} is listed twice")
@@ -56,13 +57,15 @@ class Gradebook(Roster):
         """The one asked for, the one of this name, or the only one. None proposes a new column."""
         titled = {i: m for i, h in enumerate(self._header) if (m := ASSIGNMENT_HEADER.fullmatch(h))}
         if wanted:
-            found = [i for i, m in titled.items() if plain(wanted) in map(plain, m.group(0, 1, 2))]
+            found = [
+                i for i, m in titled.items() if folded(wanted) in map(folded, m.group(0, 1, 2))
+            ]
             if len(found) != 1:
                 known = ", ".join(match[0] for match in titled.values())
                 raise UserError(f"--column must name one of the gradebook's assignments: {known}")
             return found[0]
-        own = plain(self._assignment.name), plain(self._title)
-        found = [i for i, m in titled.items() if plain(m[1]) in own] or list(titled)
+        own = folded(self._assignment.name), folded(self._title)
+        found = [i for i, m in titled.items() if folded(m[1]) in own] or list(titled)
         return found[0] if len(found) == 1 else None
 
     def _person(self, user: str, row: list[str]) -> Person:
@@ -75,7 +78,7 @@ class Gradebook(Roster):
             get("Student") or f"{get('LastName')}, {get('FirstName')}",
             code=get("SIS User ID") or ("" if "@" in login else login),
             email=login if "@" in login else "",
-            is_locked=plain(cell(row, self._target)) in NO_GRADE_WANTED,
+            is_locked=folded(cell(row, self._target)) in NO_GRADE_WANTED,
         )
 
     def match(self, hand_in: HandIn) -> Match:

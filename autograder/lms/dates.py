@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from autograder.lms.sheets import plain
+from autograder.model.text import folded
 
 MONTHS = [
     ("jan",), ("feb",), ("mar",), ("apr",), ("maj", "may"), ("jun",),
@@ -21,7 +21,7 @@ def parse(text: str) -> datetime:
         raise ValueError(text)
     day = text[: clock.start()] + " " + text[clock.end() :]
     numbers = re.findall(r"\d+", day)
-    words = [plain(word)[:3] for word in re.findall(r"[^\W\d_]+", day) if plain(word) != "szerda"]
+    words = [folded(word)[:3] for word in re.findall(r"[^\W\d_]+", day) if folded(word) != "szerda"]
     named = [n for n, names in enumerate(MONTHS, 1) if set(names) & set(words)]
     years = [number for number in numbers if len(number) == 4]
     rest = [int(number) for number in numbers if len(number) != 4]

@@ -10,10 +10,11 @@ from zoneinfo import ZoneInfo
 from autograder.intake.handins import HandIn
 from autograder.lms import dates, moodle_export
 from autograder.lms.roster import HEADER_SEARCH, Match, Roster, Upload, Verdict, cell
-from autograder.lms.sheets import Table, column, number, plain
+from autograder.lms.sheets import Table, column, number
 from autograder.model.errors import UserError
 from autograder.model.grade import Person
 from autograder.model.message import Message
+from autograder.model.text import folded
 from autograder.report.tables import as_text, raw_csv
 
 HEADERS = {
@@ -45,7 +46,7 @@ def find_header(table: Table) -> int | None:
 
 def _words(name: str) -> list[str]:
     """Moodle drops apostrophes from file names, and orders names by the teacher's language."""
-    return sorted(filter(None, map(plain, re.split(r"[\s_]+", name))))
+    return sorted(filter(None, map(folded, re.split(r"[\s_]+", name))))
 
 
 def _latest_date(texts: list[str]) -> datetime | None:
@@ -71,7 +72,7 @@ class Worksheet(Roster):
         self._by_id = {person.id: person for person in self.people}
         self._teams: dict[str, list[Person]] = defaultdict(list)
         for person in self.people:
-            self._teams[plain(self._of(person, "group"))].append(person)
+            self._teams[folded(self._of(person, "group"))].append(person)
 
     def _of(self, person: Person, key: str) -> str:
         return cell(self._rows[person.id][1], self._at[key])
@@ -94,8 +95,8 @@ class Worksheet(Roster):
             get("email"),
             submitted_at=self._moment(line, get("submitted")),
             due_at=_latest_date([get("due"), *get("status").split(" - ")]),
-            is_draft=plain(get("status")).startswith(("draft", "piszkozat")),
-            is_locked=plain(get("changeable")) in ("no", "nem"),
+            is_draft=folded(get("status")).startswith(("draft", "piszkozat")),
+            is_locked=folded(get("changeable")) in ("no", "nem"),
         )
 
     def _moment(self, line: int, text: str) -> datetime | None:
@@ -110,7 +111,7 @@ class Worksheet(Roster):
     def match(self, hand_in: HandIn) -> Match:
         if hand_in.source != moodle_export.SOURCE:
             return super().match(hand_in)
-        if team := self._teams.get(plain(hand_in.name) or "none"):
+        if team := self._teams.get(folded(hand_in.name) or "none"):
             # The "default group" is everyone without a group: they need not have worked together.
             is_one_team = hand_in.number and len({self._of(p, "group") for p in team}) == 1
             return Match(team, is_certain=bool(is_one_team) or len(team) == 1)
@@ -121,7 +122,7 @@ class Worksheet(Roster):
         # a team's files come once for each member, under "group-name".
         group = self._of(person, "group")
         name = hand_in.name[len(group) + 1 :] if group else hand_in.name
-        is_blind = self._at["name"] is None and plain(name).endswith(("participant", "resztvevo"))
+        is_blind = self._at["name"] is None and folded(name).endswith(("participant", "resztvevo"))
         agrees = is_blind or _words(person.name) in (_words(name), _words(hand_in.name))
         return Match([person] if agrees else [])
 

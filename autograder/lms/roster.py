@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from autograder.intake.handins import HandIn
-from autograder.lms.sheets import Table, column, plain
+from autograder.lms.sheets import Table, column
 from autograder.model.errors import UserError
 from autograder.model.grade import Grade, Person
 from autograder.model.message import Message
+from autograder.model.text import folded
 
 CODE_HEADERS = (
     "Neptun kód", "Neptun", "Neptun code", "Neptun azonosító", "Neptun ID", "Hallgató Neptun kódja",
@@ -128,6 +129,6 @@ def _people(table: Table, header: int, code: int | None, email: int | None) -> I
         person = Person(
             key or f"row {number}", name, cell(row, code).upper(), cell(row, email).lower()
         )
-        if plain(people.setdefault(person.id, person).name) != plain(name):
+        if folded(people.setdefault(person.id, person).name) != folded(name):
             raise UserError(f"{table.path}, row {number}: {key} is listed under two names")
     return people.values()

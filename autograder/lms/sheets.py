@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.model.errors import UserError
-from autograder.model.text import decode
+from autograder.model.text import decode, folded
 
 MAX_BYTES = 50 * 2**20
 MAX_ROWS = 100_000
@@ -33,18 +33,13 @@ class Table:
         return [
             (number, (row + [""] * width)[:width])
             for number, row in rows
-            if list(map(plain, row)) != list(map(plain, self.rows[header]))
+            if list(map(folded, row)) != list(map(folded, self.rows[header]))
         ]
 
 
-def plain(text: str) -> str:
-    """Lower-case letters and digits without accents, for comparing headers and names."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text.casefold()))
-
-
 def column(header: list[str], *names: str) -> int | None:
-    found = [plain(cell) for cell in header]
-    return next((found.index(plain(name)) for name in names if plain(name) in found), None)
+    found = [folded(cell) for cell in header]
+    return next((found.index(folded(name)) for name in names if folded(name) in found), None)
 
 
 def number(text: str) -> float | None:

@@ -1,66 +1,20 @@
 """An assignment: its settings, and where its files are."""
 
-import re
-import tomllib
 from functools import reduce
 from operator import getitem
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError, model_validator
+from pydantic import PositiveFloat, model_validator
 
 from autograder.model.errors import UserError
 from autograder.model.message import LANGUAGES
-from autograder.model.text import decode
+from autograder.model.settings import Settings, read_settings
 from autograder.model.variant import Variant
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the content folders inside the package, and a checkout beside it.
 BUNDLED = PACKAGE / "content" if (PACKAGE / "content").is_dir() else PACKAGE.parent
-
-
-class Settings(BaseModel):
-    """A table of a TOML file. A misspelt key is an error, not a silent default."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-Loaded = TypeVar("Loaded", bound=BaseModel)
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(decode(path.read_bytes()))
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{path}: {error}") from error
-
-
-def line_of(path: Path, *steps: str | int) -> int:
-    """Roughly where a setting stands: each key's next mention, and the nth of a repeated table."""
-    text, at = decode(path.read_bytes()), 0
-    for step, following in zip(steps, (*steps[1:], ""), strict=True):
-        if isinstance(step, str):
-            pattern = re.compile(rf"^[^#\n]*?(?<![\w-]){re.escape(step)}(?![\w-])", re.MULTILINE)
-            found = list(pattern.finditer(text, text.rfind("\n", 0, at) + 1))
-            if isinstance(following, int) and f"[[{step}]]" in text:
-                found = found[following:]
-            elif isinstance(following, int) and found:  # a list of inline tables
-                found = list(re.compile("{").finditer(text, found[0].end()))[following:] or found
-            at = found[0].end() if found else at
-    return text.count("\n", 0, at) + 1
-
-
-def read_settings(kind: type[Loaded], path: Path, **given: Any) -> Loaded:
-    try:
-        return kind.model_validate(read_toml(path) | given)
-    except ValidationError as error:
-        problems = []
-        for problem in error.errors()[:10]:
-            steps, is_unknown = problem["loc"], problem["type"] == "extra_forbidden"
-            place = f":{line_of(path, *steps)}: {'.'.join(map(str, steps))}" if steps else ""
-            what = "unknown setting" if is_unknown else problem["msg"].removeprefix("Value error, ")
-            problems.append(f"{path}{place}: {what}")
-        raise UserError("\n".join(problems)) from error
 
 
 class Part(Settings):

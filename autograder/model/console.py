@@ -1,4 +1,4 @@
-"""Output in a student's notebook or terminal."""
+"""Output in a notebook or a terminal."""
 
 import sys
 
@@ -6,4 +6,4 @@ import sys
 def say(line: str) -> None:
     """Print even where the console's code page lacks a letter."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    print(line.encode(encoding, "replace").decode(encoding))
+    print(line.encode(encoding, "replace").decode(encoding), flush=True)

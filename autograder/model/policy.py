@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from autograder.model.assignment import Settings, read_settings
+from autograder.model.settings import Settings, read_settings
 
 DEFAULT_ZONE = ZoneInfo("Europe/Budapest")
 

@@ -1,4 +1,7 @@
-"""Bytes from users' machines as text."""
+"""Text from users' machines: decoding it, and comparing it loosely."""
+
+import re
+import unicodedata
 
 from bs4.dammit import UnicodeDammit
 
@@ -7,3 +10,8 @@ def decode(content: bytes) -> str:
     """By the byte order mark, else as UTF-8, else in Hungarian Windows' code page."""
     encodings = ["utf-8", "cp1250", "latin-1"]
     return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
+
+
+def folded(text: str) -> str:
+    """Lower-case letters and digits without accents, for comparing headers and names."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text.casefold()))

@@ -3,8 +3,9 @@
 from functools import cache
 from pathlib import Path
 
-from autograder.model.assignment import Assignment, read_toml
+from autograder.model.assignment import Assignment
 from autograder.model.message import Catalogue
+from autograder.model.settings import read_toml
 
 ENGINE = Path(__file__).with_name("messages")
 

@@ -8,10 +8,10 @@ from django.db import transaction
 from pydantic import TypeAdapter
 
 from autograder.classroom import changes, grades
-from autograder.lms.sheets import plain
 from autograder.model.assignment import Assignment
 from autograder.model.grade import Grade, Mark, Override, Person
 from autograder.model.result import PartResult, Result, Status
+from autograder.model.text import folded
 from autograder.report import catalogues
 from autograder.report.feedback import Feedback
 from autograder.web.models import Activity, Attempt, Change, Member, Standing
@@ -159,4 +159,4 @@ def class_list(activity: Activity) -> list[tuple[Member, Standing | None, Grade]
         standing = standings.get(member.pk)
         grade = stored(standing) if standing else None
         rows.append((member, standing, grade or Grade(person(member), "missing", out_of)))
-    return sorted(rows, key=lambda row: plain(row[0].name))
+    return sorted(rows, key=lambda row: folded(row[0].name))

@@ -4,8 +4,9 @@ from string import Formatter
 import pytest
 
 from autograder.model import assignment
-from autograder.model.assignment import PACKAGE, read_toml
+from autograder.model.assignment import PACKAGE
 from autograder.model.message import Catalogue
+from autograder.model.settings import read_toml
 from autograder.report import catalogues, notebook
 from tests.helpers import ASSIGNMENT
 

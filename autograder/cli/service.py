@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import click
 
+from autograder.cli import options
 from autograder.model.errors import UserError
 
 data_option = click.option(
@@ -34,7 +35,9 @@ def _start(data: Path, database: str | None, url: str | None = None) -> None:
 @click.command(epilog="Example: vidra serve --port 8000 --data data")
 @data_option
 @database_option
-@click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
+@click.option(
+    "--port", type=click.IntRange(1, 65535), default=8000, show_default=True, help="To listen on."
+)
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--url", help="The public address, if a proxy stands in front.")
 @click.option(
@@ -63,10 +66,13 @@ def serve(
 @click.command(epilog="Example: vidra worker --data data")
 @data_option
 @database_option
-@click.option("--jobs", type=click.IntRange(min=1), help="[default: the usable cores]")
+@options.jobs
 @click.option("--until-eof", is_flag=True, hidden=True)
 def worker(data: Path, database: str | None, jobs: int | None, until_eof: bool) -> None:
-    """Add grading capacity, from any machine that reaches the database."""
+    """Add grading capacity to the service.
+
+    It can run on any machine that reaches the database.
+    """
     from autograder.sandbox import host
 
     _start(data, database)
@@ -100,8 +106,8 @@ def invite(data: Path, database: str | None) -> None:
 @data_option
 @database_option
 @click.option("--issuer", required=True, help="The platform's id.")
-@click.option("--client-id", required=True)
-@click.option("--deployment", required=True, multiple=True, help="Repeat it for several.")
+@click.option("--client-id", required=True, help="The id that the platform gave to Vidra.")
+@click.option("--deployment", required=True, multiple=True, help="Its id. Repeat for several.")
 @click.option("--auth-url", required=True, help="Of authentication requests.")
 @click.option("--token-url", required=True, help="Of access tokens.")
 @click.option("--jwks-url", required=True, help="Of the platform's key set.")
@@ -119,6 +125,3 @@ def register(
 
     registration.add(issuer, client_id, list(deployment), replace=True, **urls)
     click.echo(f"Registered {issuer}.")
-
-
-COMMANDS = (serve, worker, invite, register)

@@ -1,0 +1,96 @@
+"""The commands that list, write, check and build assignments."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from autograder.cli import options
+from autograder.cli.terminal import say
+from autograder.model.options import Options
+
+
+@click.command("list", epilog="Example: vidra list")
+def list_() -> None:
+    """Show the assignments."""
+    from autograder.model import assignment
+    from autograder.report import catalogues
+
+    for name in assignment.available():
+        languages = assignment.languages(name)
+        found = assignment.load(name, languages[0])
+        title = catalogues.load(found, "public").text("title")
+        say(f"{name}  {found.points:g} points  {'/'.join(languages)}  {title}")
+
+
+@click.command(epilog="Example: vidra build feature-selection --out handout")
+@options.assignment
+@options.out
+@options.policy
+@options.language
+@options.probe_seed
+@click.option("--no-lesson-html", is_flag=True, help="Do not run the lesson: that takes a while.")
+def build(
+    name: str, out: Path, policy: Path | None, lang: str, probe_seed: str, no_lesson_html: bool
+) -> None:
+    """Write the student's notebook, the staff's files and the lesson."""
+    from autograder.authoring.build import build
+    from autograder.model import assignment
+    from autograder.model.policy import read_policy
+
+    found = assignment.load(name, lang, is_personal=read_policy(policy).variants)
+    for path in build(found, out, Options(probe_secret=probe_seed), runs_lesson=not no_lesson_html):
+        say(str(path))
+
+
+@click.command(epilog="Example: vidra new scaling")
+@click.argument("name")
+def new(name: str) -> None:
+    """Start an assignment of your own in this folder.
+
+    It is a small working one, for you to change.
+    """
+    from autograder.authoring.scaffold import create
+
+    say(*create(name, Path()))
+    say(f"Next: vidra verify {name}")
+
+
+@click.command(epilog="Example: vidra verify feature-selection --seeds 20")
+@options.assignment
+@click.argument("files", metavar="[CORPUS.toml]...", nargs=-1, type=options.FILE)
+@click.option("--seeds", type=click.IntRange(min=0), default=0, help="Further probe seeds to try.")
+@click.option(
+    "--variants",
+    type=click.IntRange(min=0),
+    default=0,
+    help="Grade the solution on this many personal variants, in place of the corpus.",
+)
+@options.jobs
+@options.probe_seed
+def verify(
+    name: str, files: tuple[Path, ...], seeds: int, variants: int, jobs: int | None, probe_seed: str
+) -> None:
+    """Check an assignment's tests against known verdicts.
+
+    It grades the solution, the template, the corpus and the mutants, and counts the errors.
+    Corpus files given here take the place of the assignment's corpus and mutants.
+    """
+    from autograder.authoring import corpus, mutants
+    from autograder.authoring.verify import verify
+    from autograder.model import assignment
+    from autograder.sandbox import host
+
+    found = assignment.load(name, is_personal=variants > 0)
+    if variants:
+        known = corpus.variants(found, variants)
+    else:
+        cases = corpus.read(found, files or corpus.bundled(found))
+        changed = [] if files else mutants.cases(found)
+        wrong = sum(bool(case.lost) for case in cases)
+        say(f"{len(cases) - wrong} right and {wrong} wrong solutions, {len(changed)} mutants\n")
+        known = corpus.as_work(found, cases + changed)
+    settings = Options(probe_secret=probe_seed, confined=host.can_confine())
+    tally = verify(found, known, settings, jobs or host.usable_cores(), seeds)
+    say(*tally.lines([part.id for part in found.parts]))
+    sys.exit(1 if tally.errors else 0)

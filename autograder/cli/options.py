@@ -1,0 +1,36 @@
+"""The arguments and options that several commands take."""
+
+from pathlib import Path
+
+import click
+
+EXISTING = click.Path(exists=True, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+assignment = click.argument("name", metavar="ASSIGNMENT")
+out = click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to write to.",
+)
+jobs = click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    help="Submissions graded at once.  [default: the usable cores]",
+)
+language = click.option(
+    "--lang",
+    type=click.Choice(["hu", "en"]),
+    default="hu",
+    show_default=True,
+    help="The language that students read.",
+)
+policy = click.option("--policy", type=FILE, help="The course policy, a TOML file.")
+probe_seed = click.option(
+    "--probe-seed",
+    envvar="VIDRA_PROBE_SEED",
+    show_envvar=True,
+    default="",
+    help="Any secret text. The hidden tests draw their data from it.",
+)
