@@ -1,28 +1,18 @@
 """Grades many submissions side by side, saving each result as it finishes."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from dataclasses import replace
 
-from autograder.classroom.store import Basis, Record, Store, common_basis
+from tqdm import tqdm
+
+from autograder.classroom.basis import Basis, common_basis
+from autograder.classroom.store import Record, Store
 from autograder.intake.files import digest
 from autograder.intake.handins import HandIn
 from autograder.model.assignment import Assignment
-from autograder.model.message import Message
 from autograder.model.options import Options
-from autograder.model.result import Result, Status
-
-
-@dataclass(frozen=True)
-class Finished:
-    record: Record
-    is_reused: bool
-
-
-def _unreadable(error: OSError) -> Result:
-    detail = f"{error.filename}: {error.strerror}"
-    return Result(Status.GRADER_ERROR, cause=Message("grader.fault", {"detail": detail}))
+from autograder.model.result import Result
 
 
 def grade_all(
@@ -31,42 +21,37 @@ def grade_all(
     store: Store,
     options: Options,
     jobs: int,
-    on_start: Callable[[int], None],
-) -> Generator[Finished, None, None]:
-    """Reusable results first, then the others as they finish."""
-    common = common_basis(assignment, options)
-
-    def record(hand_in: HandIn, basis: Basis, result: Result) -> Record:
-        return Record(assignment.name, hand_in.student, datetime.now(UTC), basis, result)
-
-    pending = []
+    on_record: Callable[[Record], None],
+) -> int:
+    """Bring the store up to date, and tell how many of its results could be reused."""
+    common, pending, reused = common_basis(assignment, options), [], 0
     for hand_in in hand_ins:
         try:
             basis = replace(common, submission=digest(hand_in.files()), variant=hand_in.own_codes)
         except OSError as error:
-            yield Finished(record(hand_in, common, _unreadable(error)), is_reused=False)
+            on_record(store.add(hand_in.student, common, Result.of_fault(error)))
             continue
         earlier = store.load(hand_in.student)
         if earlier and earlier.basis == basis:
-            yield Finished(earlier, is_reused=True)
+            on_record(earlier)
+            reused += 1
         else:
             pending.append((hand_in, basis))
     if not pending:
-        return
+        return reused
 
     from autograder.grading.grader import Grader  # slow to load, and a rerun needs none of it
 
-    def grade(hand_in: HandIn, basis: Basis) -> Finished:
-        fresh = record(hand_in, basis, grader.grade(hand_in.files(), hand_in.own_codes))
-        if fresh.result.status is not Status.GRADER_ERROR:  # so that the next run tries again
-            store.add(fresh, earlier=store.load(hand_in.student))
-        return Finished(fresh, is_reused=False)
+    def grade(hand_in: HandIn, basis: Basis) -> None:
+        result = grader.grade(hand_in.files(), hand_in.own_codes)
+        on_record(store.add(hand_in.student, basis, result))
 
-    secrets = {store.folder.parent}
+    secrets = [store.folder.parent]
     with ThreadPoolExecutor(jobs) as pool, Grader(assignment, options, secrets) as grader:
-        on_start(len(pending))
         try:
-            for future in as_completed([pool.submit(grade, *task) for task in pending]):
-                yield future.result()
+            finished = as_completed([pool.submit(grade, *task) for task in pending])
+            for future in tqdm(finished, total=len(pending), unit="file", smoothing=0.05):
+                future.result()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+    return reused

@@ -16,9 +16,13 @@ class Comparison:
         self._given = {line.strip() for line in template}
         self._expected = similarity.fingerprint(solution, self._given)
         self._prints: dict[str, similarity.Fingerprint] = {}
+        self._works: set[str] = set()
 
-    def add(self, student: str, lines: list[str]) -> None:
-        self._prints[student] = similarity.fingerprint(lines, self._given)
+    def add(self, student: str, lines: list[str], work: str) -> None:
+        """A team shares one work, and its first member stands for it."""
+        if work not in self._works:
+            self._works.add(work)
+            self._prints[student] = similarity.fingerprint(lines, self._given)
 
     def pairs(self, lines_of: Callable[[str], list[str]]) -> list[tuple[float, Excerpt, Excerpt]]:
         def excerpt(pair: similarity.Pair, side: int) -> Excerpt:

@@ -86,10 +86,8 @@ def _scored(
 ) -> tuple[Grade, list[str]]:
     overridden = {item: override.value for item, override in grade.overrides.items()}
     parts = {part.id: overridden.get(part.id, part.score) for part in result.parts}
-    counted = {exercise: marks[exercise] for exercise in policy.explanations if exercise in marks}
-    for exercise, mark in counted.items():
-        if (mark.points or 0) > policy.explanations[exercise].points:  # the maximum was lowered
-            counted[exercise] = replace(mark, points=None)
+    items = policy.explanations.items()
+    counted = {key: within(marks[key], item.points) for key, item in items if key in marks}
     raw = sum(parts.values()) + sum(mark.points or 0 for mark in counted.values())
     days = overridden.get(DAYS_LATE, days_late(grade.person, policy))
     late = policy.late
@@ -107,6 +105,11 @@ def _scored(
         grade, parts=parts, marks=counted, days_late=days or 0, penalty=penalty, total=total
     )
     return scored, [reason for reason, applies in reasons.items() if applies]
+
+
+def within(mark: Mark, most: float) -> Mark:
+    """A mark above a maximum that has since been lowered must be given again."""
+    return replace(mark, points=None) if (mark.points or 0) > most else mark
 
 
 def following(

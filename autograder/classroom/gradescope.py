@@ -4,15 +4,14 @@ import json
 import os
 from pathlib import Path
 
-from autograder.grading.grader import Grader, fault
+from autograder.grading.grader import Grader
 from autograder.intake.files import on_disk
 from autograder.model.assignment import Assignment
 from autograder.model.errors import GraderFault
 from autograder.model.options import Options
-from autograder.model.result import Result, Status
+from autograder.model.result import Result
 from autograder.model.storage import save
 from autograder.report import catalogues, gradescope
-from autograder.report.feedback import Feedback
 from autograder.sandbox import host
 
 NOBODY = 65534
@@ -36,11 +35,10 @@ def grade(assignment: Assignment, root: Path, probe_secret: str) -> None:
         with Grader(assignment, _options(root, probe_secret), [root / "source"]) as grader:
             result = grader.grade(on_disk(root / "submission"))
     except Exception as error:
-        result = fault(error)
-    words = catalogues.load(assignment)
-    document = gradescope.results(result, Feedback(assignment, words, result), words)
-    if result.cause and result.status is Status.GRADER_ERROR:
-        print(result.cause.params["detail"])  # for staff; with no score, Gradescope shows an error
+        result = Result.of_fault(error)
+    document = gradescope.results(assignment, catalogues.load(assignment), result)
+    if result.fault:
+        print(result.fault)  # for staff; with no score, Gradescope shows an error
     elif result.cause:
         document["score"] = 0  # the student sees the cause at once, and can hand in again
     save(root / "results" / "results.json", json.dumps(document | {"stdout_visibility": "hidden"}))

@@ -19,11 +19,17 @@ class Entry:
     doubt: str = ""  # `unmatched` or `ambiguous`
     candidates: tuple[str, ...] = ()
     own_codes: tuple[str, ...] = ()  # of everyone whose work it is
+    team: str = ""
 
     @property
     def key(self) -> str:
         """Marks and the log follow the person on the roster, whatever their file is called."""
         return self.student if self.doubt and self.hand_in else self.person.id
+
+    @property
+    def author(self) -> str:
+        """Whose written answers these are. A team's are marked once, for all its members."""
+        return f"{self.team} (team)" if self.team else self.key
 
 
 def _stranger(hand_in: HandIn) -> Person:
@@ -39,10 +45,11 @@ def entries(hand_ins: list[HandIn], roster: Roster | None) -> list[Entry]:
     for hand_in, match in matches:
         if match.people and match.is_certain and all(claims[p.id] == 1 for p in match.people):
             codes = tuple(sorted(tidy(person.code) for person in match.people if person.code))
+            team = hand_in.name if len(match.people) > 1 else ""
             for person in match.people:
                 student = person.id if hand_in.source else hand_in.student
                 flagged = replace(person, is_late=hand_in.is_late)
-                matched.append(Entry(student, flagged, hand_in, own_codes=codes))
+                matched.append(Entry(student, flagged, hand_in, own_codes=codes, team=team))
                 served.add(person.id)
         else:
             candidates = tuple(f"{p.name} ({p.code or p.id})" for p in match.people)
@@ -59,6 +66,14 @@ def entries(hand_ins: list[HandIn], roster: Roster | None) -> list[Entry]:
         for e in doubtful
     ]
     return matched + absent + apart
+
+
+def by_hand_in(found: list[Entry]) -> dict[str, list[Entry]]:
+    sharing: dict[str, list[Entry]] = {}
+    for entry in found:
+        if entry.hand_in:
+            sharing.setdefault(entry.hand_in.student, []).append(entry)
+    return sharing
 
 
 def with_own_codes(found: list[Entry]) -> list[HandIn]:

@@ -1,6 +1,6 @@
 """What needs the instructor's attention, the gravest first."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from autograder.classroom import grades
 from autograder.classroom.marks import Marks
@@ -8,7 +8,7 @@ from autograder.classroom.matching import Entry
 from autograder.model.grade import Grade
 from autograder.model.message import Message
 from autograder.model.policy import Policy
-from autograder.model.result import Result, Status
+from autograder.model.result import Result
 
 ORDER = (
     "grader_error", "unmatched", "ambiguous", "foreign_code", "unreadable",
@@ -34,8 +34,8 @@ def of_student(entry: Entry, grade: Grade, result: Result | None) -> Iterator[Me
         return
     if not result:
         yield from [] if entry.doubt else [_notice("missing", student)]
-    elif result.cause and result.status is Status.GRADER_ERROR:
-        yield _notice("grader_error", student, result.cause.params["detail"])
+    elif result.fault:
+        yield _notice("grader_error", student, result.fault)
     elif result.cause:
         yield Message("notice.unreadable", {"student": student, "cause": result.cause})
     elif result.passed_over:
@@ -43,17 +43,17 @@ def of_student(entry: Entry, grade: Grade, result: Result | None) -> Iterator[Me
 
 
 def of_class(
-    settled: Mapping[str, Grade], keys: Container[str], marks: Marks, policy: Policy
+    entries: list[Entry], settled: Mapping[str, Grade], marks: Marks, policy: Policy
 ) -> Iterator[Message]:
     """Settings and marks that would otherwise be ignored without a word."""
     known = {name for grade in settled.values() for name in grades.identifiers(grade.person)}
     for who in policy.extensions:
         if who.casefold() not in known:
             yield _notice("stray_extension", who)
-    marked = [s for s, own in marks.explanations.items() if any(m.points for m in own.values())]
-    for student in dict.fromkeys([*marked, *(s for s, own in marks.overrides.items() if own)]):
-        if student not in keys:
-            yield _notice("stray_marks", student)
+    marked = {s for s, own in marks.explanations.items() if any(m.points for m in own.values())}
+    overridden = {student for student, own in marks.overrides.items() if own}
+    stray = (marked - {e.author for e in entries}) | (overridden - {e.key for e in entries})
+    yield from (_notice("stray_marks", student) for student in sorted(stray))
     for student, grade in settled.items():
         is_untimed = not grade.person.submitted_at and grades.DAYS_LATE not in grade.overrides
         if policy.late and grade.parts and is_untimed and grade.person.is_late is None:

@@ -1,109 +1,114 @@
 """Everything after grading: the policy, then the pages, tables and upload files."""
 
-import json
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from autograder.classroom import changes, grades, notices, uploads
+from autograder.classroom import grades, notices
 from autograder.classroom.comparison import Comparison
 from autograder.classroom.course import Course
+from autograder.classroom.ledger import Ledger, Move, Standing
 from autograder.classroom.marks import Marks
 from autograder.classroom.matching import Entry
 from autograder.classroom.store import Record, Store
+from autograder.classroom.uploads import Parcel
 from autograder.intake.handins import file_name
+from autograder.model.errors import UserError
 from autograder.model.grade import Grade
 from autograder.model.message import Message
-from autograder.model.result import Result, Status
+from autograder.model.result import NOTHING, Result
 from autograder.model.storage import save
 from autograder.model.text import folded
-from autograder.report import grade_tables, gradescope, overview
+from autograder.report import grade_tables, overview
 from autograder.report.feedback import Feedback
-
-NOTHING = Result(Status.EMPTY)  # in place of the result of a student who handed in nothing
 
 
 @dataclass(frozen=True)
 class Publication:
     grades: dict[str, Grade]
     notices: list[Message]
-    moves: list[changes.Move]
+    moves: list[Move]
     steps: list[str]
 
 
-def save_results(course: Course, out: Path, students: Iterable[str], result: Result) -> None:
-    words = course.student_words
-    document = gradescope.results(result, Feedback(course.assignment, words, result), words)
-    text = json.dumps(document, ensure_ascii=False)
-    for student in students:
-        save(out / "results" / f"{file_name(student)}.json", text)
+class Publisher:
+    """Holds one student's whole result at a time, and of the others only what the tables need."""
 
+    def __init__(self, course: Course, out: Path, store: Store, marks: Marks, ledger: Ledger):
+        self._course, self._out = course, out
+        self._store, self._marks, self._ledger = store, marks, ledger
+        self._comparison, self._parcel = Comparison(course.assignment), Parcel(course.roster)
+        self._rows: dict[str, overview.Row] = {}
+        self._standings: dict[str, Standing] = {}
+        self._notices: list[Message] = []
 
-def _settle(
-    course: Course, entry: Entry, result: Result | None, marks: Marks, others: Set[str]
-) -> Grade:
-    student, person = entry.key, entry.person
-    marks.adopt(student, {a for a in (entry.student, person.code, person.email) if a not in others})
-    if result and result.parts:
-        marks.follow(student, result.explanations)
-    entered = marks.explanations[student], marks.overrides[student]
-    grade = grades.settle(
-        course.assignment,
-        course.policy,
-        entry.person,
-        result,
-        *entered,
-        entry.doubt,
-        entry.own_codes,
-    )
-    if "days_late" in grade.holds:
-        marks.ask_days_late(student)
-    return grade
+    def publish(self, entries: list[Entry]) -> Publication:
+        students = {entry.key: entry.student for entry in entries}
+        for entry in sorted(entries, key=lambda e: (folded(e.person.name), e.student)):
+            self._add(entry, students.keys())
+        settled = {student: row.grade for student, row in self._rows.items()}
+        self._write_tables(settled)
+        upload = self._parcel.write(self._out / "upload")
+        of_class = notices.of_class(entries, settled, self._marks, self._course.policy)
+        noticed = notices.in_order([*self._notices, *of_class, *upload.notices])
+        self._write_report(entries, noticed)
+        moves = [
+            replace(m, student=students[m.student]) for m in self._ledger.enter(self._standings)
+        ]
+        self._marks.save({entry.key: entry.person.name for entry in entries})
+        return Publication(settled, noticed, moves, upload.steps)
 
+    def _record(self, entry: Entry) -> Record | None:
+        if not entry.hand_in:
+            return None
+        if not (record := self._store.load(entry.hand_in.student)):
+            raise UserError(f"{self._store.folder} changed during the run; run the command again")
+        return record
 
-def publish(
-    course: Course,
-    out: Path,
-    entries: list[Entry],
-    records: Mapping[str, Record],
-    store: Store,
-    marks: Marks,
-) -> Publication:
-    assignment, words = course.assignment, course.staff_words
-    comparison, parcel = Comparison(assignment), uploads.Parcel(course.roster)
-    rows, standings = {}, {}
-    keys = {entry.key: entry.student for entry in entries}
-    compared: dict[str, str] = {}
-    noticed: list[Message] = []
-    for entry in sorted(entries, key=lambda e: (folded(e.person.name), e.student)):
-        student, name = entry.student, file_name(entry.student)
-        record = records[entry.hand_in.student] if entry.hand_in else None
+    def _add(self, entry: Entry, keys: Set[str]) -> None:
+        record = self._record(entry)
         result = record.result if record else None
-        grade = _settle(course, entry, result, marks, keys.keys())
-        rows[student] = overview.Row(grade, result, name)
-        standings[entry.key] = changes.Standing.of(grade, record.basis if record else None)
-        noticed += notices.of_student(entry, grade, result)
-        whole = replace(record.result, code=store.code_of(record)) if record else NOTHING
-        feedback = Feedback(assignment, course.student_words, whole)
-        page = feedback.html(entry.person.name, grade) if record else ""
-        parcel.add(entry, grade, feedback, page)
-        if record:
-            save(out / "feedback" / f"{name}.html", page)
-        if record and whole.code:
-            save(out / "code" / f"{name}.html", overview.code_page(entry.person.name, whole, words))
-            if record.student not in compared:  # a team shares one hand-in
-                comparison.add(student, whole.code_lines)
-                compared[record.student] = student
+        grade = self._settle(entry, result, keys)
+        self._write_pages(entry, result, grade)
+        self._rows[entry.student] = overview.Row.of(grade, result, file_name(entry.student))
+        self._standings[entry.key] = Standing(grade, record.basis if record else None)
+        self._notices += notices.of_student(entry, grade, result)
+        if record and record.result.code:
+            self._comparison.add(entry.student, record.result.code_lines, work=record.student)
 
-    settled = {student: row.grade for student, row in rows.items()}
-    save(out / "grades.csv", grade_tables.csv_text(assignment, settled))
-    upload = parcel.write(out / "upload")
-    noticed += [*notices.of_class(settled, keys, marks, course.policy), *upload.notices]
-    noticed = notices.in_order(noticed)
-    owned = {student: records[work] for work, student in compared.items()}
-    pairs = comparison.pairs(lambda s: replace(NOTHING, code=store.code_of(owned[s])).code_lines)
-    save(out / "report.html", overview.html(assignment, rows, noticed, pairs, words))
-    marks.save({entry.key: entry.person.name for entry in entries})
-    save(out / "grades.xlsx", grade_tables.workbook(assignment, settled, words))
-    moves = [replace(move, student=keys[move.student]) for move in changes.record(out, standings)]
-    return Publication(settled, noticed, moves, upload.steps)
+    def _settle(self, entry: Entry, result: Result | None, keys: Set[str]) -> Grade:
+        marks, course, person = self._marks, self._course, entry.person
+        marks.adopt(entry.key, {entry.student, person.code, person.email} - keys)
+        if result and result.parts:
+            marks.follow(entry.author, result.explanations)
+        entered = marks.explanations[entry.author], marks.overrides[entry.key]
+        grade = grades.settle(
+            course.assignment, course.policy, person, result, *entered, entry.doubt, entry.own_codes
+        )
+        if "days_late" in grade.holds:
+            marks.ask_days_late(entry.key)
+        return grade
+
+    def _write_pages(self, entry: Entry, result: Result | None, grade: Grade) -> None:
+        course, name, file = self._course, entry.person.name, f"{file_name(entry.student)}.html"
+        feedback = Feedback(course.assignment, course.student_words, result or NOTHING)
+        page = feedback.html(name, grade) if result else ""
+        self._parcel.add(entry, grade, feedback, page)
+        if result:
+            save(self._out / "feedback" / file, page)
+        if result and result.code:
+            save(self._out / "code" / file, overview.code_page(name, result, course.staff_words))
+
+    def _write_tables(self, settled: dict[str, Grade]) -> None:
+        assignment, words = self._course.assignment, self._course.staff_words
+        save(self._out / "grades.csv", grade_tables.csv_text(assignment, settled))
+        save(self._out / "grades.xlsx", grade_tables.workbook(assignment, settled, words))
+
+    def _write_report(self, entries: list[Entry], noticed: list[Message]) -> None:
+        def lines_of(student: str) -> list[str]:
+            record = self._record(next(entry for entry in entries if entry.student == student))
+            return record.result.code_lines if record else []
+
+        course, pairs = self._course, self._comparison.pairs(lines_of)
+        page = overview.html(course.assignment, self._rows, noticed, pairs, course.staff_words)
+        save(self._out / "report.html", page)

@@ -1,25 +1,26 @@
 """`vidra grade`: from the paths on the command line to the files in the output folder."""
 
+import json
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Never
 
 from filelock import FileLock, Timeout
-from tqdm import tqdm
 
 from autograder.classroom import matching
 from autograder.classroom.batch import grade_all
 from autograder.classroom.course import Course
+from autograder.classroom.ledger import Ledger
 from autograder.classroom.marks import Marks
-from autograder.classroom.publish import Publication, publish, save_results
+from autograder.classroom.publish import Publication, Publisher
 from autograder.classroom.store import Record, Store
 from autograder.intake import handins
 from autograder.lms import recognise
 from autograder.model.errors import UserError
 from autograder.model.options import Options
-from autograder.model.result import PartResult
+from autograder.model.storage import save
+from autograder.report import gradescope
 
 
 @dataclass(frozen=True)
@@ -39,50 +40,42 @@ def _locked(out: Path) -> Iterator[None]:
         raise UserError(f"another run is writing to {out}") from error
 
 
+def _hand_ins(
+    course: Course, paths: Sequence[Path], out: Path, open_files: ExitStack
+) -> list[handins.HandIn]:
+    if any(path.resolve() == out.resolve() for path in paths):
+        raise UserError("--out must not be the folder of the submissions")
+    ignored = {path.resolve() for path in (out, *course.files)}
+    found = [h for p in paths for h in recognise.hand_ins(p, course.roster, ignored, open_files)]
+    if not found:
+        raise UserError(f"no submissions in {', '.join(map(str, paths))}")
+    return handins.distinct(found)
+
+
 def grade_class(
     course: Course, paths: Sequence[Path], out: Path, options: Options, jobs: int
 ) -> Run:
-    if any(path.resolve() == out.resolve() for path in paths):
-        raise UserError("--out must not be the folder of the submissions")
-    with ExitStack() as stack:
-        ignored = {path.resolve() for path in (out, *course.files)}
-        found = (recognise.hand_ins(path, course.roster, ignored, stack) for path in paths)
-        hand_ins = handins.distinct([hand_in for some in found for hand_in in some])
-        if not hand_ins:
-            raise UserError(f"no submissions in {', '.join(map(str, paths))}")
-        entries = matching.entries(hand_ins, course.roster)
-        students: dict[str, list[str]] = {}
-        for entry in entries:
-            if entry.hand_in:
-                students.setdefault(entry.hand_in.student, []).append(entry.student)
+    assignment = course.assignment
 
-        if course.assignment.is_personal:
+    def save_results(record: Record) -> None:
+        document = gradescope.results(assignment, course.student_words, record.result)
+        for entry in authors[record.student]:
+            path = out / "results" / f"{handins.file_name(entry.student)}.json"
+            save(path, json.dumps(document, ensure_ascii=False))
+
+    with ExitStack() as stack:
+        hand_ins = _hand_ins(course, paths, out, stack)
+        entries = matching.entries(hand_ins, course.roster)
+        authors = matching.by_hand_in(entries)
+        if assignment.is_personal:
             hand_ins = matching.with_own_codes(entries)
 
         stack.enter_context(_locked(out))
-        store = Store(out, course.assignment.name)
-        marks = Marks(out, course.assignment, course.policy)  # a slip in it should show at once
-        records: dict[str, Record] = {}
-        verdicts: dict[str, PartResult] = {}
-        reused = 0
-        with ExitStack() as grading:
-            bars: list[tqdm[Never]] = []  # none until there is something to grade
-
-            def start(count: int) -> None:
-                bars.append(grading.enter_context(tqdm(total=count, unit="file", smoothing=0.05)))
-
-            batch = grade_all(course.assignment, hand_ins, store, options, jobs, start)
-            for done in grading.enter_context(closing(batch)):
-                record = done.record
-                save_results(course, out, students[record.student], record.result)
-                # Code stays on disk, and equal verdicts are kept once, so memory hardly grows.
-                parts = tuple(verdicts.setdefault(repr(p), p) for p in record.result.parts)
-                light = replace(record.result, code=(), parts=parts)
-                records[record.student] = replace(record, result=light)
-                reused += done.is_reused
-                for bar in bars:
-                    bar.update()
+        # All three are opened first, so that a slip in one shows before an hour of grading.
+        store, ledger = Store(out, assignment.name), Ledger(out)
+        marks = Marks(out, assignment, course.policy)
+        reused = grade_all(assignment, hand_ins, store, options, jobs, save_results)
         if marks.is_stale():
-            marks = Marks(out, course.assignment, course.policy)
-        publication = publish(course, out, entries, records, store, marks)
-        return Run(publication, reused, store.count_others(records))
+            marks = Marks(out, assignment, course.policy)
+        publication = Publisher(course, out, store, marks, ledger).publish(entries)
+        return Run(publication, reused, store.count_others(authors))

@@ -1,37 +1,23 @@
-"""The results kept in an output folder, and when one of them may be reused."""
+"""The results kept in an output folder."""
 
-import hashlib
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
-from importlib import metadata
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 from pydantic_core import from_json
 
+from autograder.classroom.basis import Basis
 from autograder.intake.handins import file_name
-from autograder.model.assignment import PACKAGE, Assignment
 from autograder.model.errors import UserError
-from autograder.model.options import Options
-from autograder.model.result import Result
+from autograder.model.result import Result, Status
 from autograder.model.storage import save
 
 FORMAT = 1
-JUDGING_CODE = ("grading", "intake", "model", "probes", "sandbox")
-NOT_JUDGING = {"__pycache__", "messages"}
 
-
-@dataclass(frozen=True)
-class Basis:
-    """Digests of all that a result depends on."""
-
-    submission: str
-    tests: str
-    settings: str
-    libraries: str
-    variant: tuple[str, ...] = ()
+Stored = TypeVar("Stored")
 
 
 @dataclass(frozen=True)
@@ -47,60 +33,49 @@ class Record:
 RECORD = TypeAdapter(Record)
 
 
-def _digest(parts: Iterable[object]) -> str:
-    return hashlib.sha256(repr(list(parts)).encode()).hexdigest()
-
-
-def common_basis(assignment: Assignment, options: Options) -> Basis:
-    """The basis of this run, less the submission."""
-    code = [file for layer in JUDGING_CODE for file in (PACKAGE / layer).glob("*.py")]
-    files = (file for file in assignment.folder.rglob("*") if file.is_file())
-    tests = [file for file in files if NOT_JUDGING.isdisjoint(file.parts[-3:])]
-    # Any library counts: one more of them can turn a student's failing import into a working one.
-    versions = {f"{dist.name} {dist.version}" for dist in metadata.distributions()}
-    return Basis(
-        submission="",
-        tests=_digest(file.read_bytes() for file in sorted(code) + sorted(tests)),
-        settings=_digest([options, assignment.is_personal]),
-        libraries=_digest([sys.version, *sorted(versions)]),
-    )
+def read_stored(path: Path, kind: TypeAdapter[Stored]) -> Stored | None:
+    """None if the file is missing or damaged."""
+    try:
+        data = from_json(path.read_bytes())
+        if isinstance(data, dict) and data.get("format", FORMAT) != FORMAT:
+            raise UserError(f"{path} was written by a newer Vidra; upgrade to open it")
+        return kind.validate_python(data)
+    except (FileNotFoundError, ValueError):
+        return None
 
 
 class Store:
     def __init__(self, out: Path, assignment: str) -> None:
         self.folder, self._assignment = out / "records", assignment
+        self._faults: dict[str, Record] = {}  # not saved, so that the next run tries again
+        if first := next(self.folder.glob("*.json"), None):
+            self._read(first)  # another assignment's folder is refused before anything is written
 
     def _path(self, student: str) -> Path:
         return self.folder / f"{file_name(student)}.json"
 
-    def load(self, student: str) -> Record | None:
-        """None if there is no record, or it is damaged: grading again mends that."""
-        path = self._path(student)
-        try:
-            data = from_json(path.read_bytes())
-        except (FileNotFoundError, ValueError):
-            return None
-        if isinstance(data, dict) and data.get("format", FORMAT) != FORMAT:
-            raise UserError(f"{path} was written by a newer Vidra; upgrade to open it")
-        try:
-            record = RECORD.validate_python(data)
-        except ValidationError:
-            return None
-        if record.assignment != self._assignment:
+    def _read(self, path: Path) -> Record | None:
+        record = read_stored(path, RECORD)
+        if record and record.assignment != self._assignment:
             raise UserError(f"{self.folder.parent} holds {record.assignment}; use another --out")
         return record
 
-    def add(self, record: Record, earlier: Record | None) -> None:
-        """The record that it replaces stays on file, for appeals."""
-        if earlier:
-            name = f"{file_name(earlier.student)}/{earlier.graded_at:%Y%m%dT%H%M%S.%fZ}.json"
-            save(self.folder / "earlier" / name, RECORD.dump_json(earlier), durable=True)
-        save(self._path(record.student), RECORD.dump_json(record), durable=True)
+    def load(self, student: str) -> Record | None:
+        """None if there is no record, or it is damaged: grading again mends that."""
+        return self._faults.get(student) or self._read(self._path(student))
 
-    def code_of(self, record: Record) -> tuple[str, ...]:
-        if not record.result.parts:
-            return ()
-        return tuple(from_json(self._path(record.student).read_bytes())["result"]["code"])
+    def add(self, student: str, basis: Basis, result: Result) -> Record:
+        """The record that it replaces stays on file, for appeals."""
+        record = Record(self._assignment, student, datetime.now(UTC), basis, result)
+        path = self._path(student)
+        if result.status is Status.GRADER_ERROR:
+            self._faults[student] = record
+            return record
+        if path.exists():
+            name = f"{(self._read(path) or record).graded_at:%Y%m%dT%H%M%S.%fZ}.json"
+            save(self.folder / "earlier" / path.stem / name, path.read_bytes(), durable=True)
+        save(path, RECORD.dump_json(record), durable=True)
+        return record
 
     def count_others(self, students: Iterable[str]) -> int:
         return len(set(self.folder.glob("*.json")) - set(map(self._path, students)))

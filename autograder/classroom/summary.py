@@ -5,7 +5,8 @@ from itertools import groupby
 from pathlib import Path
 from statistics import mean
 
-from autograder.classroom.changes import Move
+from autograder.classroom import changes
+from autograder.classroom.ledger import Move
 from autograder.classroom.run import Run
 from autograder.model.message import Catalogue
 from autograder.report.tables import written
@@ -13,9 +14,9 @@ from autograder.report.tables import written
 MAX_LISTED = 8
 
 
-def _move(move: Move) -> str:
+def _move(move: Move, words: Catalogue) -> str:
     before, after = (written(total) or "no grade" for total in (move.before, move.after))
-    return f"{before} -> {after} ({move.why})"
+    return f"{before} -> {after} ({changes.in_words(move.why, words)})"
 
 
 def _listed(items: list[str], rest: str) -> Iterator[str]:
@@ -46,7 +47,7 @@ def lines(run: Run, out: Path, words: Catalogue) -> Iterator[str]:
         yield from _listed(list(told), "report.html")
     if moves:
         yield f"\n  Grades that moved ({len(moves)})"
-        told = (f"{who(move.student)}: {_move(move)}" for move in moves)
+        told = (f"{who(move.student)}: {_move(move, words)}" for move in moves)
         yield from _listed(list(told), "changes.csv")
 
     yield f"\nIn {out}:"

@@ -12,7 +12,6 @@ from autograder.intake import explanations, submission
 from autograder.intake.files import File
 from autograder.intake.refusal import Refusal
 from autograder.model.assignment import PACKAGE, Assignment
-from autograder.model.message import Message
 from autograder.model.options import Options
 from autograder.model.result import PartResult, Result, Status
 from autograder.model.work import Work
@@ -22,11 +21,6 @@ from autograder.sandbox.limits import TimeLimits
 from autograder.sandbox.program import Program
 
 MAX_FAILURES_KEPT = 20
-
-
-def fault(error: Exception) -> Result:
-    detail = f"{type(error).__name__}: {error}"
-    return Result(Status.GRADER_ERROR, cause=Message("grader.fault", {"detail": detail}))
 
 
 def secrets_of(assignment: Assignment) -> list[Path]:
@@ -72,7 +66,7 @@ class Grader:
         except Refusal as refused:
             return Result(refused.status, cause=refused.message)
         except Exception as error:
-            return fault(error)
+            return Result.of_fault(error)
         return Result(
             Status.GRADED,
             parts,

@@ -5,7 +5,15 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
 
 from autograder.model.settings import Settings, read_settings
 
@@ -44,12 +52,18 @@ class Policy(Settings):
     scale: tuple[Percent, Percent, Percent, Percent] = (50, 62, 75, 88)  # the least for 2, 3, 4, 5
     explanations: dict[str, Explanation] = {}  # by exercise
 
+    @field_validator("scale")
+    @classmethod
+    def _rises(cls, scale: tuple[float, ...]) -> tuple[float, ...]:
+        if sorted(set(scale)) != list(scale):
+            raise ValueError("must rise: it gives the least percentage for 2, 3, 4 and 5")
+        return scale
+
     @model_validator(mode="after")
-    def _is_consistent(self) -> Self:
-        if sorted(set(self.scale)) != list(self.scale):
-            raise ValueError("`scale` must rise: it gives the least percentage for 2, 3, 4 and 5")
+    def _has_its_deadline(self) -> Self:
         if (self.late or self.extensions) and not self.deadline:
-            raise ValueError("[late] and [extensions] need a `deadline` above them")
+            told = "[late] and [extensions] need a `deadline` above them"
+            raise PydanticCustomError("no_deadline", told)
         return self
 
     def instant(self, moment: datetime) -> float:

@@ -66,6 +66,17 @@ class Result:
     typed_code: str | None = None  # with personal variants
     explanations: dict[str, str] = field(default_factory=dict)
 
+    @staticmethod
+    def of_fault(error: Exception) -> "Result":
+        detail = f"{type(error).__name__}: {error}"
+        return Result(Status.GRADER_ERROR, cause=Message("grader.fault", {"detail": detail}))
+
+    @property
+    def fault(self) -> str:
+        """What went wrong on our side, for staff. Empty if nothing did."""
+        is_ours = self.status is Status.GRADER_ERROR
+        return self.cause.params["detail"] if self.cause and is_ours else ""
+
     @property
     def total(self) -> float | None:
         """None where nothing was graded: that is not a zero."""
@@ -79,3 +90,6 @@ class Result:
     def diagnoses(self) -> list[Message]:
         checks = [check for part in self.parts for check in part.checks]
         return [c.message for c in checks if c.outcome is Outcome.FAILED and c.message]
+
+
+NOTHING = Result(Status.EMPTY)  # stands in for the result of a student who handed in nothing

@@ -14,7 +14,7 @@ from autograder.model.text import decode
 class Settings(BaseModel):
     """A table of a TOML file. A misspelt key is an error, not a silent default."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 Loaded = TypeVar("Loaded", bound=BaseModel)

@@ -26,7 +26,8 @@ class Note:
 
     def __str__(self) -> str:
         where = f"{self.where}: {self.quoted}" if self.where else ""
-        return "\n".join(filter(None, (self.text, where, self.hint, self.reading)))
+        text, hint = (marked.replace("`", "") for marked in (self.text, self.hint))
+        return "\n".join(filter(None, (text, where, hint, self.reading)))
 
 
 class Feedback:
@@ -48,12 +49,9 @@ class Feedback:
     def summary(self, grade: Grade) -> list[str]:
         """How the total came about, in a few lines."""
         say, result = self._words.text, self._result
-        lines = (
-            []
-            if result.total is None
-            else [say("sum.automatic", score=result.total, points=self._assignment.points)]
-        )
-        lines += [str(self.note(result.cause))] if result.cause else []
+        lines = [str(self.note(result.cause))] if result.cause else []
+        if result.total is not None:
+            lines.append(say("sum.automatic", score=result.total, points=self._assignment.points))
         for exercise, mark in grade.marks.items():
             title = say(f"exercise.{exercise}")
             key = "sum.unmarked" if mark.points is None else "sum.marked"

@@ -2,12 +2,15 @@
 
 from typing import Any
 
-from autograder.model.message import Catalogue
+from autograder.model.assignment import Assignment
+from autograder.model.message import Catalogue, Message
 from autograder.model.result import CheckResult, Outcome, Result
 from autograder.report.feedback import Feedback
 
 
-def results(result: Result, feedback: Feedback, words: Catalogue) -> dict[str, Any]:
+def results(assignment: Assignment, words: Catalogue, result: Result) -> dict[str, Any]:
+    feedback = Feedback(assignment, words, result)
+
     def test(part: str, check: CheckResult) -> dict[str, Any]:
         output = words.text(f"outcome.{check.outcome}")
         if check.message and check.outcome is not Outcome.SKIPPED:
@@ -28,10 +31,9 @@ def results(result: Result, feedback: Feedback, words: Catalogue) -> dict[str, A
 
     # An ungraded submission has no `score`, so that nothing can take it for a zero.
     head = {} if result.total is None else {"score": result.total}
+    about = result.cause or Message("page.file", {"file": result.file})
     return head | {
-        "output": str(feedback.note(result.cause))
-        if result.cause
-        else words.text("page.file", file=result.file),
+        "output": str(feedback.note(about)),
         "output_format": "text",
         "extra_data": {"status": result.status, "file": result.file},
         "tests": [test(part.id, check) for part in result.parts for check in part.checks],

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from statistics import mean, median
+from statistics import fmean, median
 from typing import Any
 
 from autograder.model.assignment import Assignment
@@ -17,9 +17,20 @@ BINS = 10
 
 @dataclass(frozen=True)
 class Row:
+    """What the report needs of one student: far less than their whole result."""
+
     grade: Grade
-    result: Result | None
-    file_name: str  # of its feedback and code pages
+    file_name: str  # of their feedback and code pages; empty if they handed in nothing
+    scores: tuple[float | None, ...]  # by part, before any policy; None where it is left blank
+    diagnoses: list[Message]
+    explanations: dict[str, str]
+
+    @staticmethod
+    def of(grade: Grade, result: Result | None, file_name: str) -> "Row":
+        if not result:
+            return Row(grade, "", (), [], {})
+        scores = tuple(part.score if part.attempted else None for part in result.parts)
+        return Row(grade, file_name, scores, result.diagnoses, result.explanations)
 
 
 @dataclass(frozen=True)
@@ -41,22 +52,23 @@ def _misconceptions(rows: Mapping[str, Row]) -> list[tuple[Message, list[str]]]:
     examples: dict[str, Message] = {}
     students: dict[str, dict[str, None]] = defaultdict(dict)
     for student, row in rows.items():
-        for message in row.result.diagnoses if row.result else ():
+        for message in row.diagnoses:
             examples.setdefault(message.key, message)
             students[message.key][student] = None
     found = [(examples[key], list(who)) for key, who in students.items()]
     return sorted(found, key=lambda entry: -len(entry[1]))
 
 
-def _difficulty(assignment: Assignment, results: list[Result]) -> list[dict[str, Any]]:
+def _difficulty(assignment: Assignment, rows: Mapping[str, Row]) -> list[dict[str, Any]]:
+    by_part = zip(*(row.scores for row in rows.values() if row.scores), strict=False)
     return [
         {
             "id": part.id,
-            "share": mean(result.parts[index].score for result in results) / part.points,
-            "full": sum(result.parts[index].score == part.points for result in results),
-            "blank": sum(not result.parts[index].attempted for result in results),
+            "share": fmean(score or 0 for score in scores) / part.points,
+            "full": scores.count(part.points),
+            "blank": scores.count(None),
         }
-        for index, part in enumerate(assignment.parts if results else ())
+        for part, scores in zip(assignment.parts, by_part, strict=False)
     ]
 
 
@@ -71,7 +83,6 @@ def html(
 ) -> str:
     percents = [row.grade.scaled(100) for row in rows.values() if row.grade.total is not None]
     bins = [min(int(percent * BINS / 100), BINS - 1) for percent in percents]
-    graded = [row.result for row in rows.values() if row.result and row.result.parts]
     by_kind: dict[str, list[Message]] = defaultdict(list)
     for notice in notices:
         by_kind[notice.key].append(notice)
@@ -84,11 +95,11 @@ def html(
         is_live=is_live,
         figures={
             "n": len(percents),
-            "mean": mean(percents or [0.0]),
+            "mean": fmean(percents or [0.0]),
             "median": median(percents or [0.0]),
         },
         histogram=[bins.count(index) for index in range(BINS)],
-        difficulty=_difficulty(assignment, graded),
+        difficulty=_difficulty(assignment, rows),
         misconceptions=_misconceptions(rows),
         state=lambda grade: grade_tables.state(grade, words),
         words=words,

@@ -5,15 +5,24 @@ import secrets
 import uuid
 from collections.abc import Callable
 from datetime import timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from django.db import models
 from django.utils import timezone
+from pydantic import TypeAdapter
 
 from autograder.model import assignment
+from autograder.model.grade import Grade, Mark, Override, Person
+from autograder.model.message import Catalogue, Message
 from autograder.model.policy import Policy
+from autograder.model.result import Result
 from autograder.model.variant import tidy
+from autograder.report import catalogues
+
+# The records that the JSON and text columns hold.
+RESULT, GRADE, WHY = TypeAdapter(Result), TypeAdapter(Grade), TypeAdapter(list[Message])
+MARKS, OVERRIDES = TypeAdapter(dict[str, Mark]), TypeAdapter(dict[str, Override])
 
 
 class Secret(models.Model):
@@ -92,6 +101,23 @@ class Member(models.Model):
     def variant_code(self) -> str:
         return tidy(self.code) or f"U{self.pk:05}"
 
+    def person(self, attempt: "Attempt | None" = None) -> Person:
+        submitted_at = attempt.submitted_at if attempt else None
+        return Person(self.subject, self.name, self.code, self.email, submitted_at)
+
+
+@cache
+def _load(name: str, language: str, is_personal: bool) -> assignment.Assignment:
+    """Once for the life of the process, as the workers load the tests."""
+    languages = assignment.languages(name)
+    language = language if language in languages else languages[0]
+    return assignment.load(name, language, is_personal=is_personal)
+
+
+@cache
+def _words(name: str, language: str) -> Catalogue:
+    return catalogues.load(_load(name, language, False))
+
 
 class Activity(models.Model):
     """One assignment in one course."""
@@ -120,15 +146,17 @@ class Activity(models.Model):
 
     def assignment(self, language: str = "hu") -> assignment.Assignment:
         """In this language, if it has it."""
-        languages = assignment.languages(self.assignment_name)
-        language = language if language in languages else languages[0]
-        return assignment.load(self.assignment_name, language, is_personal=self.policy.variants)
+        return _load(self.assignment_name, language, self.policy.variants)
+
+    def words(self, language: str) -> Catalogue:
+        """Of its feedback, in the language of `assignment`."""
+        return _words(self.assignment_name, language)
 
 
 class Standing(models.Model):
     """One student in one activity: marks, the grade, and its way to the LMS."""
 
-    activity = models.ForeignKey(Activity, models.CASCADE)
+    activity = models.ForeignKey(Activity, models.CASCADE, related_name="standings")
     member = models.ForeignKey(Member, models.CASCADE)
     marks = models.JSONField(default=dict)
     overrides = models.JSONField(default=dict)
@@ -145,6 +173,10 @@ class Standing(models.Model):
 
     class Meta:
         unique_together = ("activity", "member")
+
+    @property
+    def settled(self) -> Grade | None:
+        return GRADE.validate_python(self.grade) if self.grade else None
 
 
 class Attempt(models.Model):
@@ -166,6 +198,11 @@ class Attempt(models.Model):
         unique_together = ("standing", "number")
         ordering = ("number",)
 
+    @property
+    def is_used(self) -> bool:
+        """An attempt that the grader failed on does not count against the student."""
+        return bool(self.result or not self.fault)
+
 
 class Upload(models.Model):
     attempt = models.OneToOneField(Attempt, models.CASCADE, primary_key=True)
@@ -177,5 +214,8 @@ class Change(models.Model):
     at = models.DateTimeField(default=timezone.now)
     before = models.FloatField(null=True)
     after = models.FloatField(null=True)
-    why = models.TextField()
+    why = models.JSONField()
     by = models.TextField()
+
+    class Meta:
+        ordering = ("pk",)

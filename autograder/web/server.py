@@ -1,5 +1,6 @@
 """`vidra serve`: the web server, with a worker beside it."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -45,6 +46,9 @@ def run(host: str, port: int, jobs: int) -> None:
         url_scheme="https" if settings.IS_SECURE else "http",
         ident="Vidra",
     )
+    # A class's pages make many short-lived records; at the default, collecting takes half the time.
+    gc.freeze()
+    gc.set_threshold(50_000)
     if jobs:
         threading.Thread(target=_keep_a_worker, args=[jobs], daemon=True).start()
     signal.signal(signal.SIGTERM, signal.default_int_handler)

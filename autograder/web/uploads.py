@@ -5,7 +5,6 @@ import time
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from autograder.classroom import grades
@@ -27,7 +26,7 @@ class Rejected(Exception):
 
 
 def deadline(activity: Activity, member: Member) -> datetime | None:
-    return grades.own_deadline(gradebook.person(member), activity.policy)
+    return grades.own_deadline(member.person(), activity.policy)
 
 
 def is_closed(activity: Activity, member: Member, now: datetime) -> bool:
@@ -56,13 +55,14 @@ def accept(activity: Activity, member: Member, name: str, content: bytes) -> Att
 
     digest = hashlib.sha256(content).hexdigest()
     with gradebook.locked(activity, member) as standing:
-        last = standing.attempts.defer("result", "proposed").last()
+        earlier = list(standing.attempts.defer("proposed"))
+        last = earlier[-1] if earlier else None
         if last and last.digest == digest:  # a double click, or a retry after a lost receipt
             return last
         if is_closed(activity, member, now):
             raise Rejected(403, Message("web.closed"))
         number = last.number + 1 if last else 1
-        if standing.attempts.exclude(~Q(fault=""), result="").count() >= activity.attempts:
+        if sum(attempt.is_used for attempt in earlier) >= activity.attempts:
             raise Rejected(403, Message("web.no_attempts"))
         attempt = Attempt.objects.create(
             standing=standing, number=number, submitted_at=now, file_name=name, digest=digest

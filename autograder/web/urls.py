@@ -1,6 +1,18 @@
-from django.urls import include, path, re_path
+"""The addresses of the pages."""
 
-from autograder.web.views import common, entry, instructor, marking, regrade, report, rules, student
+from django.urls import include, path
+
+from autograder.web.views import (
+    common,
+    entry,
+    exports,
+    instructor,
+    marking,
+    regrade,
+    report,
+    rules,
+    student,
+)
 
 in_activity = [
     path("", instructor.home),
@@ -10,7 +22,9 @@ in_activity = [
     path("files/<uuid:receipt>", student.handed_in),
     path("language", student.language),
     path("students/<int:member>", instructor.one_student),
-    re_path(r"^(?P<name>grades\.csv|grades\.xlsx|changes\.csv)$", instructor.export),
+    path("grades.csv", exports.grades_csv),
+    path("grades.xlsx", exports.grades_xlsx),
+    path("changes.csv", exports.changes_csv),
     path("roster", instructor.roster),
     path("resend", instructor.resend),
     path("erase", instructor.erase),
@@ -33,3 +47,4 @@ urlpatterns = [
     path("a/<int:activity>/", include(in_activity)),
 ]
 handler404 = common.not_found
+handler500 = common.server_error

@@ -18,11 +18,11 @@ from django.utils import timezone
 from autograder.grading.grader import Grader, secrets_of
 from autograder.intake.files import File
 from autograder.model import assignment
+from autograder.model.message import Message
 from autograder.model.options import Options
-from autograder.model.result import Result, Status
 from autograder.sandbox.launcher import Launcher
 from autograder.web import gradebook, outbox, queue
-from autograder.web.models import Attempt, Secret, Ticket, Upload
+from autograder.web.models import RESULT, Attempt, Secret, Ticket, Upload
 
 LEASE = timedelta(seconds=15)
 AFTER_A_FAULT = timedelta(seconds=60)
@@ -63,21 +63,17 @@ class Worker:
         content = bytes(Upload.objects.get(attempt=attempt).content)
         grader = self._graders[activity.assignment_name, activity.policy.variants]
         file = File(attempt.file_name, len(content), lambda: content)
-        result: Result = grader.grade([file], (member.variant_code,))
-        if result.cause and result.status is Status.GRADER_ERROR:
-            fault = result.cause.params["detail"]
-            log.warning("attempt %s will be tried again: %s", attempt.pk, fault)
-            held.update(worker="", fault=fault, due_at=timezone.now() + AFTER_A_FAULT)
+        result = grader.grade([file], (member.variant_code,))
+        if result.fault:
+            log.warning("attempt %s will be tried again: %s", attempt.pk, result.fault)
+            held.update(worker="", fault=result.fault, due_at=timezone.now() + AFTER_A_FAULT)
             return
-        outcome = {
-            "proposed" if attempt.is_regrade else "result": gradebook.RESULT.dump_json(
-                result
-            ).decode()
-        }
+        column = "proposed" if attempt.is_regrade else "result"
+        outcome = {column: RESULT.dump_json(result).decode()}
         with gradebook.locked(activity, member) as standing:
             # If the lease ran out and another worker took over, nothing is updated here.
             if held.update(worker="", fault="", due_at=None, **outcome) and not attempt.is_regrade:
-                gradebook.settle(standing, f"attempt {attempt.number}")
+                gradebook.settle(standing, Message("why.attempt", {"n": attempt.number}))
 
     def sweep(self) -> None:
         """Renew our leases, and wake the workers for work whose message or worker was lost."""
@@ -114,12 +110,10 @@ def run(jobs: int) -> None:
         for name in assignment.available()
         for is_personal in (False, True)
     ]
-    with Launcher(
-        [Path(settings.DATA), *(path for a in found for path in secrets_of(a))]
-    ) as shared:
-        worker = Worker(
-            {(a.name, a.is_personal): Grader(a, options, launcher=shared) for a in found}
-        )
+    hidden = [Path(settings.DATA), *(path for a in found for path in secrets_of(a))]
+    with Launcher(hidden) as shared:
+        graders = {(a.name, a.is_personal): Grader(a, options, launcher=shared) for a in found}
+        worker = Worker(graders)
         shared.start({}).close()  # returns once the fork server is warm
         queue.on_wake.append(worker.drain)
         _repeat(worker.sweep, 1)

@@ -64,6 +64,6 @@ def test_a_bad_file_gets_its_cause(root):
 
 
 def test_a_broken_installation_gives_an_explanation_and_no_score(root):
-    (root / "source" / "autograder" / "cli.py").unlink()
+    (root / "source" / "autograder" / "__main__.py").unlink()
     found = run(root, {"hf.py": SIX})
     assert "score" not in found and "nem az Ön hibája" in found["output"]

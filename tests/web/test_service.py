@@ -264,7 +264,7 @@ def test_a_regrade_changes_nothing_until_it_is_applied(service, lms, course, tea
     assert total(anna.get().text) == "6"
     teacher.post("regrade", {"action": "apply"})
     wait_until(lambda: lms.given(course, "anna")[-1:] == [10])
-    assert "regrade; q2.reason 0 -&gt; 4" in teacher.get(teacher.page_of("anna")).text
+    assert "újraértékelés; q2.reason: 0 → 4" in teacher.get(teacher.page_of("anna")).text
 
 
 def test_variants_and_english(teacher, anna):

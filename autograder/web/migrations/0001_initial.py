@@ -187,7 +187,9 @@ class Migration(migrations.Migration):
                 (
                     "activity",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, to="web.activity"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="standings",
+                        to="web.activity",
                     ),
                 ),
                 (
@@ -211,7 +213,7 @@ class Migration(migrations.Migration):
                 ("at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("before", models.FloatField(null=True)),
                 ("after", models.FloatField(null=True)),
-                ("why", models.TextField()),
+                ("why", models.JSONField()),
                 ("by", models.TextField()),
                 (
                     "standing",
@@ -222,6 +224,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "ordering": ("pk",),
+            },
         ),
         migrations.AddField(
             model_name="attempt",

@@ -40,6 +40,10 @@ def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpR
     return notice(request, "not_found", 404)
 
 
+def server_error(request: HttpRequest) -> HttpResponse:
+    return notice(request, "server_error", 500)
+
+
 def script(request: HttpRequest) -> HttpResponse:
     source = (BUNDLED / "templates" / "pages" / "web" / "pages.js").read_bytes()
     return HttpResponse(source, "text/javascript", headers={"Cache-Control": "max-age=600"})
@@ -65,13 +69,16 @@ class Visit:
     activity: Activity
     member: Member
 
-    @cached_property
+    @property
     def assignment(self) -> Assignment:
         return self.activity.assignment(self.member.language)
 
     @cached_property
     def words(self) -> Catalogue:
         return catalogues.load(self.assignment, language=self.member.language)
+
+    def typed(self, field: str) -> str:
+        return self.request.POST.get(field, "").replace("\0", "").strip()
 
     def local(self, moment: datetime) -> str:
         zone = self.activity.policy.timezone or DEFAULT_ZONE
@@ -94,17 +101,13 @@ def page_for(role: str, *methods: str) -> Callable[..., Callable[..., HttpRespon
         @require_http_methods(methods or ["GET"])
         @wraps(view)
         def guarded(request: HttpRequest, activity: int, **rest: Any) -> HttpResponse:
-            member = Member.objects.filter(
-                pk=request.session.get(f"activity {activity}", 0)
-            ).first()
-            if not member:
+            signed_in_as = request.session.get(f"activity {activity}", 0)
+            if not (member := Member.objects.filter(pk=signed_in_as).first()):
                 return signed_out(request)
             if role not in ("anyone", "instructor" if member.is_instructor else "student"):
                 return notice(request, "forbidden", 403)
-            found = Activity.objects.select_related("course").get(
-                pk=activity, course=member.course_id
-            )
-            return view(Visit(request, found, member), **rest)
+            own = Activity.objects.select_related("course").filter(course=member.course_id)
+            return view(Visit(request, own.get(pk=activity), member), **rest)
 
         return guarded
 

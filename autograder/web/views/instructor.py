@@ -1,18 +1,18 @@
-"""The class, one student, the exports, and deleting a course's personal data."""
+"""The class, one student, and deleting a course's personal data."""
 
 from django.db import connection
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
-from autograder.classroom import grades
+from autograder.classroom import changes, grades
 from autograder.lms.sheets import number
-from autograder.report import grade_tables, tables
+from autograder.model.message import Message
 from autograder.web import gradebook
 from autograder.web.lti import services
-from autograder.web.models import Activity, Attempt, Change, Member, Standing
+from autograder.web.models import WHY, Activity, Attempt, Change, Member, Standing
 from autograder.web.views import student
-from autograder.web.views.common import Visit, download, page_for, render
+from autograder.web.views.common import Visit, page_for, render
 
 
 @page_for("anyone")
@@ -29,55 +29,39 @@ def _class_page(visit: Visit, status: int = 200, problem: str = "") -> HttpRespo
     )
 
 
+def _override(visit: Visit, member: Member, most: dict[str, float]) -> str:
+    """Enter or withdraw an override, or else tell what is wrong with it."""
+    item, typed, reason = map(visit.typed, ("item", "value", "reason"))
+    value = number(typed)
+    is_valid = item in most and (not typed or (value is not None and 0 <= value <= most[item]))
+    if not is_valid or not reason:
+        return visit.words.text("web.bad_override", most=most.get(item, 0))
+    with gradebook.locked(visit.activity, member) as standing:
+        standing.overrides[item] = {"value": value, "reason": reason}
+        if value is None:
+            del standing.overrides[item]
+        standing.save(update_fields=["overrides"])
+        cause = None if typed else Message("why.note", {"text": reason})
+        gradebook.settle(standing, cause, visit.member.name)
+    return ""
+
+
 @page_for("instructor", "GET", "POST")
 def one_student(visit: Visit, member: int) -> HttpResponse:
     found = get_object_or_404(Member, pk=member, course=visit.activity.course, is_instructor=False)
-    most = grades.overridable(visit.assignment, visit.activity.policy)
-    form, problem = visit.request.POST, ""
-    if form:
-        item, typed = form.get("item", ""), form.get("value", "").strip()
-        value, reason = number(typed), form.get("reason", "").replace("\0", "").strip()
-        is_valid = item in most and (not typed or (value is not None and 0 <= value <= most[item]))
-        if is_valid and reason:
-            with gradebook.locked(visit.activity, found) as standing:
-                standing.overrides[item] = {"value": value, "reason": reason}
-                if value is None:
-                    del standing.overrides[item]
-                gradebook.settle(standing, "" if typed else reason, visit.member.name)
-            return visit.redirect(f"students/{member}?done=saved")
-        problem = visit.words.text("web.bad_override", most=most.get(item, 0))
-    changes = Change.objects.filter(standing__activity=visit.activity, standing__member=found)
-    work = student.work_of(visit, found, is_open=True)
-    context = {
-        "student": found,
-        "items": most,
-        "changes": changes.order_by("pk"),
-        "problem": problem,
-    }
-    return visit.page("one_student", 422 if problem else 200, **work, **context)
-
-
-@page_for("instructor")
-def export(visit: Visit, name: str) -> HttpResponse:
-    if name == "changes.csv":
-        changes = Change.objects.filter(standing__activity=visit.activity).order_by("pk")
-        fields = (
-            "at",
-            "standing__member__subject",
-            "standing__member__name",
-            "before",
-            "after",
-            "why",
-            "by",
-        )
-        rows = [(at.isoformat(), *rest) for at, *rest in changes.values_list(*fields)]
-        return download(
-            name, tables.csv_text([("time", "student", "name", "from", "to", "why", "by"), *rows])
-        )
-    settled = {member.subject: grade for member, _, grade in gradebook.class_list(visit.activity)}
-    if name == "grades.csv":
-        return download(name, grade_tables.csv_text(visit.assignment, settled))
-    return download(name, grade_tables.workbook(visit.assignment, settled, visit.words))
+    most, problem = grades.overridable(visit.assignment, visit.activity.policy), ""
+    if visit.request.POST and not (problem := _override(visit, found, most)):
+        return visit.redirect(f"students/{member}?done=saved")
+    history = Change.objects.filter(standing__activity=visit.activity, standing__member=found)
+    return visit.page(
+        "one_student",
+        422 if problem else 200,
+        **student.work_of(visit, found, is_open=True),
+        student=found,
+        items=most,
+        history=[(c, changes.in_words(WHY.validate_python(c.why), visit.words)) for c in history],
+        problem=problem,
+    )
 
 
 @page_for("instructor", "POST")

@@ -4,9 +4,11 @@ import hashlib
 
 from django.http import Http404, HttpResponse
 
+from autograder.classroom import grades
 from autograder.lms.sheets import number
+from autograder.model.grade import Mark
+from autograder.model.message import Message
 from autograder.web import gradebook
-from autograder.web.models import Member, Standing
 from autograder.web.views.common import Visit, page_for
 
 PAGE = 50
@@ -16,46 +18,47 @@ def _key(answer: str) -> str:
     return hashlib.sha256(" ".join(answer.casefold().split()).encode()).hexdigest()[:20]
 
 
+def _groups(visit: Visit, exercise: str, most: float) -> dict[str, dict[int, Mark]]:
+    """The marks of each distinct answer, by standing."""
+    groups: dict[str, dict[int, Mark]] = {}
+    for standing, marks in visit.activity.standings.order_by("pk").values_list("pk", "marks"):
+        if exercise in marks:
+            own = grades.within(Mark(**marks[exercise]), most)
+            groups.setdefault(_key(own.answer), {})[standing] = own
+    return groups
+
+
+def _enter(visit: Visit, exercise: str, most: float) -> HttpResponse:
+    points, plain_text = number(visit.typed("points")), "text/plain; charset=utf-8"
+    with gradebook.locked_class(visit.activity) as activity:
+        group = _groups(visit, exercise, most).get(visit.typed("answer"))
+        if points is None or not 0 <= points <= most or not group:
+            return HttpResponse(visit.words.text("web.bad_mark", most=most), plain_text, 422)
+        for standing in gradebook.lock_all(activity.standings.filter(pk__in=group)):
+            standing.marks[exercise].update(points=points, comment=visit.typed("comment"))
+            standing.save(update_fields=["marks"])
+            gradebook.settle(standing, Message("why.marking"), visit.member.name)
+    return HttpResponse(visit.words.text("web.saved"), plain_text)
+
+
 @page_for("instructor", "GET", "POST")
 def mark(visit: Visit, exercise: str) -> HttpResponse:
     if not (item := visit.activity.policy.explanations.get(exercise)):
         raise Http404
-    groups: dict[str, dict[int, dict[str, object]]] = {}
-    standings = Standing.objects.filter(activity=visit.activity).order_by("pk")
-    for member, marks in standings.values_list("member", "marks"):
-        if exercise in marks:
-            if (marks[exercise]["points"] or 0) > item.points:  # the maximum was lowered
-                marks[exercise]["points"] = None
-            groups.setdefault(_key(marks[exercise]["answer"]), {})[member] = marks[exercise]
-
-    if form := visit.request.POST:
-        points, key = number(form.get("points", "")), form.get("answer", "")
-        if points is None or not 0 <= points <= item.points or key not in groups:
-            return HttpResponse(
-                visit.words.text("web.bad_mark", most=item.points), "text/plain; charset=utf-8", 422
-            )
-        for student in Member.objects.filter(pk__in=groups[key]):
-            with gradebook.locked(visit.activity, student) as standing:
-                own = standing.marks.get(exercise)
-                if own and _key(own["answer"]) == key:  # unless a new attempt has just come in
-                    own.update(points=points, comment=form.get("comment", "").replace("\0", ""))
-                    gradebook.settle(standing, "marking", visit.member.name)
-        return HttpResponse(visit.words.text("web.saved"), "text/plain; charset=utf-8")
-
+    if visit.request.POST:
+        return _enter(visit, exercise, item.points)
     # An unmarked copy stands for its group, so that the group is not taken for done.
     shown = [
-        (key, len(group), min(group.values(), key=lambda m: m["points"] is not None))
-        for key, group in groups.items()
+        (key, len(group), min(group.values(), key=lambda own: own.points is not None))
+        for key, group in _groups(visit, exercise, item.points).items()
     ]
-    shown.sort(key=lambda entry: entry[2]["points"] is not None)
-    start = int(number(visit.request.GET.get("from", "")) or 0)
-    left = sum(entry[2]["points"] is None for entry in shown)
-    more = start + PAGE if start + PAGE < len(shown) else None
+    shown.sort(key=lambda entry: entry[2].points is not None)
+    start = max(0, int(number(visit.request.GET.get("from", "")) or 0))
     return visit.page(
         "marking",
         exercise=exercise,
         item=item,
         groups=shown[start : start + PAGE],
-        left=left,
-        more=more,
+        left=sum(own.points is None for _, _, own in shown),
+        more=start + PAGE if start + PAGE < len(shown) else None,
     )

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-import re
+from dataclasses import replace
 
 from django.db.models import F, QuerySet
 from django.http import HttpResponse
@@ -11,9 +11,10 @@ from django.shortcuts import get_object_or_404
 from autograder.classroom import notices
 from autograder.classroom.comparison import Comparison
 from autograder.classroom.matching import Entry
+from autograder.model.message import Catalogue, Message
 from autograder.report import overview
 from autograder.web import gradebook, headers
-from autograder.web.models import Attempt, Standing
+from autograder.web.models import RESULT, Attempt
 from autograder.web.views.common import Visit, page_for
 
 
@@ -21,38 +22,39 @@ def _counted(visit: Visit) -> QuerySet[Attempt]:
     return Attempt.objects.filter(standing__activity=visit.activity, number=F("standing__counted"))
 
 
+def _similar_pairs(visit: Visit) -> list[tuple[float, overview.Excerpt, overview.Excerpt]]:
+    of_students = _counted(visit).filter(standing__member__is_instructor=False)
+    texts = dict(of_students.values_list("standing__member__subject", "result"))
+
+    def lines_of(student: str) -> list[str]:
+        return RESULT.validate_json(texts[student]).code_lines
+
+    comparison = Comparison(visit.assignment)
+    for student in texts:
+        comparison.add(student, lines_of(student), work=student)
+    return comparison.pairs(lines_of)
+
+
+def _own_notices(words: Catalogue) -> Catalogue:
+    """The command line's notices point to marks.xlsx, and the service's to its own pages."""
+    own = {k.removeprefix("web."): v for k, v in words.entries.items() if "web.notice." in k}
+    return replace(words, entries={**words.entries, **own})
+
+
 @page_for("instructor")
 def report(visit: Visit) -> HttpResponse:
-    stored = Standing.objects.filter(activity=visit.activity).exclude(result="")
-    results = {
-        pk: gradebook.RESULT.validate_json(text)
-        for pk, text in stored.values_list("member", "result")
-    }
-    rows, noticed, subjects = {}, [], {}
+    texts = dict(visit.activity.standings.exclude(result="").values_list("member", "result"))
+    rows, noticed = {}, list[Message]()
     for member, _, grade in gradebook.class_list(visit.activity):
-        result, subjects[member.pk] = results.get(member.pk), member.subject
-        rows[member.subject] = overview.Row(grade, result, str(member.pk))
+        result = RESULT.validate_json(texts[member.pk]) if member.pk in texts else None
+        rows[member.subject] = overview.Row.of(grade, result, str(member.pk))
         entry = Entry(member.subject, grade.person, None, own_codes=(member.variant_code,))
-        noticed += list(notices.of_student(entry, grade, result))
-
-    pairs = None
-    if "similar" in visit.request.GET:  # reads everyone's code, so only when asked
-        texts = (
-            _counted(visit)
-            .filter(standing__member__is_instructor=False)
-            .values_list("standing__member", "result")
-        )
-        lines = {
-            subjects[pk]: gradebook.RESULT.validate_json(text).code_lines for pk, text in texts
-        }
-        comparison = Comparison(visit.assignment)
-        for subject, own in lines.items():
-            comparison.add(subject, own)
-        pairs = comparison.pairs(lines.__getitem__)
-    page = overview.html(
-        visit.assignment, rows, notices.in_order(noticed), pairs, visit.words, is_live=True
-    )
-    script = re.findall(r"<script>(.*?)</script>", page, re.DOTALL)[-1]
+        noticed += notices.of_student(entry, grade, result)
+    # This reads everyone's code, so only when asked.
+    pairs = _similar_pairs(visit) if "similar" in visit.request.GET else None
+    words, noticed = _own_notices(visit.words), notices.in_order(noticed)
+    page = overview.html(visit.assignment, rows, noticed, pairs, words, is_live=True)
+    script = page.rpartition("<script>")[2].partition("</script>")[0]
     allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"{headers.POLICY}; script-src 'sha256-{allowed}'"
     return HttpResponse(page, headers={"Content-Security-Policy": policy})
@@ -66,5 +68,5 @@ def feedback(visit: Visit, member: int) -> HttpResponse:
 @page_for("instructor")
 def code(visit: Visit, member: int) -> HttpResponse:
     attempt = get_object_or_404(_counted(visit), standing__member=member)
-    result = gradebook.RESULT.validate_json(attempt.result)
+    result = RESULT.validate_json(attempt.result)
     return HttpResponse(overview.code_page(attempt.standing.member.name, result, visit.words))

@@ -6,8 +6,10 @@ from typing import Any, Literal
 
 from django.http import HttpResponse
 from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import ErrorDetails
 
 from autograder.model import assignment
+from autograder.model.message import Catalogue, Message
 from autograder.model.policy import Policy
 from autograder.web import gradebook
 from autograder.web.models import Activity, Attempt
@@ -70,35 +72,43 @@ def _release_time(release: str, policy: Policy) -> datetime | None:
     return datetime.now(UTC) if release == "now" else None
 
 
+def _problem(error: ErrorDetails, words: Catalogue) -> str:
+    """The field at fault by its label, and what it takes."""
+    steps = [str(step) for step in error["loc"]] or [error["type"]]
+    field = steps[-1] if steps[0] in ("late", "explanations") else steps[0]
+    return words.text(f"web.wrong.{field if f'web.wrong.{field}' in words.entries else 'choice'}")
+
+
+def _save(visit: Visit, form: Mapping[str, Any]) -> list[str]:
+    """The settings and all the grades that follow from them change together, or not at all."""
+    name = form.get("assignment_name", "")
+    name = name if name in assignment.available() else visit.activity.assignment_name
+    try:
+        extras = _Extras.model_validate(form)
+        policy = _as_policy(form, Activity(assignment_name=name).assignment().exercises)
+    except ValidationError as error:
+        return list(dict.fromkeys(_problem(one, visit.words) for one in error.errors()))
+    if extras.release == "deadline" and not policy.deadline:
+        return [visit.words.text("web.wrong.no_deadline")]
+    rules = policy.model_dump(mode="json", exclude_none=True)
+    with gradebook.locked_class(visit.activity) as old:
+        row = Activity.objects.filter(pk=old.pk)
+        released_at = _release_time(extras.release, policy)
+        row.update(**dict(extras), assignment_name=name, rules=rules, released_at=released_at)
+        if (old.rules, old.counts, old.choices) != (rules, extras.counts, extras.choices):
+            for standing in gradebook.lock_all(row.get().standings.all()):
+                gradebook.settle(standing, Message("why.settings"), visit.member.name)
+    return []
+
+
 @page_for("instructor", "GET", "POST")
 def edit(visit: Visit) -> HttpResponse:
-    activity, problems = visit.activity, []
-    has_work = Attempt.objects.filter(standing__activity=activity).exists()
-    form = _as_form(activity)
+    form, problems = _as_form(visit.activity), []
+    has_work = Attempt.objects.filter(standing__activity=visit.activity).exists()
     if visit.request.POST:
         fixed = {key: form[key] for key in ("assignment_name", "variants") if has_work}
-        form = {
-            key: str(text).replace("\0", "") for key, text in visit.request.POST.items()
-        } | fixed
-        if form.get("assignment_name") in assignment.available():
-            activity.assignment_name = form["assignment_name"]
-        try:
-            extras = _Extras.model_validate(form)
-            policy = _as_policy(form, activity.assignment().exercises)
-            if extras.release == "deadline" and not policy.deadline:
-                problems = [visit.words.text("web.needs_deadline")]
-        except ValidationError as error:
-            problems = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
-        if not problems:
-            Activity.objects.filter(pk=activity.pk).update(
-                **extras.model_dump(),
-                assignment_name=activity.assignment_name,
-                rules=policy.model_dump(mode="json", exclude_none=True),
-                released_at=_release_time(extras.release, policy),
-            )
-            gradebook.settle_all(activity, "settings", visit.member.name)
+        form = {field: visit.typed(field) for field in visit.request.POST} | fixed
+        if not (problems := _save(visit, form)):
             return visit.redirect("?done=saved")
     context = {"form": form, "problems": problems, "has_work": has_work}
-    return visit.page(
-        "rules", 422 if problems else 200, names=list(assignment.available()), **context
-    )
+    return visit.page("rules", 422 if problems else 200, names=assignment.available(), **context)

@@ -9,43 +9,52 @@ from markupsafe import Markup
 
 from autograder.authoring import kit
 from autograder.model.message import Message
-from autograder.model.result import Result, Status
-from autograder.report import catalogues, notebook
+from autograder.model.result import NOTHING
+from autograder.report import notebook
 from autograder.report.feedback import Feedback
-from autograder.web import gradebook, uploads
+from autograder.web import attempts, uploads
 from autograder.web.models import Attempt, Member, Standing
 from autograder.web.views.common import Visit, download, page_for
 
 
 def work_of(visit: Visit, member: Member, *, is_open: bool) -> dict[str, Any]:
-    """A student's attempts, and the feedback on the one asked for or the latest."""
-    standing = Standing.objects.filter(activity=visit.activity, member=member).first()
-    attempts = list(standing.attempts.defer("proposed")) if standing else []
-    work: dict[str, Any] = {"attempts": attempts, "scores": {}, "feedback": "", "grade": None}
-    work["used"] = sum(bool(attempt.result or not attempt.fault) for attempt in attempts)
-    work |= {
-        "is_waiting": any(not a.result and not a.fault for a in attempts),
+    """A student's attempts and, once they may see it, their grade and feedback."""
+    standing = visit.activity.standings.filter(member=member).first()
+    own = list(standing.attempts.defer("proposed")) if standing else []
+    work: dict[str, Any] = {
         "standing": standing,
+        "attempts": own,
+        "used": sum(attempt.is_used for attempt in own),
+        "is_waiting": any(not a.result and not a.fault for a in own),
+        "scores": {},
+        "grade": None,
+        "feedback": "",
     }
-    if not standing or not is_open:
-        return work
-    standing.activity, standing.member = visit.activity, member
-    words = catalogues.load(visit.assignment)
-    graded = {one.attempt.number: one for one in gradebook.graded(standing, visit.assignment)}
-    scores = {n: gradebook.of_attempt(standing, visit.assignment, one) for n, one in graded.items()}
-    work |= {"scores": scores, "grade": gradebook.stored(standing)}
-    if work["grade"]:
-        result = (
-            graded[standing.counted].result if standing.counted in graded else Result(Status.EMPTY)
-        )
-        work["summary"] = Feedback(visit.assignment, words, result).summary(work["grade"])
-    asked = visit.request.GET.get("attempt", "")
-    work["shown"] = shown = int(asked) if asked.isdecimal() and len(asked) < 9 else len(attempts)
+    return work | _verdicts(visit, standing, len(own)) if standing and is_open else work
+
+
+def _verdicts(visit: Visit, standing: Standing, latest: int) -> dict[str, Any]:
+    """Each attempt's score, and the feedback on the one asked for or the latest."""
+
+    def feedback(number: int | None) -> Feedback:
+        result = graded[number].result if number in graded else NOTHING
+        return Feedback(visit.assignment, visit.activity.words(visit.member.language), result)
+
+    graded = {one.attempt.number: one for one in attempts.graded(standing)}
+    scores = {number: attempts.worth(standing, one, {}) for number, one in graded.items()}
+    asked, grade = visit.request.GET.get("attempt", ""), standing.settled
+    shown = int(asked) if asked.isdecimal() and len(asked) < 9 else latest
+    page = ""
     if shown in graded:
-        grade = work["grade"] if shown == standing.counted else scores[shown]
-        feedback = Feedback(visit.assignment, words, graded[shown].result)
-        work["feedback"] = Markup(feedback.html(member.name, grade, is_embedded=True))
-    return work
+        own = grade if shown == standing.counted else scores[shown]
+        page = feedback(shown).html(standing.member.name, own, is_embedded=True)
+    return {
+        "scores": scores,
+        "grade": grade,
+        "summary": feedback(standing.counted).summary(grade) if grade else [],
+        "shown": shown,
+        "feedback": Markup(page),
+    }
 
 
 def overview(visit: Visit, status: int = 200, problem: Message | None = None) -> HttpResponse:
@@ -95,10 +104,10 @@ def template(visit: Visit) -> HttpResponse:
 
 @page_for("anyone")
 def handed_in(visit: Visit, receipt: Any) -> HttpResponse:
-    attempts = Attempt.objects.filter(standing__activity=visit.activity, receipt=receipt)
+    found = Attempt.objects.filter(standing__activity=visit.activity, receipt=receipt)
     if not visit.member.is_instructor:
-        attempts = attempts.filter(standing__member=visit.member)
-    if not (attempt := attempts.first()):
+        found = found.filter(standing__member=visit.member)
+    if not (attempt := found.first()):
         raise Http404
     return download(attempt.file_name, bytes(attempt.upload.content))
 

@@ -1,0 +1,46 @@
+"""All that a result depends on. While none of it changes, the result is reused."""
+
+import hashlib
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib import metadata
+
+from autograder.model.assignment import PACKAGE, Assignment
+from autograder.model.options import Options
+
+JUDGING_CODE = ("grading", "intake", "model", "probes", "sandbox")
+NOT_JUDGING = {"__pycache__", "messages"}
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Digests, and the Neptun codes that decide the variant."""
+
+    submission: str
+    tests: str
+    settings: str
+    libraries: str
+    variant: tuple[str, ...] = ()
+
+    def differences(self, other: "Basis") -> list[str]:
+        return [name for name, value in vars(self).items() if value != vars(other)[name]]
+
+
+def _digest(parts: Iterable[object]) -> str:
+    return hashlib.sha256(repr(list(parts)).encode()).hexdigest()
+
+
+def common_basis(assignment: Assignment, options: Options) -> Basis:
+    """The basis of this run, less the submission."""
+    code = [file for layer in JUDGING_CODE for file in (PACKAGE / layer).glob("*.py")]
+    files = (file for file in assignment.folder.rglob("*") if file.is_file())
+    tests = [file for file in files if NOT_JUDGING.isdisjoint(file.parts[-3:])]
+    # Any library counts: one more of them can turn a student's failing import into a working one.
+    versions = {f"{dist.name} {dist.version}" for dist in metadata.distributions()}
+    return Basis(
+        submission="",
+        tests=_digest(file.read_bytes() for file in sorted(code) + sorted(tests)),
+        settings=_digest([options, assignment.is_personal]),
+        libraries=_digest([sys.version, *sorted(versions)]),
+    )

@@ -1,0 +1,77 @@
+"""Each grade as the last run left it, and a log of every move, for appeals."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from autograder.classroom import changes
+from autograder.classroom.basis import Basis
+from autograder.classroom.store import FORMAT, read_stored
+from autograder.model.errors import UserError
+from autograder.model.grade import Grade
+from autograder.model.message import Message
+from autograder.model.storage import save
+from autograder.report import catalogues, tables
+
+
+@dataclass(frozen=True)
+class Standing:
+    grade: Grade
+    basis: Basis | None  # None where nothing was handed in
+
+
+@dataclass(frozen=True)
+class Move:
+    at: datetime
+    student: str
+    before: float | None
+    after: float | None
+    why: tuple[Message, ...]
+
+
+@dataclass(frozen=True)
+class _Contents:
+    standings: dict[str, Standing]
+    moves: list[Move]
+    format: int = FORMAT
+
+
+CONTENTS = TypeAdapter(_Contents)
+
+
+def _move(student: str, old: Standing, new: Standing) -> Move:
+    causes = old.basis.differences(new.basis) if old.basis and new.basis else []
+    why = *(Message(f"why.{cause}") for cause in causes), *changes.reasons(old.grade, new.grade)
+    now = datetime.now(UTC).replace(microsecond=0)
+    return Move(now, student, old.grade.total, new.grade.total, why)
+
+
+class Ledger:
+    def __init__(self, out: Path) -> None:
+        self._path, self._log = out / "records" / "ledger" / "grades.json", out / "changes.csv"
+        found = read_stored(self._path, CONTENTS)
+        if not found and self._path.exists():
+            raise UserError(f"{self._path} is damaged; restore it, or move it away to start anew")
+        self._contents = found or _Contents({}, [])
+
+    def enter(self, standings: dict[str, Standing]) -> list[Move]:
+        earlier = self._contents.standings
+        moves = [
+            _move(student, earlier[student], new)
+            for student, new in standings.items()
+            if student in earlier and changes.has_moved(earlier[student].grade, new.grade)
+        ]
+        self._contents = replace(
+            self._contents, standings=earlier | standings, moves=self._contents.moves + moves
+        )
+        save(self._path, CONTENTS.dump_json(self._contents), durable=True)
+        words = catalogues.of_engine("en")
+        rows = [
+            (m.at.isoformat(), m.student, m.before, m.after, changes.in_words(m.why, words))
+            for m in self._contents.moves
+        ]
+        if rows:
+            save(self._log, tables.csv_text([("time", "student", "from", "to", "why"), *rows]))
+        return moves

@@ -1,0 +1,80 @@
+"""From a student's attempts to their grade, by the same policy code as the command line."""
+
+from dataclasses import dataclass, replace
+
+from autograder.classroom import grades
+from autograder.model.grade import Grade, Mark
+from autograder.model.result import PartResult, Result
+from autograder.web.models import MARKS, OVERRIDES, RESULT, Attempt, Standing
+
+
+@dataclass(frozen=True)
+class Graded:
+    attempt: Attempt
+    result: Result
+
+
+def _is_answered(part: PartResult) -> bool:
+    keys = [check.message.key for check in part.checks if check.message]
+    return not any(key.startswith(("form.", "run.")) for key in keys)
+
+
+def graded(standing: Standing, *, proposed: bool = False) -> list[Graded]:
+    """The attempts up to the first ungraded one.
+
+    By default a choice question keeps its first answer, or feedback would give the right one away.
+    """
+    assignment, frozen = standing.activity.assignment(), standing.activity.choices == "first"
+    questions = {p.id for p in assignment.parts if frozen and assignment.choices.keys() & p.defines}
+    first: dict[str, PartResult] = {}
+    found = []
+    for attempt in standing.attempts.all():
+        if not attempt.is_used:  # our fault must not hold up the later ones
+            continue
+        if not attempt.result:
+            break
+        result = RESULT.validate_json((proposed and attempt.proposed) or attempt.result)
+        first = {p.id: p for p in result.parts if p.id in questions and _is_answered(p)} | first
+        parts = tuple(first.get(part.id, part) for part in result.parts)
+        found.append(Graded(attempt, replace(result, parts=parts)))
+    return found
+
+
+def worth(standing: Standing, one: Graded, marks: dict[str, Mark]) -> Grade:
+    """Of this attempt by itself, with its late penalty."""
+    activity, person = standing.activity, standing.member.person(one.attempt)
+    return grades.settle(activity.assignment(), activity.policy, person, one.result, marks, {})
+
+
+def _counted(standing: Standing, attempts: list[Graded]) -> Graded | None:
+    def merit(one: Graded) -> tuple[bool, float]:
+        """The student's own variant first, then the most that it can earn once it is marked."""
+        items, result = standing.activity.policy.explanations.items(), one.result
+        full = {key: Mark("", item.points) for key, item in items if key in result.explanations}
+        is_own = result.typed_code in (None, standing.member.variant_code)
+        return is_own, worth(standing, one, full).total or 0
+
+    if standing.activity.counts == "best" and len(attempts) > 1:
+        return max(reversed(attempts), key=merit)
+    return attempts[-1] if attempts else None
+
+
+def derive(
+    standing: Standing, *, proposed: bool = False
+) -> tuple[Grade, Graded | None, dict[str, Mark]]:
+    """The grade, the attempt that counts, and the marks as they now stand."""
+    activity, member = standing.activity, standing.member
+    counted = _counted(standing, graded(standing, proposed=proposed))
+    marks = MARKS.validate_python(standing.marks)
+    if counted:
+        marks = grades.following(marks, counted.result.explanations, activity.policy)
+    grade = grades.settle(
+        activity.assignment(),
+        activity.policy,
+        member.person(counted.attempt if counted else None),
+        counted.result if counted else None,
+        marks,
+        OVERRIDES.validate_python(standing.overrides),
+        own_codes=(member.variant_code,),
+    )
+    return grade, counted, marks
