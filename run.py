@@ -29,6 +29,9 @@ def set_up() -> None:
     venv.create(ENVIRONMENT, with_pip=True)
     install = ["install", "--quiet", "-r", "requirements.txt", "-e", "."]
     subprocess.run([TOOLS / "python", "-m", "pip", *install], cwd=ROOT, check=True)
+    # As a relative path: in the C locale, Python 3.11 cannot start with accents in this file.
+    for link in ENVIRONMENT.glob("**/site-packages/*vidra_grader.pth"):
+        link.write_text(os.path.relpath(ROOT, link.parent))
     stamp.write_bytes(wanted)
 
 

@@ -4,11 +4,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from autograder.authoring import kit
 from autograder.model.assignment import Assignment
 from autograder.model.errors import UserError
 from autograder.model.settings import Settings, read_settings
 from autograder.model.work import Cell, Work
 from autograder.report import notebook
+
+SOLUTION = "solution"  # the id of the one case in which no statement may fail
 
 
 class Loss(Settings):
@@ -65,14 +68,14 @@ def variants(assignment: Assignment, count: int) -> list[tuple[Case, Work]]:
 
 def as_work(assignment: Assignment, cases: Iterable[Case]) -> list[tuple[Case, Work]]:
     """The two notebooks as they are built, then each case."""
-    blank = notebook.render(assignment, answers={})
+    blank = notebook.render(assignment, {}, kit.for_students(assignment))
     solved = notebook.solved(assignment)
     parts = tuple(part.id for part in assignment.parts)
     nothing = dict.fromkeys(parts, Loss(at_most=0))
     setup = tuple(cell for cell in blank.cells if cell.id == "setup")
     work = Work("case.ipynb", ())
     return [
-        (Case(id="solution", note="", code="", full=parts), replace(work, cells=solved.cells)),
+        (Case(id=SOLUTION, note="", code="", full=parts), replace(work, cells=solved.cells)),
         (Case(id="template", note="", code="", lost=nothing), replace(work, cells=blank.cells)),
         *((case, replace(work, cells=(*setup, Cell(case.code)))) for case in cases),
     ]

@@ -8,7 +8,9 @@ from string import ascii_uppercase
 from typing import Any
 
 from autograder.model.assignment import PACKAGE, Assignment, Part
+from autograder.model.errors import UserError
 from autograder.model.storage import zipped
+from autograder.model.text import read_text
 from autograder.probes.student import Setup
 from autograder.report import catalogues
 
@@ -18,6 +20,9 @@ PUBLIC_MODULES = (
     "probes/forms", "probes/inspector", "probes/notebook", "probes/places", "probes/plain",
     "probes/records", "probes/standalone", "probes/student",
 )  # fmt: skip
+OWN_IMPORT = re.compile(
+    r"^\s*(?:from|import) ((?:autograder|support)\b[\w.]*)(?: import (.*))?", re.M
+)
 STUDENT_PACKAGE, OTTER_PACKAGE = "vidra_checks", "vidra_tests"
 
 
@@ -28,19 +33,31 @@ def _renamed(source: str, package: str) -> str:
 
 def _tests(assignment: Assignment, part: Part, package: str, *visibilities: str) -> str:
     files = (assignment.test_file(part, visibility) for visibility in visibilities)
-    return _renamed("\n\n".join(file.read_text(encoding="utf-8") for file in files), package)
+    return _renamed("\n\n".join(read_text(file) for file in files), package)
 
 
 def _package(name: str, modules: set[str], bundle: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for folder in ("", "model/", "probes/"):
         yield f"{name}/{folder}__init__.py", ""
     for module in sorted(modules):
-        source = (PACKAGE / f"{module}.py").read_text(encoding="utf-8")
+        source = read_text(PACKAGE / f"{module}.py")
         yield f"{name}/{module}.py", _renamed(source, name)
     yield f"{name}/bundle.json", json.dumps(bundle)
 
 
+def _require_public_imports(assignment: Assignment) -> None:
+    shipped = {f"autograder.{module.replace('/', '.')}" for module in PUBLIC_MODULES}
+    for file in (assignment.test_file(part, "public") for part in assignment.parts):
+        for module, names in OWN_IMPORT.findall(read_text(file)):
+            as_modules = {f"{module}.{name}" for name in re.findall(r"\w+", names)}
+            if module not in shipped and not (as_modules and as_modules <= shipped):
+                raise UserError(
+                    f"{file}: {module} is not in the notebook, so no public test can use it"
+                )
+
+
 def for_students(assignment: Assignment) -> bytes:
+    _require_public_imports(assignment)
     letters = {name: tuple(ascii_uppercase[: len(ids)]) for name, ids in assignment.choices.items()}
     bundle = {
         "setup": asdict(replace(Setup.of(assignment, probe_seed=0), choices=letters)),
@@ -65,5 +82,5 @@ def for_otter(assignment: Assignment, probe_seed: int) -> bytes:
         files.append((f"files/{name}", source))
     for file in sorted(assignment.folder.glob("support/**/*.py")):
         name = file.relative_to(assignment.folder).as_posix()
-        files.append((f"files/{name}", _renamed(file.read_text(encoding="utf-8"), OTTER_PACKAGE)))
+        files.append((f"files/{name}", _renamed(read_text(file), OTTER_PACKAGE)))
     return zipped(files)

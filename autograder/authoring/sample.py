@@ -2,14 +2,18 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from autograder.authoring import corpus, kit
 from autograder.intake import explanations
 from autograder.model.assignment import Assignment
+from autograder.model.errors import UserError
 from autograder.model.settings import Settings, read_settings
 from autograder.model.storage import save, zipped
 from autograder.model.work import Cell
 from autograder.report import notebook
+
+FILE = "sample-class.toml"
 
 
 class MadeUp(Settings):
@@ -19,7 +23,7 @@ class MadeUp(Settings):
     blank: tuple[str, ...] = ()
     scratch: str = ""  # an extra cell after the set-up
     explanations: dict[str, str] = {}
-    encoding: str = "utf-8"
+    encoding: Literal["utf-8", "utf-8-sig", "utf-16", "cp1250"] = "utf-8"
     is_cut_off: bool = False
 
 
@@ -36,6 +40,8 @@ class Writer:
 
     def notebook(self, student: MadeUp) -> notebook.Notebook:
         answers = self._reference | student.answers
+        if unknown := set(student.cases) - self._cases.keys():
+            raise UserError(f"{FILE}: {student.file}: the corpus has no case {min(unknown)}")
         for case in (self._cases[name] for name in student.cases):
             first, *others = (part.id for part in self._assignment.parts if part.id in case.parts)
             answers |= {first: case.code.strip()} | dict.fromkeys(others, "")
@@ -59,5 +65,5 @@ class Writer:
 
 def write(assignment: Assignment, folder: Path) -> None:
     writer = Writer(assignment)
-    for student in read_settings(_Class, assignment.reference / "sample-class.toml").student:
+    for student in read_settings(_Class, assignment.reference / FILE).student:
         save(folder / student.file, writer.content(student))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from tqdm import tqdm
 
-from autograder.authoring.corpus import Case
+from autograder.authoring.corpus import SOLUTION, Case
 from autograder.grading.grader import Grader
 from autograder.model.assignment import Assignment
 from autograder.model.options import Options
@@ -24,14 +24,26 @@ class Tally:
     counts: Counter[tuple[str, str]] = field(default_factory=Counter)  # by part and column
     errors: list[str] = field(default_factory=list)
     diagnoses: set[str] = field(default_factory=set)
-    untested: list[str] = field(default_factory=list)  # checks that no known mistake fails
+    scored: list[str] = field(default_factory=list)  # the checks that carry points
+    tested: set[str] = field(default_factory=set)  # those that a known mistake fails
+
+    def add(self, case: Case, part: PartResult, with_other_seeds: list[PartResult]) -> None:
+        self.counts[part.id, "right" if part.id in case.full else "wrong"] += 1
+        self.diagnoses.update(_diagnoses(part))
+        self.tested |= {f"{part.id}/{check}" for check in _failing(part)}
+        error = _error(case, part)
+        moved = {_brief(other) for other in with_other_seeds if other.score != part.score}
+        if error or moved:
+            self.counts[part.id, error or "other errors"] += 1
+            also = f"; with other probe seeds {' | '.join(sorted(moved))}" if moved else ""
+            self.errors.append(f"{case.id}: {part.id} got {_brief(part)}{also}")
 
     def lines(self, parts: list[str]) -> Iterator[str]:
-        yield f"{'part':<14}" + "".join(f"{column:>15}" for column in COLUMNS)
+        yield f"{'part':<16}" + "".join(f"{column:>15}" for column in COLUMNS)
         for part in parts:
-            yield f"{part:<14}" + "".join(f"{self.counts[part, c]:>15}" for c in COLUMNS)
+            yield f"{part:<16}" + "".join(f"{self.counts[part, c]:>15}" for c in COLUMNS)
         yield f"\n{len(self.diagnoses)} distinct diagnoses were given."
-        yield from (f"No known mistake fails {check}." for check in self.untested)
+        yield from (f"No known mistake fails {c}." for c in self.scored if c not in self.tested)
         yield from (f"ERROR {error}" for error in self.errors)
 
 
@@ -58,7 +70,9 @@ def _failing(part: PartResult) -> list[str]:
 
 
 def _brief(part: PartResult) -> str:
-    return f"{part.score:g}/{part.points:g} {', '.join(_diagnoses(part))}"
+    asserted = [c.id for c in part.checks if c.message and c.message.key == "check.failed"]
+    told = f"{part.score:g}/{part.points:g} {', '.join(_diagnoses(part))}"
+    return f"{told} (an assert in {', '.join(asserted)})" if asserted else told
 
 
 def verify(
@@ -70,31 +84,26 @@ def verify(
 ) -> Tally:
     secrets = [options.probe_secret, *(f"{options.probe_secret}+{n}" for n in range(other_seeds))]
     seeds = [replace(options, probe_secret=secret).probe_seed for secret in secrets]
-    words, tally, failed = catalogues.load(assignment), Tally(), set()
+    words, tally = catalogues.load(assignment), Tally()
 
-    def judge(known: tuple[Case, Work]) -> list[tuple[PartResult, ...]]:
-        with grader.running(known[1]) as program:
-            return [grader.judge(program, seed, known[0].parts) for seed in seeds]
+    def judge(known: tuple[Case, Work]) -> tuple[Result, list[tuple[PartResult, ...]]]:
+        case, work = known
+        with grader.running(work) as program:
+            first, *others = (grader.judge(program, seed, case.parts) for seed in seeds)
+        failures = tuple(failure.message for failure in program.failures)
+        return Result(Status.GRADED, first, code=work.code, failures=failures), others
 
     with ThreadPoolExecutor(jobs) as pool, Grader(assignment, options) as grader:
+        if any(case.lost for case, _ in known):
+            tally.scored = [f"{c.part}/{c.id}" for c in grader.checks if c.case.points]
         verdicts = tqdm(pool.map(judge, known), total=len(known), unit="case", disable=None)
-        for (case, work), runs in zip(known, verdicts, strict=True):
-            # A message with no wording, or a wrong parameter, fails here and not before a class.
-            Feedback(assignment, words, Result(Status.GRADED, runs[0], code=work.code)).html("")
-            for part, *others in zip(*runs, strict=True):
-                tally.counts[part.id, "right" if part.id in case.full else "wrong"] += 1
-                tally.diagnoses.update(_diagnoses(part))
-                failed |= {(part.id, check) for check in _failing(part)}
-                error, moved = (
-                    _error(case, part),
-                    {_brief(o) for o in others if o.score != part.score},
+        for (case, _), (result, others) in zip(known, verdicts, strict=True):
+            feedback = Feedback(assignment, words, result)
+            feedback.html("")  # a missing or broken message fails here, and not before a class
+            for part, *with_other_seeds in zip(result.parts, *others, strict=True):
+                tally.add(case, part, with_other_seeds)
+            for note in map(feedback.note, result.failures if case.id == SOLUTION else ()):
+                tally.errors.append(
+                    f"the solution notebook fails at `{note.quoted}`: {note.params['error']}"
                 )
-                if error or moved:
-                    tally.counts[part.id, error or "other errors"] += 1
-                    also = f"; with other probe seeds {' | '.join(sorted(moved))}" if moved else ""
-                    tally.errors.append(f"{case.id}: {part.id} got {_brief(part)}{also}")
-        scored = [
-            check for check in grader.checks if check.case.points and any(c.lost for c, _ in known)
-        ]
-    tally.untested = [f"{c.part}/{c.id}" for c in scored if (c.part, c.id) not in failed]
     return tally

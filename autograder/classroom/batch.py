@@ -1,5 +1,6 @@
 """Grades many submissions side by side, saving each result as it finishes."""
 
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
@@ -50,7 +51,10 @@ def grade_all(
     with ThreadPoolExecutor(jobs) as pool, Grader(assignment, options, secrets) as grader:
         try:
             finished = as_completed([pool.submit(grade, *task) for task in pending])
-            for future in tqdm(finished, total=len(pending), unit="file", smoothing=0.05):
+            pace = 0.1 if sys.stderr.isatty() else 60  # a log needs few updates
+            for future in tqdm(
+                finished, total=len(pending), unit="file", smoothing=0.05, mininterval=pace
+            ):
                 future.result()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)

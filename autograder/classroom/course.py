@@ -20,7 +20,8 @@ class Course:
     roster: Roster | None
     student_words: Catalogue
     staff_words: Catalogue
-    files: tuple[Path, ...]  # which are no submissions, even if they lie among them
+    policy_file: Path | None
+    roster_file: Path | None
 
 
 def load(
@@ -42,5 +43,6 @@ def load(
         recognise.roster(roster_file, assignment, policy, column) if roster_file else None,
         catalogues.load(assignment),
         catalogues.load(assignment, language=report_language),
-        tuple(file for file in (policy_file, roster_file) if file),
+        policy_file,
+        roster_file,
     )

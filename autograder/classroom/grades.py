@@ -10,8 +10,14 @@ from autograder.model.grade import Grade, Mark, Override, Person
 from autograder.model.policy import Policy
 from autograder.model.result import Result
 
+MISSING = "missing"  # the status of a student who handed in nothing
+BLANK = Mark("", 0)  # no answer needs no marking
 DAY = 24 * 3600
 TOTAL, DAYS_LATE = "total", "days_late"  # what an override can set, besides a part
+
+
+def work_id(result: Result | None) -> str:
+    return result.work_id if result else MISSING
 
 
 def out_of(assignment: Assignment, policy: Policy) -> float:
@@ -61,7 +67,7 @@ def settle(
     doubt: str = "",
     own_codes: tuple[str, ...] = (),
 ) -> Grade:
-    status = str(result.status) if result else "missing"
+    status = str(result.status) if result else MISSING
     grade = Grade(person, status, out_of(assignment, policy), overrides=dict(overrides))
     holds: list[str] = []
     if result and result.total is not None:
@@ -70,6 +76,8 @@ def settle(
             holds.append("foreign_code")
     if TOTAL in overrides:  # the instructor's last word
         grade, holds = replace(grade, total=overrides[TOTAL].value, penalty=0), []
+    if result and any(o.work not in ("", result.work_id) for o in overrides.values()):
+        holds.append("work_changed")
     if doubt and (result or TOTAL not in overrides):
         holds.append(doubt)
     on_scale = None
@@ -87,18 +95,20 @@ def _scored(
     overridden = {item: override.value for item, override in grade.overrides.items()}
     parts = {part.id: overridden.get(part.id, part.score) for part in result.parts}
     items = policy.explanations.items()
-    counted = {key: within(marks[key], item.points) for key, item in items if key in marks}
+    counted = {key: within(marks.get(key, BLANK), item.points) for key, item in items}
     raw = sum(parts.values()) + sum(mark.points or 0 for mark in counted.values())
     days = overridden.get(DAYS_LATE, days_late(grade.person, policy))
     late = policy.late
     percent = min(late.max_percent, late.percent_per_day * days) if late and days else 0
     penalty = round(raw * percent / 100, 2)
     unmarked = [mark for mark in counted.values() if mark.points is None]
+    is_unrecorded = grade.person.has_handed_in is False and not grade.person.submitted_at
     reasons = {
         "draft": grade.person.is_draft and policy.drafts == "hold",
         "unmarked": any(mark.earlier_points is None for mark in unmarked),
         "answer_changed": any(mark.earlier_points is not None for mark in unmarked),
         "days_late": days is None,
+        "old_roster": late and is_unrecorded and DAYS_LATE not in overridden,
     }
     total = max(0.0, round(raw - penalty, 2))
     scored = replace(

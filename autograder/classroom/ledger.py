@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from autograder.classroom import changes
 from autograder.classroom.basis import Basis
 from autograder.classroom.store import FORMAT, read_stored
+from autograder.intake.files import normal
 from autograder.model.errors import UserError
 from autograder.model.grade import Grade
 from autograder.model.message import Message
@@ -35,6 +36,7 @@ class Move:
 class _Contents:
     standings: dict[str, Standing]
     moves: list[Move]
+    policy_file: str = ""
     format: int = FORMAT
 
 
@@ -49,12 +51,18 @@ def _move(student: str, old: Standing, new: Standing) -> Move:
 
 
 class Ledger:
-    def __init__(self, out: Path) -> None:
+    def __init__(self, out: Path, policy_file: Path | None) -> None:
         self._path, self._log = out / "records" / "ledger" / "grades.json", out / "changes.csv"
         found = read_stored(self._path, CONTENTS)
         if not found and self._path.exists():
             raise UserError(f"{self._path} is damaged; restore it, or move it away to start anew")
-        self._contents = found or _Contents({}, [])
+        if found and found.policy_file and not policy_file:
+            raise UserError(
+                f"the grades in {out} follow --policy {found.policy_file}; give it again,"
+                " or an empty file to drop its penalties and marks"
+            )
+        name = normal(policy_file.name) if policy_file else ""
+        self._contents = replace(found or _Contents({}, []), policy_file=name)
 
     def enter(self, standings: dict[str, Standing]) -> list[Move]:
         earlier = self._contents.standings

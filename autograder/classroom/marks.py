@@ -3,16 +3,19 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from autograder.classroom import grades
+from autograder.classroom.matching import Entry
 from autograder.lms import sheets
 from autograder.model.assignment import Assignment
 from autograder.model.errors import UserError
 from autograder.model.grade import Mark, Override
 from autograder.model.policy import Policy
 from autograder.model.storage import save
+from autograder.model.text import folded
 from autograder.report import tables
 from autograder.report.tables import Sheet
 
@@ -21,7 +24,7 @@ EXPLANATIONS = {
     "student": 14, "name": 22, "exercise": 9, "answer": 70, "rubric": 40, "out of": 7,
     "points": 8, "comment": 35, "earlier points": 13, "earlier answer": 50,
 }  # fmt: skip
-OVERRIDES = {"student": 14, "name": 22, "item": 14, "value": 8, "reason": 70}
+OVERRIDES = {"student": 14, "name": 22, "item": 14, "value": 8, "reason": 70, "for work": 12}
 
 
 class Marks:
@@ -30,7 +33,8 @@ class Marks:
         self._assignment, self._policy = assignment, policy
         self.explanations: dict[str, dict[str, Mark]] = defaultdict(dict)
         self.overrides: dict[str, dict[str, Override]] = defaultdict(dict)
-        self._unfilled: dict[tuple[str, str], str] = {}  # override rows with no value yet
+        self.unfilled: dict[tuple[str, str], str] = {}  # override rows with no value yet
+        self._named: list[tuple[str, str, str]] = []  # each override's row, student and name
         self._content = b""
         if not self._path.exists() and (self._copies / "latest.xlsx").exists():
             save(self._path, (self._copies / "latest.xlsx").read_bytes())
@@ -79,25 +83,42 @@ class Marks:
     def _read_override(self, where: str, row: dict[str, str]) -> None:
         student, item = row["student"].strip(), row["item"].strip().lower()
         most = grades.overridable(self._assignment, self._policy)
+        if not student:
+            raise UserError(f"{where}: an override needs the student's id or Neptun code")
+        self._named.append((where, student, row["name"]))
         if item not in most:
             raise UserError(f"{where}: the item must be one of {', '.join(most)}")
         value = _amount(where, row["value"], most[item])
         if value is None:
-            self._unfilled[student, item] = row["reason"]
+            self.unfilled[student, item] = row["reason"]
         elif not row["reason"].strip():
             raise UserError(f"{where}: an override needs a reason")
         elif item in self.overrides[student]:
             raise UserError(f"{where}: a second override of {item} for {student}")
         else:
-            self.overrides[student][item] = Override(value, row["reason"])
+            self.overrides[student][item] = Override(value, row["reason"], row["for work"].strip())
 
     def adopt(self, student: str, aliases: set[str]) -> None:
         """Rows may name a student by file, code or e-mail. They all come under one id."""
         both: tuple[dict[str, Any], ...] = self.explanations, self.overrides
-        for alias in {*aliases, *map(str.lower, aliases)} - {student, ""}:
+        for alias in {*aliases, *map(str.lower, aliases)} - {student}:
             for table in both:
                 for item in set(table.get(alias, ())) - set(table[student]):
                     table[student][item] = table[alias].pop(item)
+
+    def require_right_names(self, entries: list[Entry]) -> None:
+        """A mistyped id shows where the name beside it is another student's."""
+        names = {folded(entry.person.name) for entry in entries} - {""}
+        owners = {alias.casefold(): e.person.name for e in entries for alias in e.aliases}
+        for where, student, name in self._named:
+            owner = owners.get(student.casefold(), name)
+            if folded(name) in names and folded(name) != folded(owner):
+                raise UserError(f"{where}: the student {student} is {owner}, not {name}")
+
+    def stamp(self, student: str, work: str) -> None:
+        """A new override is for the work as it is now."""
+        own = self.overrides[student]
+        own |= {item: replace(o, work=work) for item, o in own.items() if not o.work}
 
     def follow(self, student: str, answers: dict[str, str]) -> None:
         answers = {exercise: tables.for_excel(text) for exercise, text in answers.items()}
@@ -106,7 +127,7 @@ class Marks:
         )
 
     def ask_days_late(self, student: str) -> None:
-        self._unfilled.setdefault((student, grades.DAYS_LATE), "Az LMS szerint késve érkezett.")
+        self.unfilled.setdefault((student, grades.DAYS_LATE), "Az LMS szerint késve érkezett.")
 
     def save(self, names: dict[str, str]) -> None:
         """Every version that the instructor saved stays under records/."""
@@ -136,11 +157,11 @@ class Marks:
 
     def _override_rows(self, names: dict[str, str]) -> Iterator[list[tables.Cell]]:
         for student, own in self.overrides.items():
-            for item, override in own.items():
-                yield [student, names.get(student, ""), item, override.value, override.reason]
-        for (student, item), reason in self._unfilled.items():
+            for item, o in own.items():
+                yield [student, names.get(student, ""), item, o.value, o.reason, o.work]
+        for (student, item), reason in self.unfilled.items():
             if item not in self.overrides[student]:
-                yield [student, names.get(student, ""), item, None, reason]
+                yield [student, names.get(student, ""), item, None, reason, ""]
 
 
 def _amount(where: str, text: str, most: float) -> float | None:

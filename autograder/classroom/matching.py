@@ -27,6 +27,11 @@ class Entry:
         return self.student if self.doubt and self.hand_in else self.person.id
 
     @property
+    def aliases(self) -> set[str]:
+        """All by which an instructor may name the student."""
+        return {self.key, self.student, self.person.code, self.person.email} - {""}
+
+    @property
     def author(self) -> str:
         """Whose written answers these are. A team's are marked once, for all its members."""
         return f"{self.team} (team)" if self.team else self.key

@@ -6,59 +6,62 @@ from autograder.classroom import grades
 from autograder.classroom.marks import Marks
 from autograder.classroom.matching import Entry
 from autograder.model.grade import Grade
-from autograder.model.message import Message
+from autograder.model.notice import Notice
 from autograder.model.policy import Policy
 from autograder.model.result import Result
 
 ORDER = (
-    "grader_error", "unmatched", "ambiguous", "foreign_code", "unreadable",
-    "answer_changed", "unmarked", "unchecked_code",
-    "days_late", "stray_marks", "stray_extension", "no_time", "draft", "locked", "missing",
+    "grader_error", "unmatched", "ambiguous", "foreign_code", "unreadable", "old_roster",
+    "old_export", "work_changed", "answer_changed", "unmarked", "unchecked_code", "days_late",
+    "idle_override", "stray_marks", "stray_extension", "no_time", "draft", "locked", "missing",
     "several_files", "replaces",
 )  # fmt: skip
 
 
-def _notice(kind: str, student: str, detail: str = "") -> Message:
-    return Message(f"notice.{kind}", {"student": student, "detail": detail})
-
-
-def of_student(entry: Entry, grade: Grade, result: Result | None) -> Iterator[Message]:
+def of_student(entry: Entry, grade: Grade, result: Result | None) -> Iterator[Notice]:
     student = entry.student
     for hold in grade.holds:
         details = {entry.doubt: ", ".join(entry.candidates)}
         details["foreign_code"] = f'"{result.typed_code if result else ""}"'
-        yield _notice(hold, student, details.get(hold, ""))
+        yield Notice(hold, student, details.get(hold, ""))
     if result and result.typed_code is not None and not entry.own_codes and not entry.doubt:
-        yield _notice("unchecked_code", student, f'"{result.typed_code}"')
+        yield Notice("unchecked_code", student, f'"{result.typed_code}"')
     if grades.TOTAL in grade.overrides:
         return
+    if grade.overrides and not grade.parts:
+        yield Notice("idle_override", student, ", ".join(grade.overrides))
     if not result:
-        yield from [] if entry.doubt else [_notice("missing", student)]
+        kind = "old_export" if grade.person.has_handed_in else "missing"
+        yield from [] if entry.doubt else [Notice(kind, student)]
     elif result.fault:
-        yield _notice("grader_error", student, result.fault)
+        yield Notice("grader_error", student, result.fault)
     elif result.cause:
-        yield Message("notice.unreadable", {"student": student, "cause": result.cause})
+        yield Notice("unreadable", student, result.cause)
     elif result.passed_over:
-        yield _notice("several_files", student, f"{result.file} > {', '.join(result.passed_over)}")
+        yield Notice("several_files", student, f"{result.file} > {', '.join(result.passed_over)}")
 
 
 def of_class(
     entries: list[Entry], settled: Mapping[str, Grade], marks: Marks, policy: Policy
-) -> Iterator[Message]:
+) -> Iterator[Notice]:
     """Settings and marks that would otherwise be ignored without a word."""
     known = {name for grade in settled.values() for name in grades.identifiers(grade.person)}
     for who in policy.extensions:
         if who.casefold() not in known:
-            yield _notice("stray_extension", who)
+            yield Notice("stray_extension", who)
     marked = {s for s, own in marks.explanations.items() if any(m.points for m in own.values())}
     overridden = {student for student, own in marks.overrides.items() if own}
     stray = (marked - {e.author for e in entries}) | (overridden - {e.key for e in entries})
-    yield from (_notice("stray_marks", student) for student in sorted(stray))
+    yield from (Notice("stray_marks", student) for student in sorted(stray))
+    for student, item in marks.unfilled:
+        if item != grades.DAYS_LATE:  # Vidra asks for those itself
+            yield Notice("idle_override", student, item)
     for student, grade in settled.items():
         is_untimed = not grade.person.submitted_at and grades.DAYS_LATE not in grade.overrides
-        if policy.late and grade.parts and is_untimed and grade.person.is_late is None:
-            yield _notice("no_time", student)
+        is_unflagged = grade.person.is_late is None and "old_roster" not in grade.holds
+        if policy.late and grade.parts and is_untimed and is_unflagged:
+            yield Notice("no_time", student)
 
 
-def in_order(notices: list[Message]) -> list[Message]:
-    return sorted(notices, key=lambda notice: ORDER.index(notice.key.removeprefix("notice.")))
+def in_order(notices: list[Notice]) -> list[Notice]:
+    return sorted(notices, key=lambda notice: ORDER.index(notice.kind))

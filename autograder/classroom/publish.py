@@ -15,7 +15,7 @@ from autograder.classroom.uploads import Parcel
 from autograder.intake.handins import file_name
 from autograder.model.errors import UserError
 from autograder.model.grade import Grade
-from autograder.model.message import Message
+from autograder.model.notice import Notice
 from autograder.model.result import NOTHING, Result
 from autograder.model.storage import save
 from autograder.model.text import folded
@@ -26,7 +26,7 @@ from autograder.report.feedback import Feedback
 @dataclass(frozen=True)
 class Publication:
     grades: dict[str, Grade]
-    notices: list[Message]
+    notices: list[Notice]
     moves: list[Move]
     steps: list[str]
 
@@ -40,9 +40,10 @@ class Publisher:
         self._comparison, self._parcel = Comparison(course.assignment), Parcel(course.roster)
         self._rows: dict[str, overview.Row] = {}
         self._standings: dict[str, Standing] = {}
-        self._notices: list[Message] = []
+        self._notices: list[Notice] = []
 
     def publish(self, entries: list[Entry]) -> Publication:
+        self._marks.require_right_names(entries)
         students = {entry.key: entry.student for entry in entries}
         for entry in sorted(entries, key=lambda e: (folded(e.person.name), e.student)):
             self._add(entry, students.keys())
@@ -78,7 +79,8 @@ class Publisher:
 
     def _settle(self, entry: Entry, result: Result | None, keys: Set[str]) -> Grade:
         marks, course, person = self._marks, self._course, entry.person
-        marks.adopt(entry.key, {entry.student, person.code, person.email} - keys)
+        marks.adopt(entry.key, {alias for alias in entry.aliases if alias not in keys})
+        marks.stamp(entry.key, grades.work_id(result))
         if result and result.parts:
             marks.follow(entry.author, result.explanations)
         entered = marks.explanations[entry.author], marks.overrides[entry.key]
@@ -104,7 +106,7 @@ class Publisher:
         save(self._out / "grades.csv", grade_tables.csv_text(assignment, settled))
         save(self._out / "grades.xlsx", grade_tables.workbook(assignment, settled, words))
 
-    def _write_report(self, entries: list[Entry], noticed: list[Message]) -> None:
+    def _write_report(self, entries: list[Entry], noticed: list[Notice]) -> None:
         def lines_of(student: str) -> list[str]:
             record = self._record(next(entry for entry in entries if entry.student == student))
             return record.result.code_lines if record else []

@@ -45,7 +45,11 @@ def _hand_ins(
 ) -> list[handins.HandIn]:
     if any(path.resolve() == out.resolve() for path in paths):
         raise UserError("--out must not be the folder of the submissions")
-    ignored = {path.resolve() for path in (out, *course.files)}
+    ignored = {path.resolve() for path in (out, course.policy_file, course.roster_file) if path}
+    paths = [path for path in paths if path.resolve() not in ignored] or paths
+    for path in paths:
+        if recognise.is_roster(path, course.assignment):
+            raise UserError(f"{path} is a roster, not a submission; give it as --roster")
     found = [h for p in paths for h in recognise.hand_ins(p, course.roster, ignored, open_files)]
     if not found:
         raise UserError(f"no submissions in {', '.join(map(str, paths))}")
@@ -72,7 +76,7 @@ def grade_class(
 
         stack.enter_context(_locked(out))
         # All three are opened first, so that a slip in one shows before an hour of grading.
-        store, ledger = Store(out, assignment.name), Ledger(out)
+        store, ledger = Store(out, assignment.name), Ledger(out, course.policy_file)
         marks = Marks(out, assignment, course.policy)
         reused = grade_all(assignment, hand_ins, store, options, jobs, save_results)
         if marks.is_stale():

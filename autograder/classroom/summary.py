@@ -8,6 +8,7 @@ from statistics import mean
 from autograder.classroom import changes
 from autograder.classroom.ledger import Move
 from autograder.classroom.run import Run
+from autograder.model.grade import Person
 from autograder.model.message import Catalogue
 from autograder.report.tables import written
 
@@ -29,21 +30,25 @@ def lines(run: Run, out: Path, words: Catalogue) -> Iterator[str]:
     grades, moves = run.publication.grades, run.publication.moves
 
     def who(student: str) -> str:
-        name = grades[student].person.name if student in grades else student
-        return student if name == student else f"{name} ({student})"
+        person = grades[student].person if student in grades else Person(student, student)
+        return (
+            student
+            if person.name == student
+            else f"{person.name} ({person.code or 'id ' + student})"
+        )
 
     graded = [grade for grade in grades.values() if grade.total is not None]
-    head = f"Graded {len(graded)} of {len(grades)} students"
+    head = f"Graded {len(graded)} of {len(grades)}"
     if graded:
         head += f", mean {mean(g.total or 0 for g in graded):.1f} of {graded[0].out_of:g}"
-    yield head + (f"; {run.reused} results were unchanged and reused." if run.reused else ".")
+    yield head + (f"; {run.reused} unchanged and reused." if run.reused else ".")
     if run.left_out:
-        yield f"{run.left_out} earlier results are not in this run. They stay in records/."
+        yield f"Earlier results that are not in this run stay in records/ ({run.left_out})."
 
-    for key, group in groupby(run.publication.notices, key=lambda notice: notice.key):
+    for kind, group in groupby(run.publication.notices, key=lambda notice: notice.kind):
         notices = list(group)
-        yield f"\n  {words.text(f'{key}.title')} ({len(notices)})"
-        told = (f"{who(n.params['student'])}: {words(n).text}".rstrip(": ") for n in notices)
+        yield f"\n  {words.text(f'notice.{kind}')} ({len(notices)})"
+        told = (f"{who(n.student)}: {n.told(words)}".rstrip(": ") for n in notices)
         yield from _listed(list(told), "report.html")
     if moves:
         yield f"\n  Grades that moved ({len(moves)})"
@@ -56,5 +61,6 @@ def lines(run: Run, out: Path, words: Catalogue) -> Iterator[str]:
     yield "  feedback/, results/      one page and one JSON file for each student"
     yield "  marks.xlsx               your marks and overrides; save, then run this command again"
     if run.publication.steps:
-        yield "\nNext:"
+        held = sum(not grade.is_final for grade in graded)
+        yield f"\nNext, without the {held} held back above:" if held else "\nNext:"
         yield from (f"  {n}. {step}" for n, step in enumerate(run.publication.steps, 1))

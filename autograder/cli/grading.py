@@ -1,5 +1,6 @@
 """The commands that grade."""
 
+import shlex
 import sys
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import click
 
 from autograder.cli import options
 from autograder.cli.terminal import say
+from autograder.model.errors import UserError
 from autograder.model.options import Options
 
 
@@ -84,8 +86,11 @@ def demo(context: click.Context, name: str, out: Path) -> None:
     from autograder.sandbox import host
 
     folder = out / "submissions"
+    if (out / "records").exists() and not folder.exists():
+        raise UserError(f"{out} holds the grades of a real class; use another --out")
     sample.write(assignment.load(name), folder)
-    say(f"A made-up class is in {folder}. Running: vidra grade {name} {folder} --out {out}")
+    command = "vidra", "grade", name, str(folder), "--out", str(out)
+    say(f"A made-up class is in {folder}. Running: {shlex.join(command)}")
     context.invoke(grade, name=name, paths=[folder], out=out, no_sandbox=not host.can_confine())
 
 

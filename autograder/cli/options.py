@@ -7,7 +7,15 @@ import click
 EXISTING = click.Path(exists=True, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
-assignment = click.argument("name", metavar="ASSIGNMENT")
+
+def _known(context: click.Context, parameter: click.Parameter, name: str) -> str:
+    from autograder.model.assignment import root_of
+
+    root_of(name)  # before the paths are checked, in case the two are swapped
+    return name
+
+
+assignment = click.argument("name", metavar="ASSIGNMENT", callback=_known)
 out = click.option(
     "--out",
     required=True,

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import click
 
 from autograder.cli import options
+from autograder.cli.terminal import say
 from autograder.model.errors import UserError
 
 data_option = click.option(
@@ -25,6 +26,10 @@ database_option = click.option(
 
 
 def _start(data: Path, database: str | None, url: str | None = None) -> None:
+    if not (url or database or (data / "vidra.sqlite3").exists()):
+        raise UserError(
+            f"{data} holds no service; check --data, or run `vidra serve` with it first"
+        )
     if not find_spec("django"):
         raise UserError('the service needs the web extra: in the checkout, pip install ".[web]"')
     from autograder.web import site
@@ -57,9 +62,8 @@ def serve(
     if jobs != 0:
         machine.require_confinement()
     _start(data, database, url)
-    from autograder.web import server, trial
+    from autograder.web import server
 
-    click.echo("\n".join(trial.links()))
     server.run(host, port, machine.usable_cores() if jobs is None else jobs)
 
 
@@ -93,7 +97,7 @@ def invite(data: Path, database: str | None) -> None:
     _start(data, database)
     from autograder.web.lti import registration
 
-    click.echo(registration.invitation())
+    say(registration.invitation())
 
 
 @click.command(
@@ -124,4 +128,4 @@ def register(
     from autograder.web.lti import registration
 
     registration.add(issuer, client_id, list(deployment), replace=True, **urls)
-    click.echo(f"Registered {issuer}.")
+    say(f"Registered {issuer}.")

@@ -13,6 +13,7 @@ from autograder.model.finding import Finding, NotAttempted
 from autograder.model.message import Message
 from autograder.model.result import CheckResult, Outcome, PartResult
 from autograder.model.settings import line_of
+from autograder.model.text import read_text
 from autograder.probes.student import ENV_KEY, Student
 
 SUPPORT = "support"  # the package of code that an assignment's hidden tests share
@@ -47,14 +48,18 @@ def _load_part(assignment: Assignment, part: Part) -> list[Check]:
     for visibility in ("public", "hidden"):
         file = assignment.test_file(part, visibility)
         try:
-            tests = ExceptionTestFile.from_string(file.read_text(encoding="utf-8"), str(file))
+            tests = ExceptionTestFile.from_string(read_text(file), str(file))
         except Exception as error:
             raise UserError(where(error, assignment.folder, file)) from error
         if tests.name != part.id:
             raise UserError(f"{file}: `name` must be {part.id!r}")
         if any(case.hidden != (visibility == "hidden") for case in tests.test_cases):
             raise UserError(f"{file}: every case here needs hidden={visibility == 'hidden'}")
+        if any(case.points is None for case in tests.test_cases):
+            raise UserError(f"{file}: every case needs its points, even if they are 0")
         checks += [Check(part.id, case, file) for case in tests.test_cases]
+    if len({check.id for check in checks}) < len(checks):
+        raise UserError(f"{file}: every case here and in its public twin needs a name of its own")
     if (points := sum(check.case.points for check in checks)) != part.points:
         settings = assignment.folder / "assignment.toml"
         raise UserError(

@@ -5,7 +5,15 @@ import re
 from autograder.model.work import Work
 
 END = "<!-- /explanation -->"
-PLACEHOLDERS = {"hu": "*Ide írja a magyarázatát.*", "en": "*Write your explanation here.*"}
+# Both stand between the markers, so that an answer typed beside either of them is found.
+INSTRUCTIONS = {
+    "hu": "Néhány mondat elég. Kattintson duplán a következő cellára, és oda írja a válaszát.",
+    "en": "A few sentences will do. Double-click the next cell, and write your answer there.",
+}
+PLACEHOLDERS = {
+    "hu": "*Ide írja a magyarázatát.*",
+    "en": "*Write your explanation here.*",
+}
 MAX_LENGTH = 10_000
 
 
@@ -30,8 +38,8 @@ def collect(work: Work, exercises: list[str]) -> dict[str, str]:
         if not end or "<!-- explanation " in answer:
             by_id = [cell.source for cell in work.cells if cell.id == cell_id(exercise)]
             answer = "\n\n".join(by_id) or re.split(r"^#|<!--", after, flags=re.MULTILINE)[0]
-        for placeholder in PLACEHOLDERS.values():
-            answer = answer.replace(placeholder, "").replace(placeholder.strip("*"), "").strip()
+        for given in (*INSTRUCTIONS.values(), *PLACEHOLDERS.values()):
+            answer = answer.replace(given, "").replace(given.strip("*"), "").strip()
         if answer:
             found[exercise] = answer[:MAX_LENGTH]
     return found

@@ -4,12 +4,11 @@ import re
 
 from autograder.intake.handins import HandIn
 from autograder.lms import canvas_export
-from autograder.lms.roster import HEADER_SEARCH, Match, Roster, Upload, Verdict, cell
+from autograder.lms.roster import HEADER_SEARCH, Match, Roster, Upload, Verdict, cell, replacing
 from autograder.lms.sheets import Table, column, number
 from autograder.model.assignment import Assignment
 from autograder.model.errors import UserError
 from autograder.model.grade import Person
-from autograder.model.message import Message
 from autograder.model.text import folded
 from autograder.report import catalogues
 from autograder.report.tables import as_text, raw_csv
@@ -96,9 +95,7 @@ class Gradebook(Roster):
             text = cell(row, self._target)  # a blank in its place would erase it
             if user in verdicts and verdicts[user].grade.is_final:
                 old, text = number(text), f"{verdicts[user].grade.scaled(maximum):.2f}"
-                if old is not None and abs(old - float(text)) > 0.005:
-                    change = {"student": user, "old": old, "new": float(text)}
-                    notices.append(Message("notice.replaces", change))
+                notices += replacing(user, old, float(text))
             rows.append([*(as_text(row[i]) for i in self._identity), text])
         step = f'Canvas, Grades, "Import": upload/gradebook.csv. It fills the column "{title}".'
         if self._target is None:

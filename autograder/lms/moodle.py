@@ -9,11 +9,10 @@ from zoneinfo import ZoneInfo
 
 from autograder.intake.handins import HandIn
 from autograder.lms import dates, moodle_export
-from autograder.lms.roster import HEADER_SEARCH, Match, Roster, Upload, Verdict, cell
+from autograder.lms.roster import HEADER_SEARCH, Match, Roster, Upload, Verdict, cell, replacing
 from autograder.lms.sheets import Table, column, number
 from autograder.model.errors import UserError
 from autograder.model.grade import Person
-from autograder.model.message import Message
 from autograder.model.text import folded
 from autograder.report.tables import as_text, raw_csv
 
@@ -88,14 +87,17 @@ class Worksheet(Roster):
             raise UserError(f"{self._path}, row {line}: {get('maximum')!r} is no maximum grade")
         self._rows[participant[0]] = line, row
         self._moment(line, get("graded"))  # refused now, not after an hour of grading
+        submitted_at, status = self._moment(line, get("submitted")), folded(get("status"))
+        is_final = status.startswith(("submitted", "osztalyozasraleadva"))
         return Person(
             participant[0],
             get("name") or get("id"),
             get("code"),
             get("email"),
-            submitted_at=self._moment(line, get("submitted")),
+            submitted_at=submitted_at,
+            has_handed_in=None if self._at["submitted"] is None else is_final,
             due_at=_latest_date([get("due"), *get("status").split(" - ")]),
-            is_draft=folded(get("status")).startswith(("draft", "piszkozat")),
+            is_draft=status.startswith(("draft", "piszkozat")),
             is_locked=folded(get("changeable")) in ("no", "nem"),
         )
 
@@ -138,13 +140,12 @@ class Worksheet(Roster):
             if verdict and verdict.grade.is_final:
                 maximum = number(self._of(person, "maximum")) or 0
                 cells["grade"] = f"{min(verdict.grade.scaled(maximum), maximum):.2f}"
-                if existing is not None and abs(existing - float(cells["grade"])) > 0.005:
-                    change = {"old": existing, "new": float(cells["grade"])}
-                    notices.append(Message("notice.replaces", {"student": person.id} | change))
+                notices += replacing(person.id, existing, float(cells["grade"]))
             rows.append(self._filled(person, cells))
         step = (
             'Moodle, the assignment\'s "Upload grading worksheet": upload/worksheet.csv, with the'
-            " interface in the language that you downloaded it in."
+            " interface in the language that you downloaded it in. If you have uploaded or graded"
+            " since that download, Moodle skips those rows: run again with a fresh worksheet."
         )
         return Upload({"worksheet.csv": "\ufeff" + raw_csv(rows)}, [step], notices)
 

@@ -2,7 +2,7 @@
 
 import zipfile
 from collections.abc import Collection
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from autograder.intake import handins
@@ -32,6 +32,13 @@ def roster(path: Path, assignment: Assignment, policy: Policy, column: str | Non
         f"{path} is no Moodle grading worksheet or Canvas gradebook,"
         ' and has no column headed "Neptun kód" or "E-mail"'
     )
+
+
+def is_roster(path: Path, assignment: Assignment) -> bool:
+    with suppress(UserError):
+        is_table = path.is_file() and path.suffix.lower() in (".csv", ".xlsx")
+        return is_table and bool(roster(path, assignment, Policy(), None))
+    return False
 
 
 def hand_ins(

@@ -11,7 +11,7 @@ from autograder.intake.handins import HandIn
 from autograder.lms.sheets import Table, column
 from autograder.model.errors import UserError
 from autograder.model.grade import Grade, Person
-from autograder.model.message import Message
+from autograder.model.notice import Notice
 from autograder.model.text import folded
 
 CODE_HEADERS = (
@@ -44,7 +44,7 @@ class Match:
 class Upload:
     files: dict[str, str | bytes] = field(default_factory=dict)
     steps: list[str] = field(default_factory=list)
-    notices: list[Message] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -110,6 +110,12 @@ class Roster:
 
     def upload(self, verdicts: dict[str, Verdict]) -> Upload:
         return Upload(steps=["Enter the grades from grades.xlsx."])
+
+
+def replacing(student: str, old: float | None, new: float) -> list[Notice]:
+    """A notice if the upload changes a grade that is in the LMS already."""
+    is_changed = old is not None and abs(old - new) > 0.005
+    return [Notice("replaces", student, f"{old:g} -> {new:g}")] if is_changed else []
 
 
 def cell(row: list[str], index: int | None) -> str:

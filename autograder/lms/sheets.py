@@ -55,6 +55,8 @@ def worksheets(path: Path) -> dict[str, Table]:
 
     try:
         with zipfile.ZipFile(path) as archive:
+            if "[Content_Types].xml" not in archive.namelist():
+                raise UserError(f"{path} is a zip, but no xlsx workbook; submissions go as a PATH")
             if sum(member.file_size for member in archive.infolist()) > 10 * MAX_BYTES:
                 raise UserError(f"{path} unpacks to more than {10 * MAX_BYTES // 2**20} MB")
         book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)

@@ -53,6 +53,14 @@ class Assignment(Settings):
                 ) from error
         return self
 
+    @model_validator(mode="after")
+    def _names_are_answers(self) -> Self:
+        if unknown := {*self.choices, *self.handouts, *self.recall} - set(self.answer_names):
+            raise ValueError(f"no part `defines` {min(unknown)}")
+        if len({part.id for part in self.parts}) < len(self.parts):
+            raise ValueError("two parts have the same id")
+        return self
+
     @property
     def folder(self) -> Path:
         return self.root / "assignments" / self.name
@@ -94,20 +102,25 @@ def available() -> dict[str, Path]:
     }
 
 
+def root_of(name: str) -> Path:
+    roots = available()
+    if name not in roots:
+        raise UserError(f"no assignment is named {name!r}; there is: {', '.join(roots)}")
+    return roots[name]
+
+
 def languages(name: str) -> list[str]:
     """Those in which an assignment has messages, Hungarian first."""
-    messages = available()[name] / "assignments" / name / "messages"
+    messages = root_of(name) / "assignments" / name / "messages"
     return [code for code in LANGUAGES if (messages / code).is_dir()] or ["hu"]
 
 
 def load(name: str, language: str = "hu", *, is_personal: bool = False) -> Assignment:
-    roots = available()
-    if name not in roots:
-        raise UserError(f"no assignment is named {name!r}; there is: {', '.join(roots)}")
-    path = roots[name] / "assignments" / name / "assignment.toml"
+    root = root_of(name)
+    path = root / "assignments" / name / "assignment.toml"
     if not (path.parent / "messages" / language).is_dir():
         raise UserError(
             f"{name} has no text in this language: no {path.parent}/messages/{language}"
         )
-    given = {"name": name, "root": roots[name], "language": language, "is_personal": is_personal}
+    given = {"name": name, "root": root, "language": language, "is_personal": is_personal}
     return read_settings(Assignment, path, **given)

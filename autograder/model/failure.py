@@ -1,5 +1,6 @@
 """Where and how student code went wrong."""
 
+import re
 from dataclasses import asdict, dataclass
 from typing import Literal
 
@@ -12,6 +13,19 @@ Kind = Literal[
 
 # After these the same code is not tried again: it would only use up the time.
 FATAL = ("timeout", "memory", "crash", "disk", "threads", "budget")
+
+# Beginners' errors, by their text. Each has a hint of its own, the message `advice.NAME`.
+ADVICE = {
+    "quotes": r"invalid character '[„”“’‘]'|^NameError: name '[A-H]' is not defined",
+    "undefined": r"^(NameError|UnboundLocalError)",
+    "power": r"operand type\(s\) for \^|ufunc 'bitwise_xor'",
+    "one_column": r"should be a 1d array, got an array of shape \(\d+, 2\)",
+    "lengths": r"inconsistent numbers of samples",
+    "solver": r"Solver \w+ supports only",
+    "unfitted": r"instance is not fitted yet",
+    "library": r"^ModuleNotFoundError",
+    "file": r"^(FileNotFoundError|PermissionError)",
+}
 
 
 @dataclass(frozen=True)
@@ -33,4 +47,6 @@ class Failure:
     def message(self) -> Message:
         error = f"{self.error}: {self.text}" if self.text else self.error
         place = asdict(self.place) if self.place else None
-        return Message(f"run.{self.kind}", {"error": error, "place": place})
+        fitting = [f"advice.{name}" for name, text in ADVICE.items() if re.search(text, error)]
+        advice = {"advice": fitting[0]} if fitting else {}
+        return Message(f"run.{self.kind}", {"error": error, "place": place} | advice)

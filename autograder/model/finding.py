@@ -29,7 +29,7 @@ class Finding(Exception):
         if self.catalogue is None:
             return f"{self.message.key} {self.message.params}"
         wording = self.catalogue(self.message)
-        return f"{wording.text} {wording.hint}"
+        return f"{wording.text}\n{wording.hint}".strip()
 
 
 class NotAttempted(Finding):

@@ -13,6 +13,7 @@ class Person:
     submitted_at: datetime | None = None
     due_at: datetime | None = None  # their own deadline in the LMS
     is_late: bool | None = None  # by the LMS's own flag, where it has one
+    has_handed_in: bool | None = None  # by the LMS's own record, where it has one; not a draft
     is_draft: bool = False
     is_locked: bool = False  # the LMS takes no grade for them
 
@@ -32,6 +33,7 @@ class Mark:
 class Override:
     value: float
     reason: str
+    work: str = field(default="", compare=False)  # the `Result.work_id` that it was given for
 
 
 @dataclass(frozen=True)

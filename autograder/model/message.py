@@ -1,5 +1,6 @@
 """Messages as keys and parameters, and the catalogue that puts them into words."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from string import Formatter
@@ -29,12 +30,18 @@ class _English(Formatter):
         return format(value, format_spec or (".6g" if isinstance(value, float) else ""))
 
 
+# How a code name begins when it is read out: `one` as in English, `l1` and `fwer` letter by letter.
+SOUNDS_A_VOWEL = re.compile(
+    r"(?!one(_|hot))([aeiou]|[lmnrx](?![aeiouy])|f(?![aeiouylr])|[sy](?![a-z]))"
+)
+
+
 class _Hungarian(_English):
     """Writes decimal commas, and `{name:A}` or `{name:a}` as a code name with its article."""
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if format_spec in ("A", "a"):
-            return f"{format_spec}{'z' * (value[:1].lower() in 'aeiou')} `{value}`"
+            return f"{format_spec}{'z' * bool(SOUNDS_A_VOWEL.match(value.lower()))} `{value}`"
         text = super().format_field(value, format_spec)
         return text.replace(".", ",") if isinstance(value, int | float) else text
 
@@ -53,12 +60,14 @@ class Catalogue:
             k: self(v).text if isinstance(v, Message) else v for k, v in message.params.items()
         }
         try:
-            texts = self.entries[message.key]
+            texts = dict(self.entries[message.key])
+            if advice := message.params.get("advice"):  # a hint that fits better than the usual
+                texts["hint"] = self.entries[advice]["text"]
             return Wording(**{part: fill(text, (), params) for part, text in texts.items()})
         except (LookupError, TypeError, ValueError) as error:
-            problem = (
-                f"cannot be filled in ({error!r})" if message.key in self.entries else "is missing"
-            )
+            problem = f"cannot be filled in ({error!r})"
+            if message.key not in self.entries:
+                problem = "is missing, or the test or template that asks for it misspells it"
             raise Unworded(f'messages/{self.language}: "{message.key}" {problem}') from error
 
     def text(self, key: str, /, **params: Any) -> str:

@@ -49,14 +49,14 @@ class Policy(Settings):
     extensions: dict[str, Moment] = {}  # by Neptun code, e-mail or student id
     variants: bool = False
     drafts: Literal["hold", "grade"] = "hold"
-    scale: tuple[Percent, Percent, Percent, Percent] = (50, 62, 75, 88)  # the least for 2, 3, 4, 5
+    scale: tuple[Percent, ...] = (50, 62, 75, 88)  # the least for 2, 3, 4, 5
     explanations: dict[str, Explanation] = {}  # by exercise
 
     @field_validator("scale")
     @classmethod
-    def _rises(cls, scale: tuple[float, ...]) -> tuple[float, ...]:
-        if sorted(set(scale)) != list(scale):
-            raise ValueError("must rise: it gives the least percentage for 2, 3, 4 and 5")
+    def _is_in_percent(cls, scale: tuple[float, ...]) -> tuple[float, ...]:
+        if len(scale) != 4 or sorted(set(scale)) != list(scale) or scale[-1] <= 1:
+            raise ValueError("takes four rising percentages for 2 to 5, such as [50, 62, 75, 88]")
         return scale
 
     @model_validator(mode="after")

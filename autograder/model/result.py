@@ -1,5 +1,6 @@
 """One submission's verdict, before any course policy."""
 
+import hashlib
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -81,6 +82,14 @@ class Result:
     def total(self) -> float | None:
         """None where nothing was graded: that is not a zero."""
         return sum(part.score for part in self.parts) if self.status is Status.GRADED else None
+
+    @property
+    def work_id(self) -> str:
+        """Changes when the student's code or text does, and not when the tests do."""
+        if not self.parts:
+            return self.status
+        written = "\n".join([*self.code, *self.explanations.values()])
+        return "#" + hashlib.sha256(written.encode(errors="replace")).hexdigest()[:8]
 
     @property
     def code_lines(self) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from autograder.model.errors import UserError
-from autograder.model.text import decode
+from autograder.model.text import read_text
 
 
 class Settings(BaseModel):
@@ -22,14 +22,15 @@ Loaded = TypeVar("Loaded", bound=BaseModel)
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(decode(path.read_bytes()))
+        return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{path}: {error}") from error
+        forms = 'write text as "text", a number as 0.5, and a time as 2027-03-05T23:59:00'
+        raise UserError(f"{path}: {error}; {forms}") from error
 
 
 def line_of(path: Path, *steps: str | int) -> int:
     """Roughly where a setting stands: each key's next mention, and the nth of a repeated table."""
-    text, at = decode(path.read_bytes()), 0
+    text, at = read_text(path), 0
     for step, following in zip(steps, (*steps[1:], ""), strict=True):
         if isinstance(step, str):
             pattern = re.compile(rf"^[^#\n]*?(?<![\w-]){re.escape(step)}(?![\w-])", re.MULTILINE)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
 
@@ -10,6 +11,10 @@ def decode(content: bytes) -> str:
     """By the byte order mark, else as UTF-8, else in Hungarian Windows' code page."""
     encodings = ["utf-8", "cp1250", "latin-1"]
     return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
+
+
+def read_text(path: Path) -> str:
+    return decode(path.read_bytes()).replace("\r\n", "\n")
 
 
 def folded(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any
 
-from autograder.model.console import say
+from autograder.model.console import say_wrapped
 
 CODE_NAME = "neptun_code"
 
@@ -45,6 +45,9 @@ class Variant:
         order = sorted(range(len(options)), key=lambda n: self._number(f"{question} {n}"))
         return tuple(options[n] for n in order)
 
-    def show(self, question: str, options: Sequence[str]) -> None:
+    def show(self, question: str, options: Sequence[str], without_code: str) -> None:
+        if not self.code:  # the letters would change once the code is typed
+            say_wrapped(without_code)
+            return
         for letter, option in zip(ascii_uppercase, self.shuffled(question, options), strict=False):
-            say(f"{letter}) {option}")
+            say_wrapped(f"{letter}) {option}", hanging=3)

@@ -1,11 +1,12 @@
 """The checker that students call in their notebook. It runs the public otter tests."""
 
+import re
 from typing import Any
 
 from otter import Notebook
 from otter.test_files import ExceptionTestFile
 
-from autograder.model.console import say
+from autograder.model.console import say_wrapped
 from autograder.model.finding import Finding, NotAttempted
 from autograder.model.message import Catalogue
 from autograder.probes.standalone import bundle, local_student
@@ -16,6 +17,12 @@ class Checker:
     def __init__(self, namespace: dict[str, Any]) -> None:
         self._namespace = namespace
         self._words = Catalogue(**bundle()["words"])
+
+    def check_code(self, code: str) -> None:
+        """Ask for the Neptun code before any work is done with the wrong variant."""
+        if not re.fullmatch(r"[A-Z0-9]{6}", code):
+            key = "checker.odd_code" if code else "checker.no_code"
+            say_wrapped(self._words.text(key, code=code), hanging=13)
 
     def check(self, exercise: str) -> None:
         """Check the form of one exercise's answers."""
@@ -32,16 +39,19 @@ class Checker:
         text, unfinished = self._words.text, 0
         if env[ENV_KEY].typed_code == "":
             unfinished += 1
-            say(text("checker.no_code"))
+            say_wrapped(text("checker.no_code"), hanging=13)
         for part in parts:
             findings = self._findings(part, env)
             unfinished += bool(findings)
             begun = not all(isinstance(finding, NotAttempted) for finding in findings)
             state = "wrong" if begun else "blank" if findings else "fine"
-            say(text(f"checker.{state}", part=text(f"part.{part}")))
+            say_wrapped(text(f"checker.{state}", part=text(f"part.{part}")))
             for finding in findings:
-                say(f"      {finding}".replace("`", ""))
-        say("\n" + text(f"checker.{occasion}_{'open' if unfinished else 'done'}", n=unfinished))
+                wording = self._words(finding.message)
+                say_wrapped(f"{wording.text}\n{wording.hint}".strip().replace("`", ""), indent=6)
+        say_wrapped(
+            "\n" + text(f"checker.{occasion}_{'open' if unfinished else 'done'}", n=unfinished)
+        )
 
     def _findings(self, part: str, env: dict[str, Any]) -> list[Finding]:
         findings: dict[object, Finding] = {}

@@ -29,6 +29,15 @@ class Value:
         return self.kind in ("sequence", "set")
 
     @property
+    def data(self) -> Any:
+        """As a number, a text or a list, for a test to compare. None for anything else."""
+        if self.is_collection:
+            return [item.data for item in self.items]
+        if self.is_number or self.kind == "truth":
+            return self.number
+        return self.text if self.kind == "text" else None
+
+    @property
     def first_number(self) -> float | None:
         """The number itself, or the first one in a pair such as `(auc, model)`."""
         return next((value.number for value in (self, *self.items) if value.is_number), None)

@@ -14,7 +14,7 @@ from autograder.probes.leaks import blame, culprits, held_out_seen, leak
 from autograder.probes.lineage import Matrix, Rows
 from autograder.probes.records import Event
 from autograder.probes.student import Student
-from autograder.probes.trace import Trace, Tracer, known_rows, source_columns
+from autograder.probes.trace import Trace, Tracer, known_rows, place_of, source_columns
 
 # Mutual information costs a millisecond a column, so the usual matrix is narrow.
 ROWS, COLUMNS, PLANTED = 200, 8, 3
@@ -112,14 +112,13 @@ class SelectionProbe:
         if not len(ranking.rows):
             raise Finding("form.ignores_data", name=self.name)
         if len(ranking.rows) == ROWS:
-            raise self._all_rows(self._base(), ranking)
+            raise self._all_rows(ranking)
         return ranking
 
-    def _all_rows(self, trace: Trace, ranking: Ranking) -> Finding:
-        """No split is in sight, so the picture shows the least that must be held out."""
-        n = len(trace.data.y)
-        least = np.arange(round(self._params["training_share"][1] * n), n)
-        return leak("leak.scorer", self.name, trace, least, ranking.events[0])
+    def _all_rows(self, ranking: Ranking) -> Finding:
+        """No split is in sight, so there is no picture of one."""
+        scorer = ranking.events[0]
+        return Finding("leak.scorer", name=self.name, step=scorer.step, place=place_of(scorer))
 
     def require_k(self) -> None:
         trials = [(self._base(), PLANTED), (self._close_race(), self._params["k"] + 1)]
@@ -196,7 +195,7 @@ class SelectionProbe:
         ranking, chosen, rng = self._behind(base), self._chosen(base), self._rng(6)
         held_out = np.setdiff1d(np.arange(len(base.data.y)), ranking.rows)
         if not len(held_out):
-            raise self._all_rows(base, ranking)
+            raise self._all_rows(ranking)
         target = Data(base.data.X, base.data.y, np.array(sorted(chosen), dtype=np.intp))
         changes = [datasets.upended(rng, target, held_out, drown_planted=d) for d in (True, False)]
         if culprits(base, held_out) or len(base.fits("classifier")):

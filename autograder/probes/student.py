@@ -149,7 +149,8 @@ class Student:
     def require_choice(self, name: str, right: str) -> None:
         """Each wrong option has its own message, which explains that misconception."""
         if (chosen := self.choice(name)) != right:
-            raise Finding(f"{name}.{chosen}", name=name)
+            letter = ascii_uppercase[self.setup.choices[name].index(chosen)]
+            raise Finding(f"{name}.{chosen}", name=name, letter=letter)
 
     def function(self, name: str) -> "Function":
         if self.value(name).kind != "function":

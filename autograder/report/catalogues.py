@@ -4,8 +4,9 @@ from functools import cache
 from pathlib import Path
 
 from autograder.model.assignment import Assignment
+from autograder.model.errors import UserError
 from autograder.model.message import Catalogue
-from autograder.model.settings import read_toml
+from autograder.model.settings import line_of, read_toml
 
 ENGINE = Path(__file__).with_name("messages")
 
@@ -33,4 +34,11 @@ def _read(folder: Path, pattern: str) -> dict[str, dict[str, str]]:
 
 @cache
 def _entries(file: Path, version: int) -> dict[str, dict[str, str]]:
-    return {key: {"text": x} if isinstance(x, str) else x for key, x in read_toml(file).items()}
+    entries = {key: {"text": x} if isinstance(x, str) else x for key, x in read_toml(file).items()}
+    for key, entry in entries.items():
+        if not isinstance(entry, dict) or not {"text"} <= entry.keys() <= {"text", "hint"}:
+            raise UserError(
+                f'{file}:{line_of(file, key)}: a message is "its.id" = "text",'
+                ' or a table ["its.id"] with a text and perhaps a hint'
+            )
+    return entries

@@ -52,9 +52,12 @@ class Feedback:
         lines = [str(self.note(result.cause))] if result.cause else []
         if result.total is not None:
             lines.append(say("sum.automatic", score=result.total, points=self._assignment.points))
+        if "foreign_code" in grade.holds:
+            lines.append(say("sum.foreign_code", typed=result.typed_code or "–"))
         for exercise, mark in grade.marks.items():
             title = say(f"exercise.{exercise}")
-            key = "sum.unmarked" if mark.points is None else "sum.marked"
+            key = "sum.marked" if mark.answer or mark.points else "sum.no_answer"
+            key = "sum.unmarked" if mark.points is None else key
             lines.append(say(key, title=title, score=mark.points, comment=mark.comment).strip())
         if grade.penalty:
             lines.append(say("sum.penalty", days=grade.days_late, score=grade.penalty))
@@ -86,6 +89,15 @@ class Feedback:
             self.note(check.message, part.id if check.outcome is Outcome.FAILED else "")
             for check in messages
             if check.message
+        ]
+
+    def blockers(self, part: PartResult) -> list[str]:
+        """The titles of the parts that show the mistakes for which this one lost points."""
+        met = [check.message for check in part.checks if check.outcome is Outcome.SKIPPED]
+        return [
+            self._words.text(f"part.{other.id}")
+            for other in self._result.parts
+            if any(c.outcome is Outcome.FAILED and c.message in met for c in other.checks)
         ]
 
     def note(self, message: Message, part: str = "") -> Note:

@@ -10,12 +10,13 @@ from functools import cache
 from pathlib import Path
 from string import ascii_uppercase
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
+from jinja2 import Environment, FunctionLoader, StrictUndefined, TemplateError
 
 from autograder.intake import explanations
 from autograder.model.assignment import BUNDLED, Assignment
 from autograder.model.errors import UserError, where
 from autograder.model.message import LANGUAGES
+from autograder.model.text import read_text
 from autograder.model.variant import Variant
 from autograder.model.work import Cell
 from autograder.report import catalogues
@@ -47,24 +48,33 @@ class Notebook:
         document = {"cells": cells, "metadata": METADATA, "nbformat": 4, "nbformat_minor": 5}
         return json.dumps(document, indent=1) + "\n"
 
-    def as_script(self) -> str:
+    def as_script(self, preface: str = "") -> str:
         def block(cell: Cell) -> str:
             if cell.is_code:
                 return f"# %%\n{cell.source}\n"
             lines = (f"# {line}".rstrip() for line in cell.source.split("\n"))
             return "\n".join(["# %% [markdown]", *lines, ""])
 
-        return "\n".join(map(block, self.cells))
+        head = [Cell(preface, is_code=False)] if preface else []
+        return "\n".join(map(block, (*head, *self.cells)))
 
 
 def reference_answers(assignment: Assignment) -> dict[str, str]:
     """The solution's code by part. With variants on, a cell `PART:personal` replaces `PART`."""
-    source = (assignment.reference / "solution.py").read_text(encoding="utf-8")
+    file = assignment.reference / "solution.py"
+    source = read_text(file)
+    try:
+        ast.parse(source, file)
+    except SyntaxError as error:
+        raise UserError(where(error, assignment.reference, file)) from error
     pieces = re.split(r"^# %% (\S+)\n", source, flags=re.MULTILINE)
     cells = dict(zip(pieces[1::2], map(str.strip, pieces[2::2]), strict=True))
     suffix = ":personal" if assignment.is_personal else ""
-    if missing := [part.id for part in assignment.parts if part.id not in cells]:
-        raise UserError(f"{assignment.reference / 'solution.py'}: no cell `# %% {missing[0]}`")
+    for part in assignment.parts:
+        if part.id not in cells:
+            raise UserError(f"{file}: no cell `# %% {part.id}`")
+        if unset := [name for name in part.defines if name not in cells[part.id]]:
+            raise UserError(f"{file}: {part.id} lacks {unset[0]}, which assignment.toml names")
     return {part.id: cells.get(part.id + suffix, cells[part.id]) for part in assignment.parts}
 
 
@@ -87,8 +97,12 @@ def solved(assignment: Assignment, kit: bytes = b"", own_code: str = "MINTA1") -
 
 @cache
 def _environment(folder: Path, language: str) -> Environment:
+    def source(name: str) -> tuple[str, str, None] | None:
+        files = (place / name for place in (folder / language, folder, BUNDLED / "templates"))
+        return next(((read_text(file), str(file), None) for file in files if file.is_file()), None)
+
     templates = Environment(
-        loader=FileSystemLoader([folder / language, folder, BUNDLED / "templates"]),
+        loader=FunctionLoader(source),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -125,7 +139,7 @@ def render(
         return sum(p.points for p in assignment.parts if scope in ("", p.id, p.exercise))
 
     def definition(file: str, name: str) -> str | None:
-        source = (assignment.folder / file).read_text(encoding="utf-8")
+        source = read_text(assignment.folder / file)
         nodes = {getattr(node, "name", ""): node for node in ast.parse(source).body}
         return ast.get_source_segment(source, nodes[name])
 
@@ -144,7 +158,7 @@ def render(
             kit=base64.b64encode(kit).decode(),
             own_code=own_code,
         )
-    except (TemplateError, LookupError, TypeError) as error:
+    except (TemplateError, LookupError, TypeError, ValueError, SyntaxError) as error:
         own = [assignment.templates, assignment.templates / assignment.language / template]
         raise UserError(where(error, *own)) from error
     return Notebook(tuple(cells), frozenset(hidden))

@@ -9,6 +9,7 @@ from typing import Any
 from autograder.model.assignment import Assignment
 from autograder.model.grade import Grade
 from autograder.model.message import Catalogue, Message
+from autograder.model.notice import Notice
 from autograder.model.result import Result
 from autograder.report import grade_tables, pages
 
@@ -75,7 +76,7 @@ def _difficulty(assignment: Assignment, rows: Mapping[str, Row]) -> list[dict[st
 def html(
     assignment: Assignment,
     rows: Mapping[str, Row],
-    notices: list[Message],
+    notices: list[Notice],
     pairs: list[tuple[float, Excerpt, Excerpt]] | None,  # None: offer to look for them
     words: Catalogue,
     *,
@@ -83,9 +84,9 @@ def html(
 ) -> str:
     percents = [row.grade.scaled(100) for row in rows.values() if row.grade.total is not None]
     bins = [min(int(percent * BINS / 100), BINS - 1) for percent in percents]
-    by_kind: dict[str, list[Message]] = defaultdict(list)
+    by_kind: dict[str, list[Notice]] = defaultdict(list)
     for notice in notices:
-        by_kind[notice.key].append(notice)
+        by_kind[notice.kind].append(notice)
     template = pages.environment().get_template("report.html.j2")
     return template.render(
         assignment=assignment,

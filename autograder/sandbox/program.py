@@ -11,6 +11,7 @@ from autograder.model.errors import GraderFault
 from autograder.model.failure import Failure, Kind, Place
 from autograder.model.work import Work
 from autograder.probes.records import Call, Definition, Reply, Value
+from autograder.sandbox import scratch
 from autograder.sandbox.channel import Broken
 from autograder.sandbox.launcher import Job, Launcher
 from autograder.sandbox.limits import TimeLimits
@@ -167,6 +168,8 @@ class Program:
             raise GraderFault("the host stalled, or grading was stopped")
         failure = answer.failure if isinstance(answer, Reply) else answer
         failure = failure if isinstance(failure, Failure) else None
+        if failure and not step.exceeded and scratch.is_disk_full(job.folder):
+            raise GraderFault(f"no space is left for student code in {job.folder.parents[1]}")
         if verdict := _fatality(step, failure, is_alive):
             self._stop()
             raise _Died(verdict, failure.place if failure else None)

@@ -37,6 +37,11 @@ def is_overfull(scratch: Path) -> bool:
     return False
 
 
+def is_disk_full(scratch: Path) -> bool:
+    """Then code within its limits can fail to write, through no fault of its own."""
+    return shutil.disk_usage(scratch.parent).free < limits.MEGABYTE
+
+
 def remove(scratch: Path) -> None:
     with suppress(RecursionError):
         shutil.rmtree(scratch, ignore_errors=True)

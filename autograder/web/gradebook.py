@@ -84,5 +84,5 @@ def class_list(activity: Activity) -> list[tuple[Member, Standing | None, Grade]
     for member in Member.objects.filter(course=activity.course_id, is_instructor=False):
         standing = standings.get(member.pk)
         grade = standing.settled if standing else None
-        rows.append((member, standing, grade or Grade(member.person(), "missing", out_of)))
+        rows.append((member, standing, grade or Grade(member.person(), grades.MISSING, out_of)))
     return sorted(rows, key=lambda row: folded(row[0].name))

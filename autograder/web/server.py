@@ -10,8 +10,10 @@ import time
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
-from waitress.server import create_server
+from waitress.server import BaseWSGIServer, MultiSocketServer, create_server
 
+from autograder.model.errors import UserError
+from autograder.web import trial
 from autograder.web.lti import keys
 
 
@@ -33,24 +35,35 @@ def end_at_eof() -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
+def _listen(host: str, port: int) -> BaseWSGIServer | MultiSocketServer:
+    try:
+        return create_server(
+            get_wsgi_application(),
+            host=host,
+            port=port,
+            threads=8,
+            connection_limit=900,
+            asyncore_use_poll=True,
+            max_request_body_size=settings.MAX_UPLOAD + 2**16,
+            url_scheme="https" if settings.IS_SECURE else "http",
+            ident="Vidra",
+        )
+    except (OSError, ValueError) as error:
+        raise UserError(
+            f"cannot listen on {host}:{port} ({error}); see --host and --port"
+        ) from error
+
+
 def run(host: str, port: int, jobs: int) -> None:
+    server = _listen(host, port)
     keys.private_key()
-    server = create_server(
-        get_wsgi_application(),
-        host=host,
-        port=port,
-        threads=8,
-        connection_limit=900,
-        asyncore_use_poll=True,
-        max_request_body_size=settings.MAX_UPLOAD + 2**16,
-        url_scheme="https" if settings.IS_SECURE else "http",
-        ident="Vidra",
-    )
     # A class's pages make many short-lived records; at the default, collecting takes half the time.
     gc.freeze()
     gc.set_threshold(50_000)
     if jobs:
         threading.Thread(target=_keep_a_worker, args=[jobs], daemon=True).start()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    print(f"Listening on {host}:{port} as {settings.PUBLIC_URL}", flush=True)
+    print(
+        *trial.links(), f"Listening on {host}:{port} as {settings.PUBLIC_URL}", sep="\n", flush=True
+    )
     server.run()

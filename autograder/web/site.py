@@ -6,11 +6,19 @@ from pathlib import Path
 
 import django
 from django.core.management import call_command
-from django.db import DatabaseError
+from django.db import DatabaseError, connection
+from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock
 
 from autograder.model.errors import UserError
 from autograder.model.storage import save
+
+
+def _migrate() -> None:
+    known = MigrationLoader(connection)
+    if any(app == "web" for app, _ in known.applied_migrations.keys() - known.disk_migrations):
+        raise UserError("the database was written by a newer Vidra; upgrade to open it")
+    call_command("migrate", verbosity=0)
 
 
 def start(data: Path, database: str | None, url: str | None = None) -> None:
@@ -36,6 +44,6 @@ def start(data: Path, database: str | None, url: str | None = None) -> None:
             os.environ["VIDRA_URL"] = (data / "url").read_text()
         django.setup()
         try:
-            call_command("migrate", verbosity=0)
+            _migrate()
         except DatabaseError as error:
             raise UserError(f"the database cannot be used: {error}") from error

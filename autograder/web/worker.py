@@ -120,5 +120,5 @@ def run(jobs: int) -> None:
         _repeat(_forget_expired, 600)
         for _ in range(SENDERS):
             _repeat(outbox.send_due, 0.25)
-        print(f"A worker is ready, with {jobs} jobs.", flush=True)
+        print(f"A worker is ready, and grades {jobs} at a time.", flush=True)
         queue.consume(jobs)

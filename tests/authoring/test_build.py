@@ -106,7 +106,7 @@ def test_the_notebook_runs_in_a_kernel_without_vidra(built, tmp_path, file, verd
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     printed = "".join(output["text"] for output in notebook.cells[-1].outputs)
     assert printed.count(verdict) == len(ASSIGNMENT.parts)
-    assert "rejtett tesztek" in printed
+    assert "rejtett tesztek" in printed.replace("\n", " ")
 
 
 def test_the_script_runs_on_a_western_code_page(built, tmp_path):

@@ -19,12 +19,14 @@ POLICY = Policy(
 )
 
 
+def scoring(score):
+    check = CheckResult("", score, Outcome.PASSED)
+    return Result(Status.GRADED, (PartResult("q2.function", (check,)),))
+
+
 def settle(score, delay=timedelta(), code="", overrides=None):
-    result = Result(
-        Status.GRADED, (PartResult("q2.function", (CheckResult("", score, Outcome.PASSED),)),)
-    )
     person = Person("1", "Minta", code, submitted_at=DEADLINE + delay)
-    return grades.settle(ASSIGNMENT, POLICY, person, result, {}, overrides or {})
+    return grades.settle(ASSIGNMENT, POLICY, person, scoring(score), {}, overrides or {})
 
 
 @pytest.mark.parametrize(
@@ -51,6 +53,34 @@ def test_later_never_earns_more(score, minutes, more):
     assert score / 2 <= late <= early <= score
 
 
+@given(
+    score=st.integers(0, 100),
+    mark=st.floats(0, 10),
+    hours=st.integers(-48, 24 * 30),
+    per_day=st.floats(0, 100),
+    most=st.floats(0, 100),
+)
+def test_any_policy_gives_a_total_that_adds_up(score, mark, hours, per_day, most):
+    policy = Policy(
+        timezone="UTC",
+        deadline=DEADLINE,
+        late={"percent_per_day": per_day, "max_percent": most},
+        explanations={"q1": {"points": 10}},
+    )
+    person = Person("1", "Minta", submitted_at=DEADLINE + timedelta(hours=hours))
+    grade = grades.settle(ASSIGNMENT, policy, person, scoring(score), {"q1": Mark("a", mark)}, {})
+    days = len(range(0, hours, 24))
+    expected = (score + mark) * (1 - min(most, days * per_day) / 100)
+    assert (grade.days_late, grade.out_of) == (days, 110)
+    assert 0 <= grade.total == pytest.approx(expected, abs=0.011)
+    assert grade.total + grade.penalty == pytest.approx(score + mark, abs=0.011)
+
+
+@given(st.floats(0, 100), st.floats(0, 100))
+def test_more_points_never_give_a_lower_grade(one, other):
+    assert 1 <= settle(min(one, other)).on_scale <= settle(max(one, other)).on_scale <= 5
+
+
 def test_a_part_is_overridden_before_the_penalty_and_the_total_after_it():
     late = timedelta(hours=1)
     assert settle(5, late, overrides={"q2.function": Override(10, "appeal")}).total == 9
@@ -74,7 +104,10 @@ def test_a_mark_survives_any_edits_of_its_answer(answers):
         ("deadline = 5", "deadline: "),
         ("deadline = 2027.03.01", "line 1"),
         ("timezone = 'Budapest'", "timezone: "),
-        ("scale = [50, 40, 70, 80]", "must rise"),
+        ("deadline = 2027-03-01 23:59", "a time as 2027-03-05T23:59:00"),
+        ("scale = [50, 40, 70, 80]", "four rising percentages"),
+        ("scale = [50, 62, 75]", "four rising percentages"),
+        ("scale = [0.5, 0.62, 0.75, 0.88]", "four rising percentages"),
         ("[late]\npercent_per_day = 10", "need a `deadline`"),
         ("deadline = 2027-03-01\n[late]\npercent_per_day = 110", "late.percent_per_day: "),
         ("[explanations.q9]\npoints = 1", "the exercises are q1, q2, q3, q4"),

@@ -55,6 +55,7 @@ def test_from_marking_to_a_changed_answer(tmp_path):
     assert "need marking" in grade(*arguments)
     assert uploaded(out) == ["", "1.60"]
     assert len(members(out / "upload" / "feedback.zip")) == 1
+    assert "nem találtunk választ" in (out / "feedback" / "2.html").read_text(encoding="utf-8")
 
     def mark(book):
         assert book["Explanations"]["D2"].data_type == "s"
@@ -84,10 +85,12 @@ def test_from_marking_to_a_changed_answer(tmp_path):
         (["a", "", "q9", 5, "why"], "the item must be one of"),
         (["a", "", "q1.reason", 7, "why"], "'7' is not a number from 0 to 6"),
         (["a", "", "q1.reason", "sok", "why"], "'sok' is not a number"),
+        (["", "a", "total", 5, "why"], "needs the student's id"),
+        (["a", "b", "total", 5, "why"], "the student a is a, not b"),
     ],
 )
 def test_a_slip_stops_the_run_and_leaves_the_workbook_alone(tmp_path, row, told):
-    folder, out = folder_of(tmp_path / "in", {"a.pdf": "%PDF"}), tmp_path / "out"
+    folder, out = folder_of(tmp_path / "in", {"a.pdf": "%PDF", "b.pdf": "%PDF"}), tmp_path / "out"
     grade(folder, out)
     edit_marks(out, lambda book: book["Overrides"].append(row))
     before = (out / "marks.xlsx").read_bytes()
@@ -109,3 +112,43 @@ def test_an_override_follows_the_person_to_a_renamed_file(tmp_path):
     (tmp_path / "in" / "hf_abc123.py").unlink()
     folder_of(tmp_path, {"in/abc123_v2.py": TEN})
     assert "15 -> 19" in grade(*arguments)
+
+
+def test_an_override_is_held_once_the_work_changes(tmp_path):
+    def held():
+        grade(folder, out)
+        return {student: row["held"] for student, row in table(out / "grades.csv").items()}
+
+    folder, out = folder_of(tmp_path / "in", {"a.py": SIX, "b.pdf": "%PDF"}), tmp_path / "out"
+    grade(folder, out)
+    edit_marks(out, lambda book: book["Overrides"].append(["a", "", "q2.reason", 2, "fele jó"]))
+    edit_marks(out, lambda book: book["Overrides"].append(["b", "", "total", 0, "nem notebook"]))
+    assert held() == {"a": "", "b": ""}
+    (folder / "b.pdf").unlink()
+    folder_of(folder, {"a.py": TEN, "b.py": TEN})
+    assert held() == held() == {"a": "work_changed", "b": "work_changed"}
+    edit_marks(out, lambda book: book["Overrides"].cell(2, 6, ""))
+    assert held() == {"a": "", "b": "work_changed"}
+
+
+def test_an_override_that_does_nothing_is_listed(tmp_path):
+    folder, out = folder_of(tmp_path / "in", {"a.pdf": "%PDF"}), tmp_path / "out"
+    grade(folder, out)
+    for row in (["a", "", "q3.fix", 9, "why"], ["a", "", "total", None, "why"]):
+        edit_marks(out, lambda book, row=row: book["Overrides"].append(row))
+    printed = grade(folder, out)
+    assert "do nothing" in printed and "a: q3.fix" in printed and "a: total" in printed
+
+
+def test_a_teams_answer_is_marked_once(tmp_path):
+    people = {n: {"name": f"Minta {n}", "group": "Alfa"} for n in (1, 2)}
+    work = [("Alfa_1_assignsubmission_file/hf.ipynb", explained(SIX, "Mert."))]
+    given = {"e.zip": zipped(work), "w.csv": worksheet(people), "p": "explanations.q1.points = 100"}
+    folder_of(tmp_path, given)
+    out = tmp_path / "out"
+    arguments = tmp_path / "e.zip", out, "--roster", tmp_path / "w.csv", "--policy", tmp_path / "p"
+    grade(*arguments)
+    assert openpyxl.load_workbook(out / "marks.xlsx")["Explanations"].max_row == 2
+    edit_marks(out, lambda book: book["Explanations"].cell(2, 7, 14))
+    assert "not in this run" not in grade(*arguments)
+    assert uploaded(out) == ["2.00", "2.00"]

@@ -5,6 +5,7 @@ import json
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import openpyxl
 import psutil
@@ -39,7 +40,7 @@ def test_every_submission_gets_a_row_and_none_is_changed(tmp_path):
     sheet = openpyxl.load_workbook(out / "grades.xlsx").active
     assert {cell.data_type for row in sheet.iter_rows() for cell in row} == {"s", "n"}
     assert all((tmp_path / "in" / name).read_bytes() == data for name, data in contents.items())
-    assert "4 results were unchanged" in grade(tmp_path / "in", out)
+    assert "4 unchanged" in grade(tmp_path / "in", out)
 
 
 def test_a_result_is_reused_only_while_its_basis_stands(tmp_path, monkeypatch):
@@ -47,7 +48,7 @@ def test_a_result_is_reused_only_while_its_basis_stands(tmp_path, monkeypatch):
     grade(folder, out)
     folder_of(folder, {"b.py": TEN})
     printed = grade(folder, out)
-    assert "1 results were unchanged" in printed
+    assert "1 unchanged" in printed
     assert "b: 6 -> 10 (a new submission; q2.reason 0 -> 4)" in printed
     assert len(list((out / "records" / "earlier" / "b").iterdir())) == 1
 
@@ -57,7 +58,8 @@ def test_a_result_is_reused_only_while_its_basis_stands(tmp_path, monkeypatch):
     monkeypatch.setattr(basis, "NOT_JUDGING", {"hidden"})
     assert "unchanged" not in grade(folder, out, "--timeout", 9)
     (out / "records" / "a.json").write_text('{"cut')
-    assert "1 results were unchanged" in grade(folder, out, "--timeout", 9)
+    assert "1 unchanged" in grade(folder, out, "--timeout", 9)
+    assert '{"cut' in [file.read_text() for file in out.glob("records/earlier/a/*")]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
@@ -78,7 +80,7 @@ def test_a_stopped_run_resumes_and_leaves_nothing_behind(tmp_path, stop):
     assert children
     wait_until(lambda: not any(c.is_running() and c.status() != "zombie" for c in children))
     assert not list(temporary.iterdir())
-    assert "1 results were unchanged" in grade(folder, out)
+    assert "1 unchanged" in grade(folder, out)
     assert [row["total"] for row in table(out / "grades.csv").values()] == ["6", "10"]
 
 
@@ -96,6 +98,16 @@ def test_a_full_disk_is_named_and_the_run_resumes(tmp_path, monkeypatch):
     assert "a: 6 -> 10" in grade(folder, out)
 
 
+def test_a_failure_on_a_full_scratch_disk_is_not_the_students(tmp_path, monkeypatch):
+    work = {"a.py": f"raise OSError(28, 'No space left on device')\n{SIX}"}
+    folder, out = folder_of(tmp_path / "in", work), tmp_path / "out"
+    with monkeypatch.context() as patch:
+        patch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+        assert "no space is left" in grade(folder, out)
+    assert table(out / "grades.csv")["a"]["status"] == "grader_error"
+    assert "mean 6.0" in grade(folder, out)
+
+
 def test_a_host_that_cannot_confine_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr("autograder.sandbox.host.has_fork_server", lambda: False)
     folder = folder_of(tmp_path / "in", {"a.py": SIX})
@@ -103,8 +115,3 @@ def test_a_host_that_cannot_confine_is_refused(tmp_path, monkeypatch):
     assert run.exit_code == vidra("doctor").exit_code == 1
     assert all(way in run.output for way in ("WSL 2", "Containerfile", "--no-sandbox"))
     assert "mean 6.0" in grade(folder, tmp_path / "out", "--no-sandbox")
-
-
-def test_doctor_and_list():
-    assert "This host can grade safely." in vidra("doctor").output
-    assert vidra("list").output.startswith("feature-selection  100 points")

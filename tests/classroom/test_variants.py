@@ -1,5 +1,4 @@
 import nbformat
-import pytest
 from nbclient import NotebookClient
 
 from autograder.authoring import kit
@@ -36,17 +35,29 @@ def test_the_roster_decides_the_variant(tmp_path):
     folder_of(tmp_path, work)
     arguments = tmp_path / "in", tmp_path / "out", "--policy", tmp_path / "policy.toml"
     assert "taken on trust" in grade(*arguments)
-    assert 'Minta Béla (def456): "ABC123"' in grade(*arguments, "--roster", tmp_path / "roster.csv")
+    assert 'Minta Béla (DEF456): "ABC123"' in grade(*arguments, "--roster", tmp_path / "roster.csv")
     own, copied = table(tmp_path / "out" / "grades.csv").values()
     assert (own["total"], own["held"]) == ("100", "")
     assert (copied["q1.numbers"], copied["held"], copied["grade"]) == ("0", "foreign_code", "")
+    assert "(ABC123) nem az Öné" in (tmp_path / "out/feedback/def456.html").read_text("utf-8")
 
 
-@pytest.mark.parametrize(("code", "verdict"), [("XYZ789", "mentse el"), ("", "Neptun-kódját")])
-def test_a_personal_notebook_runs_in_a_kernel(code, verdict):
+def run_in_a_kernel(code):
     cells = nbformat.reads(solved(code), 4)
     NotebookClient(cells).execute()
     printed = {c.id: "".join(o.get("text", "") for o in c.get("outputs", ())) for c in cells.cells}
-    letter = next(cell.source[-2] for cell in cells.cells if cell.id == "q2-reason")
+    return printed, next(cell.source[-2] for cell in cells.cells if cell.id == "q2-reason")
+
+
+def test_a_personal_notebook_runs_in_a_kernel():
+    printed, letter = run_in_a_kernel("XYZ789")
     assert f"{letter}) Azt, hogy mennyire függ az AUC" in printed["q2-reason-options"]
-    assert verdict in printed["check-all"]
+    assert printed["check-all"].count("[rendben]") == len(PERSONAL.parts)
+
+
+def test_no_letters_are_shown_that_the_code_would_change():
+    printed, _ = run_in_a_kernel("")
+    assert all(
+        "Neptun-kódját" in printed[id] for id in ("checker", "q2-reason-options", "check-all")
+    )
+    assert "A)" not in printed["q2-reason-options"]

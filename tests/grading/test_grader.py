@@ -115,3 +115,17 @@ def test_student_text_stays_text_in_the_feedback(grader):
     html = page(grader.grade(files(ipynb(code), "<img src=x>.ipynb")))
     assert "<code>ValueError: &lt;script&gt;</code>" in html
     assert not any(tag in html for tag in ("<script>", "<b>", "<img"))
+
+
+@pytest.mark.parametrize(
+    ("code", "hint"),
+    [
+        ("q1_reason = C", "idézőjelek közé"),
+        ("q1_reason = „C”", "idézőjelek közé"),
+        ("def fwer(p, alpha): return 1 - (1 - alpha) ^ p", "hatványozás"),
+        ("q1_reason = valasz", "írásmódját"),
+        (ANSWERS["q2.function"].replace("[:, 1]", ""), "1-es osztály"),
+    ],
+)
+def test_a_beginners_error_gets_its_own_hint(grader, code, hint):
+    assert hint in page(grader.grade(files(ipynb(SETUP, code))))

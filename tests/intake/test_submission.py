@@ -124,13 +124,25 @@ def test_damage_gives_work_or_a_refusal(content, data):
 
 
 @pytest.mark.parametrize("extension", ["ipynb", "py"])
-def test_explanations_are_collected(built, extension):
+@pytest.mark.parametrize("beside", [explanations.PLACEHOLDERS, explanations.INSTRUCTIONS])
+def test_explanations_are_collected_from_either_cell(built, extension, beside):
     text = (built / "student" / f"feature-selection.{extension}").read_text(encoding="utf-8")
-    placeholder = json.dumps(explanations.PLACEHOLDERS["hu"], ensure_ascii=extension == "ipynb")[
-        1:-1
-    ]
-    work = read(text.replace(placeholder, "Mert sok a zaj.", 1).encode(), f"hf.{extension}")
+    given = json.dumps(beside["hu"], ensure_ascii=extension == "ipynb").strip('"')
+    work = read(text.replace(given, f"{given} Mert sok a zaj.", 1).encode(), f"hf.{extension}")
     assert explanations.collect(work, ASSIGNMENT.exercises) == {"q1": "Mert sok a zaj."}
+
+
+@given(
+    cells=st.lists(st.text(st.characters(codec="cp1250", exclude_categories=["Cc"])), max_size=4),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    name=st.sampled_from(["hf.ipynb", "hf.txt", "hf"]),
+    depth=st.integers(0, 3),
+)
+def test_any_cells_come_through_any_wrapping(cells, encoding, name, depth):
+    content = json.dumps(json.loads(ipynb(*cells)), ensure_ascii=False).encode(encoding)
+    for _ in range(depth):
+        content, name = zipped([(f"mappa/{name}", content)]), "hf.zip"
+    assert [cell.source for cell in read(content, name).cells] == cells
 
 
 def test_students_with_one_stem_keep_a_row_each(tmp_path):

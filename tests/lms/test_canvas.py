@@ -3,6 +3,8 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from autograder.intake.files import File
 from autograder.lms import canvas_export
@@ -85,3 +87,16 @@ def test_round_trip(tmp_path):
 def test_an_export_is_known_without_its_gradebook(names, users):
     found = canvas_export.hand_ins([File(name, 0, bytes) for name in names], Path(), ())
     assert [hand_in.number for hand_in in found] == users
+
+
+@given(
+    name=st.from_regex(r"[a-zőű]{1,8}(_[0-9]{1,2})?", fullmatch=True),
+    user=st.integers(100, 10**9).map(str),
+    is_late=st.booleans(),
+    own=st.from_regex(r"([0-9]{1,2}_){0,2}[a-zA-Zé _-]{1,12}\.ipynb", fullmatch=True),
+)
+def test_any_name_gives_its_user_and_file(name, user, is_late, own):
+    address = f"{name}_{'LATE_' * is_late}{user}_98765_{own}"
+    [hand_in] = canvas_export.hand_ins([File(address, 0, bytes)], Path(), {user})
+    assert (hand_in.number, hand_in.is_late, hand_in.addresses) == (user, is_late, (address,))
+    assert [file.name for file in hand_in.files()] == [own]

@@ -116,3 +116,18 @@ def test_an_extension_granted_in_moodle_counts(tmp_path):
     folder_of(tmp_path, {"p.toml": "deadline = 2027-03-04\nlate.percent_per_day = 50"})
     _, rows, _ = round_trip(tmp_path, work, sheet, "--policy", tmp_path / "p.toml")
     assert [row["Grade"] for row in rows.values()] == ["2.00", "1.00"]
+
+
+def test_a_zip_and_a_worksheet_from_different_times_are_noticed(tmp_path):
+    sheet = worksheet(
+        {
+            1: {"name": "A", "status": "No submission", "submitted": "-"},
+            2: {"name": "B"},
+            3: {"name": "C"},
+        }
+    )
+    work = {"A_1_assignsubmission_file_hf.py": TEN, "C_3_assignsubmission_file_hf.py": TEN}
+    folder_of(tmp_path, {"p.toml": "deadline = 2027-03-05\nlate.percent_per_day = 50"})
+    printed, rows, _ = round_trip(tmp_path, work, sheet, "--policy", tmp_path / "p.toml")
+    assert [row["Grade"] for row in rows.values()] == ["", "", "2.00"]
+    assert "Download the worksheet again" in printed and "Download the submissions again" in printed

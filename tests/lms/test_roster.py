@@ -1,10 +1,16 @@
+from pathlib import Path
+from unicodedata import normalize
+
 import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from autograder.intake.handins import HandIn
 from autograder.lms import recognise
+from autograder.lms.roster import Roster
 from autograder.model.errors import UserError
+from autograder.model.grade import Person
 from autograder.model.policy import Policy
 from autograder.report.tables import Sheet, raw_csv, xlsx
 from tests.helpers import ASSIGNMENT, SIX, TEN, folder_of, grade, table
@@ -83,3 +89,34 @@ def test_work_is_joined_only_where_there_is_no_doubt(tmp_path):
     }
     rows = {row[0]: row[1:5] for row in openpyxl.load_workbook(out / "grades.xlsx").active.values}
     assert rows["ABC123"] == ("Minta, Győző", 1, "elégtelen", 10)
+
+
+@given(
+    codes=st.lists(
+        st.from_regex(r"[A-Z0-9]{6}", fullmatch=True), min_size=1, max_size=6, unique=True
+    ),
+    form=st.sampled_from(["{}", "hf_{}", "{} (1)", "Minta Győző-{}.v2"]),
+    case=st.sampled_from([str.upper, str.lower]),
+)
+def test_a_code_in_a_name_finds_its_owner_and_a_longer_word_nobody(codes, form, case):
+    def owners(name):
+        return [person.id for person in roster.match(HandIn(name, name, list, Path())).people]
+
+    roster = Roster(Person(code, "Minta", code) for code in codes)
+    for code in codes:
+        assert owners(case(form.format(code))) == [code]
+        assert owners(case(form.format(f"{code}7"))) == []
+
+
+@given(
+    st.lists(
+        st.text(st.characters(categories=["L", "P", "Zs"]), min_size=1), min_size=1, max_size=5
+    ),
+    st.sampled_from(",;\t"),
+)
+def test_any_names_survive_a_roster(tmp_path_factory, names, separator):
+    rows = [["Név", "Neptun kód"], *([name, f"TST{n:03}"] for n, name in enumerate(names))]
+    people = read(tmp_path_factory.mktemp("r"), raw_csv(rows, separator))
+    assert [person.name for person in people] == [
+        " ".join(normalize("NFC", name).split()) for name in names
+    ]

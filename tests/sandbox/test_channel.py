@@ -1,12 +1,14 @@
 import io
 import pickle
+from contextlib import suppress
+from typing import get_args
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from autograder.probes.plain import plain
-from autograder.probes.records import Reply
+from autograder.probes.records import Reply, ValueKind
 from autograder.sandbox.channel import HEADER, MAX_REPLY_BYTES, Broken, Channel
 
 atoms = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text()
@@ -36,3 +38,13 @@ def test_an_oversized_reply_is_refused():
     payload = b"{}".ljust(MAX_REPLY_BYTES + 1)
     with pytest.raises(Broken):
         answer_to(HEADER.pack(len(payload)) + payload)
+
+
+@given(things, st.data())
+def test_a_damaged_frame_gives_a_reply_or_is_refused(thing, data):
+    sent = io.BytesIO()
+    Channel(io.BytesIO(), sent).reply(Reply(plain(thing)))
+    frame, at = sent.getvalue(), data.draw(st.integers(0, sent.tell()))
+    with suppress(Broken):
+        reply = answer_to(frame[:at] + data.draw(st.binary(max_size=3)) + frame[at + 2 :])
+        assert reply.value.kind in get_args(ValueKind)

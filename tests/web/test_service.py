@@ -183,9 +183,8 @@ def test_people_see_only_what_is_theirs(service, lms, course, teacher, anna):
         assert {stranger.browser.get(teacher.base + path).status_code for path in staff} == {403}
         assert {stranger.get(path).status_code for path in (own_page, receipt)} == {404}
     assert requests.get(anna.base).status_code == 403
-    assert (
-        anna.browser.post(anna.base + "upload", files={"file": TEN}).status_code == 403
-    )  # no CSRF token
+    without_token = anna.browser.post(anna.base + "upload", files={"file": TEN})
+    assert without_token.status_code == 403
 
 
 def test_student_code_cannot_reach_the_data(service, anna):
@@ -220,7 +219,10 @@ def test_a_choice_cannot_be_found_by_elimination(lms, course, teacher, anna):
 
 
 def test_deadline_extension_penalty_and_release(lms, course, teacher, anna):
-    assert teacher.configure(deadline="tomorrow").status_code == 422
+    refused = teacher.configure(deadline="tomorrow", scale="1 2", **{"q1.points": "inf"})
+    told = re.findall(r"<li>A (\w+)", refused.text)
+    assert (refused.status_code, told) == (422, ["határidő", "ponthatárok", "magyarázat"])
+    assert "határidő is kell" in teacher.configure(percent_per_day=10).text
     past = {"deadline": "2020-01-01T10:00", "extensions": "bela 2999-01-01 10:00"}
     teacher.configure(**past, release="deadline")
     assert anna.upload(SIX).status_code == 403
@@ -248,6 +250,16 @@ def test_an_override_is_on_record_and_survives_an_outage(lms, course, teacher, a
         in teacher.get("changes.csv").content.decode()
     )
     assert "anna,Minta anna,graded," in teacher.get("grades.csv").text
+
+
+def test_an_override_is_held_once_another_attempt_counts(lms, course, teacher, anna):
+    override = teacher.page_of("anna"), {"item": "total", "value": "0", "reason": "Nem adta be."}
+    teacher.post(*override)
+    wait_until(lambda: lms.given(course, "anna") == [0])
+    anna.graded(TEN)
+    assert "másik beadás számít" in teacher.get("report").text
+    teacher.post(override[0], override[1] | {"value": ""})
+    wait_until(lambda: lms.given(course, "anna") == [0, 10])
 
 
 def test_a_regrade_changes_nothing_until_it_is_applied(service, lms, course, teacher, anna):

@@ -8,7 +8,7 @@ from django.utils import timezone
 from autograder.classroom import changes, grades
 from autograder.lms.sheets import number
 from autograder.model.message import Message
-from autograder.web import gradebook
+from autograder.web import attempts, gradebook
 from autograder.web.lti import services
 from autograder.web.models import WHY, Activity, Attempt, Change, Member, Standing
 from autograder.web.views import student
@@ -37,7 +37,9 @@ def _override(visit: Visit, member: Member, most: dict[str, float]) -> str:
     if not is_valid or not reason:
         return visit.words.text("web.bad_override", most=most.get(item, 0))
     with gradebook.locked(visit.activity, member) as standing:
-        standing.overrides[item] = {"value": value, "reason": reason}
+        counted = attempts.derive(standing)[1]
+        work = grades.work_id(counted.result if counted else None)
+        standing.overrides[item] = {"value": value, "reason": reason, "work": work}
         if value is None:
             del standing.overrides[item]
         standing.save(update_fields=["overrides"])

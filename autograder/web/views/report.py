@@ -11,7 +11,8 @@ from django.shortcuts import get_object_or_404
 from autograder.classroom import notices
 from autograder.classroom.comparison import Comparison
 from autograder.classroom.matching import Entry
-from autograder.model.message import Catalogue, Message
+from autograder.model.message import Catalogue
+from autograder.model.notice import Notice
 from autograder.report import overview
 from autograder.web import gradebook, headers
 from autograder.web.models import RESULT, Attempt
@@ -44,7 +45,7 @@ def _own_notices(words: Catalogue) -> Catalogue:
 @page_for("instructor")
 def report(visit: Visit) -> HttpResponse:
     texts = dict(visit.activity.standings.exclude(result="").values_list("member", "result"))
-    rows, noticed = {}, list[Message]()
+    rows, noticed = {}, list[Notice]()
     for member, _, grade in gradebook.class_list(visit.activity):
         result = RESULT.validate_json(texts[member.pk]) if member.pk in texts else None
         rows[member.subject] = overview.Row.of(grade, result, str(member.pk))

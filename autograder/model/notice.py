@@ -1,0 +1,15 @@
+"""Something about a student that the instructor should know."""
+
+from dataclasses import dataclass
+
+from autograder.model.message import Catalogue, Message
+
+
+@dataclass(frozen=True)
+class Notice:
+    kind: str  # the message `notice.KIND` tells what it means
+    student: str
+    detail: str | Message = ""
+
+    def told(self, words: Catalogue) -> str:
+        return words(self.detail).text if isinstance(self.detail, Message) else self.detail
