@@ -14,8 +14,9 @@ def probe(env):
     return student.shared(SelectionProbe, "select_features")
 
 
-@test_case(name="isolation", points=2, hidden=True)
-def isolation(env):
+# Another scorer fails here as a leak does, so the title names both conditions.
+@test_case(name="training_scores", points=1, hidden=True)
+def training_scores(env):
     probe(env).require_isolation()
 
 
@@ -24,12 +25,12 @@ def training_split(env):
     probe(env).require_split()
 
 
-@test_case(name="mutual_information", points=2, hidden=True)
-def mutual_information(env):
+@test_case(name="finds_signals", points=1, hidden=True)
+def finds_signals(env):
     probe(env).require_mutual_information()
 
 
-@test_case(name="best_columns", points=1, hidden=True)
+@test_case(name="best_columns", points=3, hidden=True)
 def best_columns(env):
     probe(env).require_best_columns()
 
