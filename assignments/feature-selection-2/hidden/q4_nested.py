@@ -7,8 +7,9 @@ OK_FORMAT = False
 name = "q4.nested"
 
 
-@test_case(name="fold_isolation", points=6, hidden=True)
-def fold_isolation(env):
+# Fails for a leak, and for numbers that were not measured on the outer folds. The rest build on it.
+@test_case(name="outer_folds", points=6, hidden=True)
+def outer_folds(env):
     Student.of(env).shared(NestedProbe).require_isolation()
 
 

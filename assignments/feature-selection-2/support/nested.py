@@ -22,6 +22,7 @@ from support.calls import generator, tracer
 
 METRICS = {"auc": roc_auc, **MISTAKEN_METRICS}
 ROUNDS_WHEN_IN_DOUBT = 3
+FOLD_COUNTS = {3, 5}
 
 
 def _scorings(trace, rows):
@@ -52,8 +53,25 @@ class NestedProbe:
     def _read(self, value, problem):
         return answers.per_fold(self.name, value, len(problem.folds), problem.ks)
 
+    def _handles(self, count):
+        """On the public test's data, so that the two tests agree."""
+        rng = np.random.default_rng(1)
+        y = rng.permutation(np.arange(150) % 2)
+        X = rng.normal(size=(150, 6)) + y[:, None]
+        try:
+            value = self._function(X, y, fold=np.arange(150) % count, ks=[3])
+            answers.per_fold(self.name, value, count, [3])
+        except Finding as finding:
+            if finding.message.key in ("run.timeout", "run.budget"):
+                raise
+            return finding.message.key in ("form.chosen_k", "form.scale")
+        return True
+
     @once
     def _base(self):
+        handled = set(filter(self._handles, sorted(FOLD_COUNTS)))
+        if handled and (others := FOLD_COUNTS - handled):
+            raise Finding("form.fold_count", name=self.name, works=min(handled), fails=min(others))
         return self._tracer(self._problem.data, {}, matrices=True)
 
     def _chosen(self):
