@@ -1,11 +1,10 @@
 from contextlib import suppress
-from itertools import combinations
 
 import numpy as np
 from otter.test_files import test_case
 
 from autograder.model.finding import Finding
-from autograder.probes.student import Student, agrees
+from autograder.probes.student import Student
 
 OK_FORMAT = False
 name = "q4.overlap"
@@ -40,10 +39,10 @@ def ignores_seed(student):
 
 def is_one_for_sets_too(student):
     """Then the mistake is in `jaccard` itself, and costs there."""
-    pairs = combinations(map(members, listed(student)), 2)
+    first, *others = map(members, listed(student))
     with suppress(Finding):
         own = student.function("jaccard")
-        return agrees(1, np.mean([own.number(a=set(a), b=set(b)) for a, b in pairs]))
+        return all(own.number(a=set(first), b=set(other)) == 1 for other in others)
     return False
 
 
