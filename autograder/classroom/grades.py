@@ -8,7 +8,7 @@ from datetime import datetime
 from autograder.model.assignment import Assignment
 from autograder.model.grade import Grade, Mark, Override, Person
 from autograder.model.policy import Policy
-from autograder.model.result import Result
+from autograder.model.result import Result, Status
 
 MISSING = "missing"  # the status of a student who handed in nothing
 BLANK = Mark("", 0)  # no answer needs no marking
@@ -70,7 +70,7 @@ def settle(
     status = str(result.status) if result else MISSING
     grade = Grade(person, status, out_of(assignment, policy), overrides=dict(overrides))
     holds: list[str] = []
-    if result and result.total is not None:
+    if result and result.status is Status.GRADED:
         grade, holds = _scored(grade, policy, result, marks)
         if own_codes and result.typed_code not in (None, *own_codes):
             holds.append("foreign_code")

@@ -7,14 +7,16 @@ import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
-TOKEN = re.compile(r"""\#.*|"[^"\n]*"|'[^'\n]*'|\.?[^\W\d]\w*|\d[\d.]*|\S""")
+TOKEN = re.compile(r"""\#.*|("[^"\n]*"|'[^'\n]*'|\.?[^\W\d]\w*|\d[\d.]*|\S)""")  # not comments
 KEPT_NAMES = frozenset([*keyword.kwlist, *dir(builtins)])
 STRETCH = 12  # tokens
+WEIGHTS = np.uint32(1_000_003) ** np.arange(STRETCH, dtype=np.uint32)  # of a rolling hash
 MAX_TOKENS = 20_000
 MIN_SHARED, MIN_SHARE = 60, 0.6
 MAX_PAIRS = 30
@@ -37,26 +39,26 @@ class Pair:
     lines: tuple[set[int], set[int]]
 
 
-def _shape(token: str) -> str:
+@lru_cache(10_000)
+def _shape(token: str) -> int:
     """Renaming variables or rewording texts does not hide a copy. Methods and classes stay."""
     is_variable = token[0].islower() or token[0] == "_" or token.startswith("X")
-    return "s" if token[0] in "'\"" else "v" if is_variable and token not in KEPT_NAMES else token
+    shape = "s" if token[0] in "'\"" else "v" if is_variable and token not in KEPT_NAMES else token
+    return zlib.crc32(shape.encode())
 
 
 def fingerprint(lines: Iterable[str], given: Collection[str] = ()) -> Fingerprint:
     """Lines that are in `given`, the template, do not count."""
-    tokens = [
-        (zlib.crc32(_shape(token).encode()), number)
-        for number, line in enumerate(lines)
-        if line.strip() not in given and not line.lstrip().startswith(("import ", "from "))
-        for token in TOKEN.findall(line)
-        if token[0] != "#"
-    ]
-    codes, numbers = np.array(tokens[:MAX_TOKENS], dtype=np.uint32).reshape(-1, 2).T
-    hashes = np.zeros(max(0, len(codes) - STRETCH + 1), dtype=np.uint32)
-    for offset in range(STRETCH):
-        hashes = hashes * np.uint32(1_000_003) + codes[offset : offset + len(hashes)]
-    return Fingerprint(hashes, numbers)
+    codes: list[int] = []
+    numbers: list[int] = []
+    for number, line in enumerate(map(str.strip, lines)):
+        if line not in given and not line.startswith(("import ", "from ")):
+            tokens = list(filter(None, TOKEN.findall(line)))
+            codes += map(_shape, tokens)
+            numbers += [number] * len(tokens)
+    kept = np.array(codes[:MAX_TOKENS], dtype=np.uint32)
+    hashes = np.correlate(kept, WEIGHTS) if len(kept) >= STRETCH else kept[:0]
+    return Fingerprint(hashes, np.array(numbers[:MAX_TOKENS], dtype=np.uint32))
 
 
 def similar_pairs(prints: Mapping[str, Fingerprint], expected: Fingerprint) -> list[Pair]:

@@ -47,7 +47,7 @@ class PartResult:
 
     @property
     def score(self) -> float:
-        return sum(check.score for check in self.checks)
+        return sum([check.points for check in self.checks if check.outcome is Outcome.PASSED])
 
     @property
     def attempted(self) -> bool:
