@@ -10,12 +10,13 @@ import numpy as np
 
 from autograder.probes.records import Value, ValueKind
 
-# How many items are kept at each depth: far more than any answer has.
-MAX_ITEMS = (2000, 200)
+# How many items are kept of one collection, and of nested ones: far more than any answer has.
+MAX_ITEMS, MAX_NESTED_ITEMS = 2000, 60_000
+MAX_DEPTH = 2
 MAX_TEXT = 200
 
 
-def plain(thing: Any, depth: int = 0) -> Value:
+def plain(thing: Any, depth: int = 0, room: int = MAX_ITEMS) -> Value:
     if type(thing).__module__.startswith("pandas") and hasattr(thing, "to_numpy"):
         thing = thing.to_numpy()
     if isinstance(thing, np.ndarray) and thing.ndim == 0:
@@ -46,6 +47,8 @@ def plain(thing: Any, depth: int = 0) -> Value:
         kind = "set"
     else:
         return Value("other")
-    if depth == len(MAX_ITEMS):
+    if depth == MAX_DEPTH:
         return Value("other")
-    return Value(kind, items=tuple(plain(x, depth + 1) for x in islice(thing, MAX_ITEMS[depth])))
+    items = list(islice(thing, room))
+    room = min(MAX_ITEMS, MAX_NESTED_ITEMS // max(1, len(items)))
+    return Value(kind, items=tuple(plain(item, depth + 1, room) for item in items))

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from autograder.model.finding import Finding
 from autograder.probes.datasets import Data
@@ -49,8 +49,8 @@ def source_columns(event: Event, data: Data) -> Rows:
         return np.full(event.width, -1)
 
     def standard_ranks(matrix: Matrix) -> Matrix:
-        ranks = rankdata(np.nan_to_num(matrix), axis=0)
-        ranks -= ranks.mean(axis=0)
+        ranks = pd.DataFrame(np.nan_to_num(matrix)).rank().to_numpy()
+        ranks = ranks - ranks.mean(axis=0)
         scaled: Matrix = ranks / np.linalg.norm(ranks, axis=0).clip(1e-9)
         return scaled
 
@@ -73,7 +73,7 @@ class Tracer:
     def __call__(self, data: Data, kwargs: dict[str, Any], **options: Any) -> Trace:
         call = Call(self.function.name, (data.X, data.y), kwargs, watch=True, **options)
         reply = self.function.send(call)
-        if not all(_is_sound(event, i, len(data.y)) for i, event in enumerate(reply.events)):
+        if not all(_is_sound(reply.events, i, len(data.y)) for i in range(len(reply.events))):
             raise Finding("run.crash", error="", place=None)
         # A split depends on the labels and the arguments, not on the values in `X`. So rows that
         # cannot be told by their values are those that stood in their place in an earlier call.
@@ -142,8 +142,13 @@ def _alike(one: Event, other: Event) -> bool:
     return (one.action, one.step, len(one.rows)) == (other.action, other.step, len(other.rows))
 
 
-def _is_sound(event: Event, index: int, n: int) -> bool:
+def _fits_a_classifier(event: Event) -> bool:
+    return event.action == "fit" and "classifier" in event.roles
+
+
+def _is_sound(events: list[Event], index: int, n: int) -> bool:
     """Student code can reach the recorder, so nothing in an event is taken on trust."""
+    event = events[index]
     size = len(event.rows)
     scored = event.width if event.action == "mutual_info" else size
     return (
@@ -151,6 +156,7 @@ def _is_sound(event: Event, index: int, n: int) -> bool:
         and bool(re.fullmatch(r"\w{1,40}", event.step))
         and -1 <= min(event.rows) <= max(event.rows) < n
         and all(link is None or 0 <= link < index for link in (event.parent, event.owner))
+        and (event.owner is None or _fits_a_classifier(events[event.owner]))
         and len(event.scores) in (0, scored)
         and len(event.matrix) in (0, size)
         and all(len(row) == event.width for row in event.matrix)

@@ -140,7 +140,8 @@ class Recorder:
         if id(estimator) in self._last_fit:
             event.owner = self._last_fit[id(estimator)][1]
         elif learned := _learned(estimator):  # a copy of a model fitted here
-            twins = (i for i, earlier in enumerate(self.events) if earlier.learned == learned)
+            alike = (i for i, earlier in enumerate(self.events) if earlier.learned == learned)
+            twins = (i for i in alike if "classifier" in self.events[i].roles)
             event.owner = next(twins, None)
         return result
 
