@@ -32,7 +32,7 @@ class _English(Formatter):
 
 # How a code name begins when it is read out: `one` as in English, `l1` and `fwer` letter by letter.
 SOUNDS_A_VOWEL = re.compile(
-    r"(?!one(_|hot))([aeiou]|[lmnrx](?![aeiouy])|f(?![aeiouylr])|[sy](?![a-z]))"
+    r"(?!one(_|hot))([aeiou]|[lmnrx](?![aeiouy])|f(?![aeiouylr])|s[bdfgrsvx]|[sy](?![a-z]))"
 )
 
 
