@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -70,17 +71,12 @@ def pages(lms, size):
     for n in range(size):
         User(lms, f"l{n}", "large").upload(light(WRITER, n), "hf.ipynb")
     all_scores(lms, "large", size)
-    saving = seconds(lambda: teacher.configure(**{"q1.points": 2}))
-    print(f"{size} students, saving settings: {saving:.1f} s")
-    paths = (
-        "",
-        teacher.page_of("l1"),
-        "marking/q1",
-        "report",
-        "report?similar",
-        "grades.csv",
-        "grades.xlsx",
-    )
+    saving = median(seconds(partial(teacher.configure, **{"q1.points": n})) for n in (1, 2, 3))
+    print(f"{size} students, saving settings that change every grade: {saving:.2f} s")
+    paths = [
+        "", teacher.page_of("l1"), "marking/q1", "settings", "regrade", "report", "report?similar",
+        "grades.csv", "grades.xlsx", "changes.csv", "notebook",
+    ]  # fmt: skip
     for path in paths:
         assert teacher.get(path).ok
         taken = median(seconds(teacher.get, path) for _ in range(3))

@@ -129,3 +129,9 @@ def test_student_text_stays_text_in_the_feedback(grader):
 )
 def test_a_beginners_error_gets_its_own_hint(grader, code, hint):
     assert hint in page(grader.grade(files(ipynb(SETUP, code))))
+
+
+def test_a_part_names_the_one_whose_mistake_it_shares(grader):
+    broken = "def select_and_evaluate(X, y, k=10, test_size=0.25, seed=42): return 1 / 0"
+    result = grader.grade(files(ipynb(SETUP, broken, ANSWERS["q2.summary"])))
+    assert "→ 2/a. " in page(result).partition('id="q2.summary"')[2].partition("</section>")[0]
