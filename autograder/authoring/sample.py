@@ -14,6 +14,7 @@ from autograder.model.work import Cell
 from autograder.report import notebook
 
 FILE = "sample-class.toml"
+LABEL = ".made-up"  # tells a demo's folder from a real class's
 
 
 class MadeUp(Settings):
@@ -64,6 +65,10 @@ class Writer:
 
 
 def write(assignment: Assignment, folder: Path) -> None:
-    writer = Writer(assignment)
-    for student in read_settings(_Class, assignment.reference / FILE).student:
+    writer, students = (
+        Writer(assignment),
+        read_settings(_Class, assignment.reference / FILE).student,
+    )
+    save(folder / LABEL, "")
+    for student in students:
         save(folder / student.file, writer.content(student))

@@ -43,9 +43,9 @@ def grade_all(
 
     from autograder.grading.grader import Grader  # slow to load, and a rerun needs none of it
 
-    def grade(hand_in: HandIn, basis: Basis) -> None:
+    def grade(hand_in: HandIn, basis: Basis) -> Record:
         result = grader.grade(hand_in.files(), hand_in.own_codes)
-        on_record(store.add(hand_in.student, basis, result))
+        return store.add(hand_in.student, basis, result)
 
     secrets = [store.folder.parent]
     with ThreadPoolExecutor(jobs) as pool, Grader(assignment, options, secrets) as grader:
@@ -55,7 +55,7 @@ def grade_all(
             for future in tqdm(
                 finished, total=len(pending), unit="file", smoothing=0.05, mininterval=pace
             ):
-                future.result()
+                on_record(future.result())
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
     return reused

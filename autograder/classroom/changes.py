@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from autograder.model.grade import Grade
+from autograder.model.grade import Grade, kind_of
 from autograder.model.message import Catalogue, Message
 
 
@@ -28,8 +28,10 @@ def reasons(old: Grade, new: Grade) -> Iterator[Message]:
         if not (override := new.overrides.get(item)):
             yield Message("why.withdrawn")
         elif override != old.overrides.get(item):
-            kind = "part" if "." in item else item
-            yield Message(f"why.override_of_{kind}", {"item": item} | vars(override))
+            yield Message(
+                f"why.override_of_{kind_of(item)}",
+                {"item": item, "value": override.value, "reason": override.reason},
+            )
     if old.status != new.status:
         yield Message(f"status.{new.status}")
         return

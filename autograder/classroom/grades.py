@@ -6,18 +6,12 @@ from dataclasses import replace
 from datetime import datetime
 
 from autograder.model.assignment import Assignment
-from autograder.model.grade import Grade, Mark, Override, Person
+from autograder.model.grade import DAYS_LATE, MISSING, TOTAL, Grade, Hold, Mark, Override, Person
 from autograder.model.policy import Policy
 from autograder.model.result import Result, Status
 
-MISSING = "missing"  # the status of a student who handed in nothing
 BLANK = Mark("", 0)  # no answer needs no marking
 DAY = 24 * 3600
-TOTAL, DAYS_LATE = "total", "days_late"  # what an override can set, besides a part
-
-
-def work_id(result: Result | None) -> str:
-    return result.work_id if result else MISSING
 
 
 def out_of(assignment: Assignment, policy: Policy) -> float:
@@ -64,34 +58,37 @@ def settle(
     result: Result | None,
     marks: Mapping[str, Mark],
     overrides: Mapping[str, Override],
-    doubt: str = "",
+    *,
+    work: str = "",  # its id as last seen, to tell whether the overrides are still for it
+    doubt: Hold | None = None,
     own_codes: tuple[str, ...] = (),
 ) -> Grade:
     status = str(result.status) if result else MISSING
     grade = Grade(person, status, out_of(assignment, policy), overrides=dict(overrides))
-    holds: list[str] = []
+    holds: list[Hold] = []
     if result and result.status is Status.GRADED:
         grade, holds = _scored(grade, policy, result, marks)
         if own_codes and result.typed_code not in (None, *own_codes):
-            holds.append("foreign_code")
-    if TOTAL in overrides:  # the instructor's last word
-        grade, holds = replace(grade, total=overrides[TOTAL].value, penalty=0), []
-    if result and any(o.work not in ("", result.work_id) for o in overrides.values()):
-        holds.append("work_changed")
-    if doubt and (result or TOTAL not in overrides):
+            holds.append(Hold.FOREIGN_CODE)
+    deciding = list(overrides.values()) if grade.parts else []
+    if total := overrides.get(TOTAL):  # the instructor's last word
+        grade, holds, deciding = replace(grade, total=total.value, penalty=0), [], [total]
+    if any(override.work != work for override in deciding):
+        holds.append(Hold.WORK_CHANGED)
+    if doubt and (result or not total):
         holds.append(doubt)
     on_scale = None
     if grade.total is not None and not holds:
         percent = round(grade.scaled(100), 6)
         on_scale = 1 + sum(percent >= least for least in policy.scale)
     if person.is_locked and grade.total is not None:
-        holds.append("locked")
+        holds.append(Hold.LOCKED)
     return replace(grade, holds=tuple(holds), on_scale=on_scale)
 
 
 def _scored(
     grade: Grade, policy: Policy, result: Result, marks: Mapping[str, Mark]
-) -> tuple[Grade, list[str]]:
+) -> tuple[Grade, list[Hold]]:
     overridden = {item: override.value for item, override in grade.overrides.items()}
     parts = {part.id: overridden.get(part.id, part.score) for part in result.parts}
     items = policy.explanations.items()
@@ -104,11 +101,11 @@ def _scored(
     unmarked = [mark for mark in counted.values() if mark.points is None]
     is_unrecorded = grade.person.has_handed_in is False and not grade.person.submitted_at
     reasons = {
-        "draft": grade.person.is_draft and policy.drafts == "hold",
-        "unmarked": any(mark.earlier_points is None for mark in unmarked),
-        "answer_changed": any(mark.earlier_points is not None for mark in unmarked),
-        "days_late": days is None,
-        "old_roster": late and is_unrecorded and DAYS_LATE not in overridden,
+        Hold.DRAFT: grade.person.is_draft and policy.drafts == "hold",
+        Hold.UNMARKED: any(mark.earlier_points is None for mark in unmarked),
+        Hold.ANSWER_CHANGED: any(mark.earlier_points is not None for mark in unmarked),
+        Hold.DAYS_LATE: days is None,
+        Hold.OLD_ROSTER: late and is_unrecorded and DAYS_LATE not in overridden,
     }
     total = max(0.0, round(raw - penalty, 2))
     scored = replace(

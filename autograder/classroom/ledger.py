@@ -8,19 +8,23 @@ from pydantic import TypeAdapter
 
 from autograder.classroom import changes
 from autograder.classroom.basis import Basis
-from autograder.classroom.store import FORMAT, read_stored
+from autograder.classroom.course import Course
 from autograder.intake.files import normal
 from autograder.model.errors import UserError
 from autograder.model.grade import Grade
 from autograder.model.message import Message
-from autograder.model.storage import save
+from autograder.model.policy import Policy
+from autograder.model.storage import read_stored, save
 from autograder.report import catalogues, tables
+
+FORMAT = 1
 
 
 @dataclass(frozen=True)
 class Standing:
     grade: Grade
     basis: Basis | None  # None where nothing was handed in
+    work: str  # its id as last seen, which a run without it or a fault of ours does not change
 
 
 @dataclass(frozen=True)
@@ -51,18 +55,23 @@ def _move(student: str, old: Standing, new: Standing) -> Move:
 
 
 class Ledger:
-    def __init__(self, out: Path, policy_file: Path | None) -> None:
+    def __init__(self, out: Path, course: Course) -> None:
         self._path, self._log = out / "records" / "ledger" / "grades.json", out / "changes.csv"
-        found = read_stored(self._path, CONTENTS)
+        found = read_stored(self._path, CONTENTS, FORMAT)
         if not found and self._path.exists():
             raise UserError(f"{self._path} is damaged; restore it, or move it away to start anew")
-        if found and found.policy_file and not policy_file:
+        if found and found.policy_file and not course.policy_file:
             raise UserError(
                 f"the grades in {out} follow --policy {found.policy_file}; give it again,"
                 " or an empty file to drop its penalties and marks"
             )
-        name = normal(policy_file.name) if policy_file else ""
+        file = course.policy_file
+        name = normal(file.name) if file and course.policy != Policy() else ""
         self._contents = replace(found or _Contents({}, []), policy_file=name)
+
+    def work_of(self, student: str) -> str | None:
+        standing = self._contents.standings.get(student)
+        return standing.work if standing else None
 
     def enter(self, standings: dict[str, Standing]) -> list[Move]:
         earlier = self._contents.standings

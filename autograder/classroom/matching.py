@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from autograder.intake.handins import HandIn
 from autograder.lms.roster import Roster
-from autograder.model.grade import Person
+from autograder.model.grade import Hold, Person
 from autograder.model.variant import tidy
 
 
@@ -16,7 +16,7 @@ class Entry:
     student: str
     person: Person
     hand_in: HandIn | None
-    doubt: str = ""  # `unmatched` or `ambiguous`
+    doubt: Hold | None = None
     candidates: tuple[str, ...] = ()
     own_codes: tuple[str, ...] = ()  # of everyone whose work it is
     team: str = ""
@@ -50,18 +50,17 @@ def entries(hand_ins: list[HandIn], roster: Roster | None) -> list[Entry]:
     for hand_in, match in matches:
         if match.people and match.is_certain and all(claims[p.id] == 1 for p in match.people):
             codes = tuple(sorted(tidy(person.code) for person in match.people if person.code))
-            team = hand_in.name if len(match.people) > 1 else ""
             for person in match.people:
                 student = person.id if hand_in.source else hand_in.student
                 flagged = replace(person, is_late=hand_in.is_late)
-                matched.append(Entry(student, flagged, hand_in, own_codes=codes, team=team))
+                matched.append(Entry(student, flagged, hand_in, own_codes=codes, team=match.team))
                 served.add(person.id)
         else:
             candidates = tuple(f"{p.name} ({p.code or p.id})" for p in match.people)
-            doubt = "ambiguous" if candidates else "unmatched"
+            doubt = Hold.AMBIGUOUS if candidates else Hold.UNMATCHED
             doubtful.append(Entry(hand_in.student, _stranger(hand_in), hand_in, doubt, candidates))
     absent = [
-        Entry(person.id, person, None, "ambiguous" if claims[person.id] else "")
+        Entry(person.id, person, None, Hold.AMBIGUOUS if claims[person.id] else None)
         for person in roster.people
         if person.id not in served
     ]

@@ -5,28 +5,25 @@ from collections.abc import Iterator, Mapping
 from autograder.classroom import grades
 from autograder.classroom.marks import Marks
 from autograder.classroom.matching import Entry
-from autograder.model.grade import Grade
+from autograder.model.grade import DAYS_LATE, TOTAL, Grade, Hold
 from autograder.model.notice import Notice
 from autograder.model.policy import Policy
 from autograder.model.result import Result
 
 ORDER = (
-    "grader_error", "unmatched", "ambiguous", "foreign_code", "unreadable", "old_roster",
-    "old_export", "work_changed", "answer_changed", "unmarked", "unchecked_code", "days_late",
-    "idle_override", "stray_marks", "stray_extension", "no_time", "draft", "locked", "missing",
-    "several_files", "replaces",
+    "grader_error", "unreadable", "old_export", *Hold, "unchecked_code", "idle_override",
+    "stray_marks", "stray_extension", "no_time", "missing", "several_files", "replaces",
 )  # fmt: skip
 
 
 def of_student(entry: Entry, grade: Grade, result: Result | None) -> Iterator[Notice]:
-    student = entry.student
+    student, typed = entry.student, f'"{result.typed_code}"' if result else ""
     for hold in grade.holds:
-        details = {entry.doubt: ", ".join(entry.candidates)}
-        details["foreign_code"] = f'"{result.typed_code if result else ""}"'
+        details = {entry.doubt: ", ".join(entry.candidates), Hold.FOREIGN_CODE: typed}
         yield Notice(hold, student, details.get(hold, ""))
     if result and result.typed_code is not None and not entry.own_codes and not entry.doubt:
-        yield Notice("unchecked_code", student, f'"{result.typed_code}"')
-    if grades.TOTAL in grade.overrides:
+        yield Notice("unchecked_code", student, typed)
+    if TOTAL in grade.overrides:
         return
     if grade.overrides and not grade.parts:
         yield Notice("idle_override", student, ", ".join(grade.overrides))
@@ -54,11 +51,11 @@ def of_class(
     stray = (marked - {e.author for e in entries}) | (overridden - {e.key for e in entries})
     yield from (Notice("stray_marks", student) for student in sorted(stray))
     for student, item in marks.unfilled:
-        if item != grades.DAYS_LATE:  # Vidra asks for those itself
+        if item != DAYS_LATE:  # Vidra asks for those itself
             yield Notice("idle_override", student, item)
     for student, grade in settled.items():
-        is_untimed = not grade.person.submitted_at and grades.DAYS_LATE not in grade.overrides
-        is_unflagged = grade.person.is_late is None and "old_roster" not in grade.holds
+        is_untimed = not grade.person.submitted_at and DAYS_LATE not in grade.overrides
+        is_unflagged = grade.person.is_late is None and Hold.OLD_ROSTER not in grade.holds
         if policy.late and grade.parts and is_untimed and is_unflagged:
             yield Notice("no_time", student)
 

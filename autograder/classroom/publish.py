@@ -14,7 +14,7 @@ from autograder.classroom.store import Record, Store
 from autograder.classroom.uploads import Parcel
 from autograder.intake.handins import file_name
 from autograder.model.errors import UserError
-from autograder.model.grade import Grade
+from autograder.model.grade import DAYS_LATE, MISSING, Grade, Hold
 from autograder.model.notice import Notice
 from autograder.model.result import NOTHING, Result
 from autograder.model.storage import save
@@ -43,7 +43,6 @@ class Publisher:
         self._notices: list[Notice] = []
 
     def publish(self, entries: list[Entry]) -> Publication:
-        self._marks.require_right_names(entries)
         students = {entry.key: entry.student for entry in entries}
         for entry in sorted(entries, key=lambda e: (folded(e.person.name), e.student)):
             self._add(entry, students.keys())
@@ -56,7 +55,7 @@ class Publisher:
         moves = [
             replace(m, student=students[m.student]) for m in self._ledger.enter(self._standings)
         ]
-        self._marks.save({entry.key: entry.person.name for entry in entries})
+        self._marks.save()
         return Publication(settled, noticed, moves, upload.steps)
 
     def _record(self, entry: Entry) -> Record | None:
@@ -69,26 +68,41 @@ class Publisher:
     def _add(self, entry: Entry, keys: Set[str]) -> None:
         record = self._record(entry)
         result = record.result if record else None
-        grade = self._settle(entry, result, keys)
+        work = self._work(entry, result)
+        grade = self._settle(entry, result, work, keys)
         self._write_pages(entry, result, grade)
         self._rows[entry.student] = overview.Row.of(grade, result, file_name(entry.student))
-        self._standings[entry.key] = Standing(grade, record.basis if record else None)
+        self._standings[entry.key] = Standing(grade, record.basis if record else None, work)
         self._notices += notices.of_student(entry, grade, result)
         if record and record.result.code:
             self._comparison.add(entry.student, record.result.code_lines, work=record.student)
 
-    def _settle(self, entry: Entry, result: Result | None, keys: Set[str]) -> Grade:
-        marks, course, person = self._marks, self._course, entry.person
+    def _work(self, entry: Entry, result: Result | None) -> str:
+        if result and not result.fault:
+            return result.work_id
+        last = self._ledger.work_of(entry.key) or MISSING
+        return "unseen" if last == MISSING and (result or entry.person.has_handed_in) else last
+
+    def _settle(self, entry: Entry, result: Result | None, work: str, keys: Set[str]) -> Grade:
+        marks, course = self._marks, self._course
         marks.adopt(entry.key, {alias for alias in entry.aliases if alias not in keys})
-        marks.stamp(entry.key, grades.work_id(result))
+        # The instructor entered a new override before this run, so for what the last one showed.
+        marks.stamp(entry.key, self._ledger.work_of(entry.key) or work)
         if result and result.parts:
             marks.follow(entry.author, result.explanations)
-        entered = marks.explanations[entry.author], marks.overrides[entry.key]
         grade = grades.settle(
-            course.assignment, course.policy, person, result, *entered, entry.doubt, entry.own_codes
+            course.assignment,
+            course.policy,
+            entry.person,
+            result,
+            marks.explanations[entry.author],
+            marks.overrides[entry.key],
+            work=work,
+            doubt=entry.doubt,
+            own_codes=entry.own_codes,
         )
-        if "days_late" in grade.holds:
-            marks.ask_days_late(entry.key)
+        if Hold.DAYS_LATE in grade.holds:
+            marks.unfilled.setdefault((entry.key, DAYS_LATE), course.student_words.text("sum.late"))
         return grade
 
     def _write_pages(self, entry: Entry, result: Result | None, grade: Grade) -> None:

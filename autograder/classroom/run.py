@@ -76,10 +76,10 @@ def grade_class(
 
         stack.enter_context(_locked(out))
         # All three are opened first, so that a slip in one shows before an hour of grading.
-        store, ledger = Store(out, assignment.name), Ledger(out, course.policy_file)
-        marks = Marks(out, assignment, course.policy)
+        store, ledger = Store(out, assignment.name), Ledger(out, course)
+        marks = Marks(out, course, entries)
         reused = grade_all(assignment, hand_ins, store, options, jobs, save_results)
-        if marks.is_stale():
-            marks = Marks(out, assignment, course.policy)
+        if marks.workbook.is_stale():
+            marks = Marks(out, course, entries)
         publication = Publisher(course, out, store, marks, ledger).publish(entries)
         return Run(publication, reused, store.count_others(authors))

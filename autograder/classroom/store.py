@@ -4,20 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import TypeAdapter
-from pydantic_core import from_json
 
 from autograder.classroom.basis import Basis
 from autograder.intake.handins import file_name
 from autograder.model.errors import UserError
 from autograder.model.result import Result, Status
-from autograder.model.storage import save
+from autograder.model.storage import read_stored, save
 
 FORMAT = 1
-
-Stored = TypeVar("Stored")
 
 
 @dataclass(frozen=True)
@@ -33,17 +29,6 @@ class Record:
 RECORD = TypeAdapter(Record)
 
 
-def read_stored(path: Path, kind: TypeAdapter[Stored]) -> Stored | None:
-    """None if the file is missing or damaged."""
-    try:
-        data = from_json(path.read_bytes())
-        if isinstance(data, dict) and data.get("format", FORMAT) != FORMAT:
-            raise UserError(f"{path} was written by a newer Vidra; upgrade to open it")
-        return kind.validate_python(data)
-    except (FileNotFoundError, ValueError):
-        return None
-
-
 class Store:
     def __init__(self, out: Path, assignment: str) -> None:
         self.folder, self._assignment = out / "records", assignment
@@ -55,7 +40,7 @@ class Store:
         return self.folder / f"{file_name(student)}.json"
 
     def _read(self, path: Path) -> Record | None:
-        record = read_stored(path, RECORD)
+        record = read_stored(path, RECORD, FORMAT)
         if record and record.assignment != self._assignment:
             raise UserError(f"{self.folder.parent} holds {record.assignment}; use another --out")
         return record

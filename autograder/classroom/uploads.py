@@ -5,7 +5,7 @@ from pathlib import Path
 from autograder.classroom.matching import Entry
 from autograder.lms import canvas_export, moodle_export
 from autograder.lms.roster import Letter, Roster, Upload, Verdict
-from autograder.model.grade import Grade
+from autograder.model.grade import Grade, Hold
 from autograder.model.result import Status
 from autograder.model.storage import save
 from autograder.report.feedback import Feedback
@@ -36,7 +36,7 @@ class Parcel:
             return
         self._source = self._source or hand_in.source
         # Canvas knows an anonymous student even where we cannot.
-        is_told |= hand_in.number.startswith("anon_") and grade.holds == ("unmatched",)
+        is_told |= hand_in.number.startswith("anon_") and grade.holds == (Hold.UNMATCHED,)
         letter = None
         if hand_in.student not in self._letters:
             text = feedback.text(grade) if hand_in.source == canvas_export.SOURCE else ""

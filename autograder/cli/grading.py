@@ -86,8 +86,8 @@ def demo(context: click.Context, name: str, out: Path) -> None:
     from autograder.sandbox import host
 
     folder = out / "submissions"
-    if (out / "records").exists() and not folder.exists():
-        raise UserError(f"{out} holds the grades of a real class; use another --out")
+    if ((out / "records").exists() or folder.exists()) and not (folder / sample.LABEL).exists():
+        raise UserError(f"{out} holds the work of a real class; use another --out")
     sample.write(assignment.load(name), folder)
     command = "vidra", "grade", name, str(folder), "--out", str(out)
     say(f"A made-up class is in {folder}. Running: {shlex.join(command)}")

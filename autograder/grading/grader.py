@@ -71,6 +71,7 @@ class Grader:
             Status.GRADED,
             parts,
             file=work.file,
+            digest=work.digest,
             is_script=work.is_script,
             passed_over=work.passed_over,
             code=work.code,

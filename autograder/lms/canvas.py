@@ -4,12 +4,12 @@ import re
 
 from autograder.intake.handins import HandIn
 from autograder.lms import canvas_export
-from autograder.lms.roster import HEADER_SEARCH, Match, Roster, Upload, Verdict, cell, replacing
-from autograder.lms.sheets import Table, column, number
+from autograder.lms.roster import Match, Roster, Upload, Verdict, cell, replacing
+from autograder.lms.sheets import HEADER_SEARCH, Table, column
 from autograder.model.assignment import Assignment
 from autograder.model.errors import UserError
 from autograder.model.grade import Person
-from autograder.model.text import folded
+from autograder.model.text import folded, number
 from autograder.report import catalogues
 from autograder.report.tables import as_text, raw_csv
 

@@ -9,11 +9,11 @@ from zoneinfo import ZoneInfo
 
 from autograder.intake.handins import HandIn
 from autograder.lms import dates, moodle_export
-from autograder.lms.roster import HEADER_SEARCH, Match, Roster, Upload, Verdict, cell, replacing
-from autograder.lms.sheets import Table, column, number
+from autograder.lms.roster import Match, Roster, Upload, Verdict, cell, replacing
+from autograder.lms.sheets import HEADER_SEARCH, Table, column
 from autograder.model.errors import UserError
 from autograder.model.grade import Person
-from autograder.model.text import folded
+from autograder.model.text import folded, number
 from autograder.report.tables import as_text, raw_csv
 
 HEADERS = {
@@ -116,7 +116,7 @@ class Worksheet(Roster):
         if team := self._teams.get(folded(hand_in.name) or "none"):
             # The "default group" is everyone without a group: they need not have worked together.
             is_one_team = hand_in.number and len({self._of(p, "group") for p in team}) == 1
-            return Match(team, is_certain=bool(is_one_team) or len(team) == 1)
+            return Match(team, team=hand_in.name) if is_one_team else Match(team, len(team) == 1)
         person = self._by_id.get(hand_in.number)
         if not person:
             return Match([])

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from autograder.intake.handins import HandIn
-from autograder.lms.sheets import Table, column
+from autograder.lms.sheets import HEADER_SEARCH, Table, column
 from autograder.model.errors import UserError
 from autograder.model.grade import Grade, Person
 from autograder.model.notice import Notice
@@ -29,7 +29,6 @@ NAME_HEADERS = (
     "Student",
 )
 NAME_PARTS = (("Vezetéknév", "Last name", "Surname"), ("Keresztnév", "Utónév", "First name"))
-HEADER_SEARCH = 30
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,7 @@ class Match:
 
     people: list[Person]
     is_certain: bool = True
+    team: str = ""
 
 
 @dataclass

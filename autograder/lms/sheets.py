@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 import unicodedata
 import zipfile
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from autograder.model.text import decode, folded
 
 MAX_BYTES = 50 * 2**20
 MAX_ROWS = 100_000
+HEADER_SEARCH = 30  # rows, for a title above the header
 SEPARATORS = ",;\t|"
 
 
@@ -40,14 +40,6 @@ class Table:
 def column(header: list[str], *names: str) -> int | None:
     found = [folded(cell) for cell in header]
     return next((found.index(folded(name)) for name in names if folded(name) in found), None)
-
-
-def number(text: str) -> float | None:
-    """With a decimal point or comma, after any thousands separators."""
-    match = re.fullmatch(r"(-?[\d.,]*?)(?:[.,](\d+))?([eE][+-]?\d\d?)?", "".join(text.split()))
-    if not match or not re.search(r"\d", match[1] + (match[2] or "")):
-        return None
-    return float(f"{re.sub('[.,]', '', match[1])}.{match[2] or 0}{match[3] or ''}")
 
 
 def worksheets(path: Path) -> dict[str, Table]:
@@ -96,4 +88,4 @@ def readings(path: Path) -> list[Table]:
         lines = io.StringIO(text, newline="")
         rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
         tables.append(_table(path, rows, separator))
-    return sorted(tables, key=lambda table: -max(map(len, table.rows[:30]), default=0))
+    return sorted(tables, key=lambda table: -max(map(len, table.rows[:HEADER_SEARCH]), default=0))

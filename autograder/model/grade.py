@@ -2,6 +2,25 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import StrEnum
+
+MISSING = "missing"  # the status, and the work, of a student who handed in nothing
+TOTAL, DAYS_LATE = "total", "days_late"  # what an override can set, besides a part
+
+
+class Hold(StrEnum):
+    """Why a grade must not be uploaded yet."""
+
+    UNMATCHED = "unmatched"
+    AMBIGUOUS = "ambiguous"
+    FOREIGN_CODE = "foreign_code"
+    OLD_ROSTER = "old_roster"
+    WORK_CHANGED = "work_changed"
+    ANSWER_CHANGED = "answer_changed"
+    UNMARKED = "unmarked"
+    DAYS_LATE = "days_late"
+    DRAFT = "draft"
+    LOCKED = "locked"
 
 
 @dataclass(frozen=True)
@@ -33,7 +52,11 @@ class Mark:
 class Override:
     value: float
     reason: str
-    work: str = field(default="", compare=False)  # the `Result.work_id` that it was given for
+    work: str = ""  # the `Result.work_id` that it was given for
+
+
+def kind_of(item: str) -> str:
+    return item if item in (TOTAL, DAYS_LATE) else "part"
 
 
 @dataclass(frozen=True)
@@ -47,7 +70,7 @@ class Grade:
     days_late: float = 0
     penalty: float = 0
     total: float | None = None
-    holds: tuple[str, ...] = ()  # why it must not be uploaded yet
+    holds: tuple[Hold, ...] = ()
     on_scale: int | None = None  # 1 to 5
 
     @property

@@ -1,6 +1,5 @@
 """One submission's verdict, before any course policy."""
 
-import hashlib
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -60,6 +59,7 @@ class Result:
     parts: tuple[PartResult, ...] = ()
     cause: Message | None = None  # why nothing could be graded
     file: str = ""
+    digest: str = ""
     is_script: bool = False
     passed_over: tuple[str, ...] = ()
     code: tuple[str, ...] = ()  # by cell, for quoting; empty for a text cell
@@ -85,11 +85,8 @@ class Result:
 
     @property
     def work_id(self) -> str:
-        """Changes when the student's code or text does, and not when the tests do."""
-        if not self.parts:
-            return self.status
-        written = "\n".join([*self.code, *self.explanations.values()])
-        return "#" + hashlib.sha256(written.encode(errors="replace")).hexdigest()[:8]
+        """Changes when the student's work does, and not when the tests do."""
+        return f"#{self.digest[:8]}" if self.digest else self.status
 
     @property
     def code_lines(self) -> list[str]:

@@ -1,10 +1,18 @@
-"""Writing files so that a crash or a full disk leaves the old content, never half of the new."""
+"""Files that are kept. A crash or a full disk leaves the old content, never half of the new."""
 
 import io
 import os
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeVar
+
+from pydantic import TypeAdapter
+from pydantic_core import from_json
+
+from autograder.model.errors import UserError
+
+Stored = TypeVar("Stored")
 
 
 def save(path: Path, content: str | bytes, *, durable: bool = False) -> None:
@@ -24,6 +32,17 @@ def save(path: Path, content: str | bytes, *, durable: bool = False) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def read_stored(path: Path, kind: TypeAdapter[Stored], version: int) -> Stored | None:
+    """None if the file is missing or damaged."""
+    try:
+        data = from_json(path.read_bytes())
+        if isinstance(data, dict) and data.get("format", version) != version:
+            raise UserError(f"{path} was written by a newer Vidra; upgrade to open it")
+        return kind.validate_python(data)
+    except (FileNotFoundError, ValueError):
+        return None
 
 
 def zipped(files: Iterable[tuple[str, str | bytes]]) -> bytes:

@@ -20,3 +20,11 @@ def read_text(path: Path) -> str:
 def folded(text: str) -> str:
     """Lower-case letters and digits without accents, for comparing headers and names."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text.casefold()))
+
+
+def number(text: str) -> float | None:
+    """With a decimal point or comma, after any thousands separators."""
+    match = re.fullmatch(r"(-?[\d.,]*?)(?:[.,](\d+))?([eE][+-]?\d\d?)?", "".join(text.split()))
+    if not match or not re.search(r"\d", match[1] + (match[2] or "")):
+        return None
+    return float(f"{re.sub('[.,]', '', match[1])}.{match[2] or 0}{match[3] or ''}")

@@ -1,5 +1,6 @@
 """A submission as the grader reads it."""
 
+import hashlib
 import re
 from dataclasses import dataclass, field
 
@@ -19,6 +20,14 @@ class Work:
     # What lay beside the file in a zip or folder: the student's own modules and data.
     companions: dict[str, bytes] = field(default_factory=dict)
     passed_over: tuple[str, ...] = ()  # other notebooks and scripts that hold answers
+
+    @property
+    def digest(self) -> str:
+        """Of what the student wrote. Running the notebook again or renaming it changes nothing."""
+        whole = hashlib.sha256("\n".join(cell.source for cell in self.cells).encode())
+        for name in sorted(name for name in self.companions if name.endswith(".py")):
+            whole.update(self.companions[name])
+        return whole.hexdigest()
 
     @property
     def code(self) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from autograder.model.assignment import Assignment
-from autograder.model.grade import Grade
+from autograder.model.grade import Grade, Hold, kind_of
 from autograder.model.message import Catalogue, Message
 from autograder.model.result import Outcome, PartResult, Result
 from autograder.report import pages
@@ -30,6 +30,11 @@ class Note:
         return "\n".join(filter(None, (text, where, hint, self.reading)))
 
 
+def item_title(item: str, words: Catalogue) -> str:
+    """Of what an override sets."""
+    return words.text(f"part.{item}" if kind_of(item) == "part" else f"sum.{item}")
+
+
 class Feedback:
     def __init__(self, assignment: Assignment, words: Catalogue, result: Result) -> None:
         self._assignment, self._words, self._result = assignment, words, result
@@ -52,7 +57,7 @@ class Feedback:
         lines = [str(self.note(result.cause))] if result.cause else []
         if result.total is not None:
             lines.append(say("sum.automatic", score=result.total, points=self._assignment.points))
-        if "foreign_code" in grade.holds:
+        if Hold.FOREIGN_CODE in grade.holds:
             lines.append(say("sum.foreign_code", typed=result.typed_code or "–"))
         for exercise, mark in grade.marks.items():
             title = say(f"exercise.{exercise}")
@@ -62,7 +67,7 @@ class Feedback:
         if grade.penalty:
             lines.append(say("sum.penalty", days=grade.days_late, score=grade.penalty))
         for item, override in grade.overrides.items():
-            title = say(f"part.{item}" if "." in item else f"sum.{item}")
+            title = item_title(item, self._words)
             lines.append(
                 say("sum.override", title=title, score=override.value, reason=override.reason)
             )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from autograder.classroom import grades
-from autograder.model.grade import Grade, Mark
+from autograder.model.grade import MISSING, Grade, Mark
 from autograder.model.result import PartResult, Result
 from autograder.web.models import MARKS, OVERRIDES, RESULT, Attempt, Standing
 
@@ -59,6 +59,11 @@ def _counted(standing: Standing, attempts: list[Graded]) -> Graded | None:
     return attempts[-1] if attempts else None
 
 
+def work_id(standing: Standing) -> str:
+    counted = _counted(standing, graded(standing))
+    return counted.result.work_id if counted else MISSING
+
+
 def derive(
     standing: Standing, *, proposed: bool = False
 ) -> tuple[Grade, Graded | None, dict[str, Mark]]:
@@ -75,6 +80,7 @@ def derive(
         counted.result if counted else None,
         marks,
         OVERRIDES.validate_python(standing.overrides),
+        work=counted.result.work_id if counted else MISSING,
         own_codes=(member.variant_code,),
     )
     return grade, counted, marks

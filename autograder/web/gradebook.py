@@ -9,13 +9,23 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from autograder.classroom import changes, grades
-from autograder.model.grade import Grade
+from autograder.model.grade import MISSING, Grade, Override
 from autograder.model.message import Message
 from autograder.model.result import NOTHING
 from autograder.model.text import folded
 from autograder.report.feedback import Feedback
 from autograder.web import attempts
-from autograder.web.models import GRADE, MARKS, RESULT, WHY, Activity, Change, Member, Standing
+from autograder.web.models import (
+    GRADE,
+    MARKS,
+    OVERRIDES,
+    RESULT,
+    WHY,
+    Activity,
+    Change,
+    Member,
+    Standing,
+)
 
 
 @contextmanager
@@ -66,7 +76,7 @@ def _outbox(standing: Standing, grade: Grade, counted: attempts.Graded | None) -
         return {"score": None, "is_unsent": False, "send_error": ""}
     activity, language = standing.activity, standing.member.language
     result = counted.result if counted else NOTHING
-    feedback = Feedback(activity.assignment(language), activity.words(language), result)
+    feedback = Feedback(activity.assignment(language), activity.feedback_words(language), result)
     score = {
         "given": grade.total,
         "maximum": grade.out_of,
@@ -74,6 +84,25 @@ def _outbox(standing: Standing, grade: Grade, counted: attempts.Graded | None) -
         "at": counted.attempt.submitted_at.isoformat() if counted else None,
     }
     return {"score": score, "is_unsent": standing.is_unsent or score != standing.score}
+
+
+def override(standing: Standing, item: str, value: float | None, reason: str, by: str) -> None:
+    """For the attempt that counts now. No value withdraws it."""
+    overrides = OVERRIDES.validate_python(standing.overrides)
+    overrides.pop(item, None)
+    if value is not None:
+        overrides[item] = Override(value, reason, attempts.work_id(standing))
+    standing.overrides = OVERRIDES.dump_python(overrides, mode="json")
+    standing.save(update_fields=["overrides"])
+    settle(standing, Message("why.note", {"text": reason}) if value is None else None, by)
+
+
+def mark(standing: Standing, exercise: str, points: float, comment: str, by: str) -> None:
+    marks = MARKS.validate_python(standing.marks)
+    marks[exercise] = replace(marks[exercise], points=points, comment=comment)
+    standing.marks = MARKS.dump_python(marks, mode="json")
+    standing.save(update_fields=["marks"])
+    settle(standing, Message("why.marking"), by)
 
 
 def class_list(activity: Activity) -> list[tuple[Member, Standing | None, Grade]]:
@@ -84,5 +113,5 @@ def class_list(activity: Activity) -> list[tuple[Member, Standing | None, Grade]
     for member in Member.objects.filter(course=activity.course_id, is_instructor=False):
         standing = standings.get(member.pk)
         grade = standing.settled if standing else None
-        rows.append((member, standing, grade or Grade(member.person(), grades.MISSING, out_of)))
+        rows.append((member, standing, grade or Grade(member.person(), MISSING, out_of)))
     return sorted(rows, key=lambda row: folded(row[0].name))

@@ -148,8 +148,8 @@ class Activity(models.Model):
         """In this language, if it has it."""
         return _load(self.assignment_name, language, self.policy.variants)
 
-    def words(self, language: str) -> Catalogue:
-        """Of its feedback, in the language of `assignment`."""
+    def feedback_words(self, language: str) -> Catalogue:
+        """In the language of `assignment`, which may not be that of the pages."""
         return _words(self.assignment_name, language)
 
 

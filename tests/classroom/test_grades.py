@@ -81,6 +81,12 @@ def test_more_points_never_give_a_lower_grade(one, other):
     assert 1 <= settle(min(one, other)).on_scale <= settle(max(one, other)).on_scale <= 5
 
 
+def test_a_new_total_outweighs_an_outdated_override_of_a_part():
+    outdated = {"q2.function": Override(10, "appeal", work="#earlier")}
+    assert settle(5, overrides=outdated).holds == ("work_changed",)
+    assert settle(5, overrides=outdated | {"total": Override(9, "final")}).is_final
+
+
 def test_a_part_is_overridden_before_the_penalty_and_the_total_after_it():
     late = timedelta(hours=1)
     assert settle(5, late, overrides={"q2.function": Override(10, "appeal")}).total == 9

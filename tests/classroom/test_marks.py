@@ -152,3 +152,20 @@ def test_a_teams_answer_is_marked_once(tmp_path):
     edit_marks(out, lambda book: book["Explanations"].cell(2, 7, 14))
     assert "not in this run" not in grade(*arguments)
     assert uploaded(out) == ["2.00", "2.00"]
+
+
+def test_a_zero_for_missing_work_is_never_uploaded_once_work_exists(tmp_path):
+    def run(*students, handed_in):
+        absent = {"status": "No submission", "submitted": "-"}
+        people = {n: {"name": f"M{n}"} | ({} if n in handed_in else absent) for n in (1, 2)}
+        work = [(f"M{n}_{n}_assignsubmission_file/hf.py", TEN) for n in students]
+        folder_of(tmp_path, {"e.zip": zipped(work), "w.csv": worksheet(people)})
+        grade(tmp_path / "e.zip", out, "--roster", tmp_path / "w.csv")
+        return uploaded(out)[1]
+
+    out = tmp_path / "out"
+    run(1, handed_in=[1])
+    edit_marks(out, lambda book: book["Overrides"].append([2, "M2", "total", 0, "Nem adta be."]))
+    assert run(1, handed_in=[1, 2]) == run(1, 2, handed_in=[1, 2]) == run(1, handed_in=[1]) == ""
+    edit_marks(out, lambda book: book["Overrides"].cell(2, 6, ""))
+    assert run(1, handed_in=[1, 2]) == run(1, 2, handed_in=[1, 2]) == "0.00"

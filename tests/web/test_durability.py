@@ -1,6 +1,7 @@
 """A receipt holds, whatever is killed."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 import requests
 
-from tests.helpers import SIX, TEN, wait_until
+from tests.helpers import SIX, TEN, explained, wait_until
 from tests.web.service import Service, User, free_port
 
 POSTGRESQL = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
@@ -49,6 +50,13 @@ def test_two_workers_on_postgresql_and_one_killed_in_mid_job(tmp_path, database)
         teacher = User(lms, "tanar", "course", "Instructor")
         assert teacher.get("changes.csv").text.count("attempt 1") == 4
         assert all(teacher.get(path).ok for path in ("report?similar", "regrade", "grades.xlsx"))
+
+        teacher.configure(**{"q1.points": 5})
+        students[0].graded(explained(TEN, "Mert."))
+        answer = re.search(r'name="answer" value="(\w+)', teacher.get("marking/q1").text)[1]
+        teacher.post("marking/q1", {"answer": answer, "points": 4})
+        wait_until(lambda: lms.given("course", "s0")[-1] == 14)
+        assert teacher.get("grades.csv").text.count(",10,105,") == 3
 
 
 def test_a_killed_server_and_a_lost_queue_lose_no_upload(tmp_path):

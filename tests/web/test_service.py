@@ -337,3 +337,5 @@ def test_an_explained_attempt_can_be_the_best_and_a_held_score_is_not_sent(
     answer = re.search(r'name="answer" value="(\w+)', teacher.get("marking/q1").text)[1]
     teacher.post("marking/q1", {"answer": answer, "points": 15})
     wait_until(lambda: lms.given(course, "anna") == [21])
+    anna.graded(explained("q1_reason = 1", "Mégsem."))
+    assert "Mégsem." in (page := anna.get().text) and "nem találtunk választ" not in page

@@ -6,9 +6,9 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from autograder.classroom import changes, grades
-from autograder.lms.sheets import number
-from autograder.model.message import Message
-from autograder.web import attempts, gradebook
+from autograder.model.text import number
+from autograder.report.feedback import item_title
+from autograder.web import gradebook
 from autograder.web.lti import services
 from autograder.web.models import WHY, Activity, Attempt, Change, Member, Standing
 from autograder.web.views import student
@@ -37,14 +37,7 @@ def _override(visit: Visit, member: Member, most: dict[str, float]) -> str:
     if not is_valid or not reason:
         return visit.words.text("web.bad_override", most=most.get(item, 0))
     with gradebook.locked(visit.activity, member) as standing:
-        counted = attempts.derive(standing)[1]
-        work = grades.work_id(counted.result if counted else None)
-        standing.overrides[item] = {"value": value, "reason": reason, "work": work}
-        if value is None:
-            del standing.overrides[item]
-        standing.save(update_fields=["overrides"])
-        cause = None if typed else Message("why.note", {"text": reason})
-        gradebook.settle(standing, cause, visit.member.name)
+        gradebook.override(standing, item, value, reason, visit.member.name)
     return ""
 
 
@@ -60,7 +53,7 @@ def one_student(visit: Visit, member: int) -> HttpResponse:
         422 if problem else 200,
         **student.work_of(visit, found, is_open=True),
         student=found,
-        items=most,
+        items={item: item_title(item, visit.words) for item in most},
         history=[(c, changes.in_words(WHY.validate_python(c.why), visit.words)) for c in history],
         problem=problem,
     )

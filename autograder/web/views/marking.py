@@ -5,9 +5,8 @@ import hashlib
 from django.http import Http404, HttpResponse
 
 from autograder.classroom import grades
-from autograder.lms.sheets import number
 from autograder.model.grade import Mark
-from autograder.model.message import Message
+from autograder.model.text import number
 from autograder.web import gradebook
 from autograder.web.views.common import Visit, page_for
 
@@ -35,9 +34,7 @@ def _enter(visit: Visit, exercise: str, most: float) -> HttpResponse:
         if points is None or not 0 <= points <= most or not group:
             return HttpResponse(visit.words.text("web.bad_mark", most=most), plain_text, 422)
         for standing in gradebook.lock_all(activity.standings.filter(pk__in=group)):
-            standing.marks[exercise].update(points=points, comment=visit.typed("comment"))
-            standing.save(update_fields=["marks"])
-            gradebook.settle(standing, Message("why.marking"), visit.member.name)
+            gradebook.mark(standing, exercise, points, visit.typed("comment"), visit.member.name)
     return HttpResponse(visit.words.text("web.saved"), plain_text)
 
 

@@ -95,7 +95,8 @@ def _save(visit: Visit, form: Mapping[str, Any]) -> list[str]:
         row = Activity.objects.filter(pk=old.pk)
         released_at = _release_time(extras.release, policy)
         row.update(**dict(extras), assignment_name=name, rules=rules, released_at=released_at)
-        if (old.rules, old.counts, old.choices) != (rules, extras.counts, extras.choices):
+        before = old.assignment_name, old.rules, old.counts, old.choices
+        if before != (name, rules, extras.counts, extras.choices):
             for standing in gradebook.lock_all(row.get().standings.all()):
                 gradebook.settle(standing, Message("why.settings"), visit.member.name)
     return []

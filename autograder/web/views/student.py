@@ -1,5 +1,6 @@
 """What a student sees and does."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.conf import settings
@@ -38,7 +39,9 @@ def _verdicts(visit: Visit, standing: Standing, latest: int) -> dict[str, Any]:
 
     def feedback(number: int | None) -> Feedback:
         result = graded[number].result if number in graded else NOTHING
-        return Feedback(visit.assignment, visit.activity.words(visit.member.language), result)
+        return Feedback(
+            visit.assignment, visit.activity.feedback_words(visit.member.language), result
+        )
 
     graded = {one.attempt.number: one for one in attempts.graded(standing)}
     scores = {number: attempts.worth(standing, one, {}) for number, one in graded.items()}
@@ -46,7 +49,7 @@ def _verdicts(visit: Visit, standing: Standing, latest: int) -> dict[str, Any]:
     shown = int(asked) if asked.isdecimal() and len(asked) < 9 else latest
     page = ""
     if shown in graded:
-        own = grade if shown == standing.counted else scores[shown]
+        own = grade if shown == standing.counted else replace(scores[shown], marks={})
         page = feedback(shown).html(standing.member.name, own, is_embedded=True)
     return {
         "scores": scores,
