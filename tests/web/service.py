@@ -69,6 +69,11 @@ class Service:
             self._command(*arguments), capture_output=True, text=True, check=True
         ).stdout
 
+    def trial_users(self):
+        """The instructor and the student of the trial course."""
+        links = re.findall(r"http\S+/sign-in/\S+", self.printed)
+        return [Visitor(browser := requests.Session(), browser.get(link)) for link in links]
+
     def platform(self):
         """A new LMS, registered by hand."""
         lms = self.unregistered()
@@ -97,16 +102,11 @@ def begin_launch(browser, lms, *who):
     return lms.launch_form(dict(parse_qsl(urlsplit(redirect).query)))
 
 
-class User:
-    def __init__(self, lms, *who):
-        self.browser = requests.Session()
-        form = begin_launch(self.browser, lms, *who)
-        home = self.browser.post(form["launch_url"], form)
+class Visitor:
+    def __init__(self, browser, home):
         assert home.ok, home.text
-        self.base, self.token = (
-            home.url,
-            re.search(r'csrfmiddlewaretoken" value="(\w+)', home.text)[1],
-        )
+        self.browser, self.base = browser, home.url
+        self.token = re.search(r'csrfmiddlewaretoken" value="(\w+)', home.text)[1]
 
     def get(self, path=""):
         return self.browser.get(self.base + path)
@@ -136,3 +136,12 @@ class User:
 
     def page_of(self, name):
         return re.search(rf'(students/\d+)">Minta {name}<', self.get().text)[1]
+
+
+class User(Visitor):
+    """One who comes from an LMS."""
+
+    def __init__(self, lms, *who):
+        browser = requests.Session()
+        form = begin_launch(browser, lms, *who)
+        super().__init__(browser, browser.post(form["launch_url"], form))
