@@ -1,7 +1,7 @@
 """The course policy applied to one result. Everything is derived afresh from the raw score."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
 
@@ -20,6 +20,11 @@ def out_of(assignment: Assignment, policy: Policy) -> float:
 
 def identifiers(person: Person) -> set[str]:
     return {text.casefold() for text in (person.id, person.code, person.email) if text}
+
+
+def stray_extensions(people: Iterable[Person], policy: Policy) -> list[str]:
+    known = {name for person in people for name in identifiers(person)}
+    return [who for who in policy.extensions if who.casefold() not in known]
 
 
 def own_deadline(person: Person, policy: Policy) -> datetime | None:
@@ -127,17 +132,18 @@ def following(
     return {key: mark for key, mark in {**marks, **updated}.items() if mark != Mark("")}
 
 
+def is_same_answer(one: str, other: str) -> bool:
+    return "".join(one.split()) == "".join(other.split())
+
+
 def for_answer(mark: Mark | None, answer: str) -> Mark:
     """The mark that stands once the answer reads like this. Points given are never dropped."""
-
-    def is_same(other: str) -> bool:
-        return "".join(other.split()) == "".join(answer.split())
-
     if mark is None:
         return Mark(answer)
-    if is_same(mark.answer):
+    if is_same_answer(mark.answer, answer):
         return mark
-    if mark.points is None and mark.earlier_points is not None and is_same(mark.earlier_answer):
+    is_as_earlier = mark.earlier_points is not None and is_same_answer(mark.earlier_answer, answer)
+    if mark.points is None and is_as_earlier:
         return Mark(answer, mark.earlier_points, mark.comment)
     if mark.points is None:
         return replace(mark, answer=answer)

@@ -42,10 +42,8 @@ def of_class(
     entries: list[Entry], settled: Mapping[str, Grade], marks: Marks, policy: Policy
 ) -> Iterator[Notice]:
     """Settings and marks that would otherwise be ignored without a word."""
-    known = {name for grade in settled.values() for name in grades.identifiers(grade.person)}
-    for who in policy.extensions:
-        if who.casefold() not in known:
-            yield Notice("stray_extension", who)
+    for who in grades.stray_extensions((entry.person for entry in entries), policy):
+        yield Notice("stray_extension", who)
     marked = {s for s, own in marks.explanations.items() if any(m.points for m in own.values())}
     overridden = {student for student, own in marks.overrides.items() if own}
     stray = (marked - {e.author for e in entries}) | (overridden - {e.key for e in entries})

@@ -28,7 +28,7 @@ database_option = click.option(
 def _start(data: Path, database: str | None, url: str | None = None) -> None:
     if not (url or database or (data / "vidra.sqlite3").exists()):
         raise UserError(
-            f"{data} holds no service; check --data, or run `vidra serve` with it first"
+            f"{data} holds no service; give --data and --database as you gave them to `vidra serve`"
         )
     if not find_spec("django"):
         raise UserError('the service needs the web extra: in the checkout, pip install ".[web]"')

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from autograder.classroom import grades
 from autograder.model.grade import MISSING, Grade, Mark
 from autograder.model.result import PartResult, Result
-from autograder.web.models import MARKS, OVERRIDES, RESULT, Attempt, Standing
+from autograder.web.models import GIVEN, MARKS, OVERRIDES, RESULT, Attempt, Standing
 
 
 @dataclass(frozen=True)
@@ -40,19 +40,32 @@ def graded(standing: Standing, *, proposed: bool = False) -> list[Graded]:
     return found
 
 
-def worth(standing: Standing, one: Graded, marks: dict[str, Mark]) -> Grade:
-    """Of this attempt by itself, with its late penalty."""
+def _given(standing: Standing, one: Graded) -> dict[str, Mark]:
+    """The marks that this attempt's written answers have been given."""
+    answers = one.result.explanations
+    return {
+        exercise: mark
+        for exercise, marks in GIVEN.validate_python(standing.given).items()
+        for mark in marks
+        if grades.is_same_answer(mark.answer, answers.get(exercise, ""))
+    }
+
+
+def worth(standing: Standing, one: Graded, unmarked: dict[str, Mark]) -> Grade:
+    """Of this attempt by itself, with its marks and its late penalty."""
     activity, person = standing.activity, standing.member.person(one.attempt)
+    marks = unmarked | _given(standing, one)
     return grades.settle(activity.assignment(), activity.policy, person, one.result, marks, {})
 
 
 def _counted(standing: Standing, attempts: list[Graded]) -> Graded | None:
-    def merit(one: Graded) -> tuple[bool, float]:
+    def merit(one: Graded) -> tuple[bool, float, int]:
         """The student's own variant first, then the most that it can earn once it is marked."""
         items, result = standing.activity.policy.explanations.items(), one.result
         full = {key: Mark("", item.points) for key, item in items if key in result.explanations}
         is_own = result.typed_code in (None, standing.member.variant_code)
-        return is_own, worth(standing, one, full).total or 0
+        unmarked = len(full.keys() - _given(standing, one).keys())
+        return is_own, worth(standing, one, full).total or 0, -unmarked
 
     if standing.activity.counts == "best" and len(attempts) > 1:
         return max(reversed(attempts), key=merit)
@@ -72,7 +85,9 @@ def derive(
     counted = _counted(standing, graded(standing, proposed=proposed))
     marks = MARKS.validate_python(standing.marks)
     if counted:
-        marks = grades.following(marks, counted.result.explanations, activity.policy)
+        marks = grades.following(
+            marks | _given(standing, counted), counted.result.explanations, activity.policy
+        )
     grade = grades.settle(
         activity.assignment(),
         activity.policy,

@@ -9,13 +9,14 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from autograder.classroom import changes, grades
-from autograder.model.grade import MISSING, Grade, Override
+from autograder.model.grade import MISSING, Grade, Mark, Override
 from autograder.model.message import Message
 from autograder.model.result import NOTHING
 from autograder.model.text import folded
 from autograder.report.feedback import Feedback
 from autograder.web import attempts
 from autograder.web.models import (
+    GIVEN,
     GRADE,
     MARKS,
     OVERRIDES,
@@ -51,8 +52,8 @@ def lock_all(standings: QuerySet[Standing]) -> Iterator[Standing]:
     return with_attempts(standings.select_for_update(of=["self"])).iterator(500)
 
 
-def settle(standing: Standing, cause: Message | None, by: str = "") -> None:
-    """Derive the grade afresh, put any change on record, and post it. Call it under a lock."""
+def settle(standing: Standing, cause: Message | None, by: str = "") -> bool:
+    """Derive the grade afresh, record and post it, and tell whether it moved. Under a lock only."""
     old = standing.settled
     new, counted, marks = attempts.derive(standing)
     before, why = (old.total, list(changes.reasons(old, new))) if old else (None, [])
@@ -69,6 +70,7 @@ def settle(standing: Standing, cause: Message | None, by: str = "") -> None:
     changed = {name: value for name, value in fields.items() if getattr(standing, name) != value}
     if changed:
         Standing.objects.filter(pk=standing.pk).update(**changed)
+    return before != new.total
 
 
 def _outbox(standing: Standing, grade: Grade, counted: attempts.Graded | None) -> dict[str, Any]:
@@ -98,16 +100,18 @@ def override(standing: Standing, item: str, value: float | None, reason: str, by
 
 
 def mark(standing: Standing, exercise: str, points: float, comment: str, by: str) -> None:
-    marks = MARKS.validate_python(standing.marks)
-    marks[exercise] = replace(marks[exercise], points=points, comment=comment)
-    standing.marks = MARKS.dump_python(marks, mode="json")
-    standing.save(update_fields=["marks"])
+    answer = MARKS.validate_python(standing.marks)[exercise].answer
+    given = GIVEN.validate_python(standing.given)
+    others = [m for m in given.get(exercise, ()) if not grades.is_same_answer(m.answer, answer)]
+    given[exercise] = [*others, Mark(answer, points, comment)]
+    standing.given = GIVEN.dump_python(given, mode="json")
+    standing.save(update_fields=["given"])
     settle(standing, Message("why.marking"), by)
 
 
 def class_list(activity: Activity) -> list[tuple[Member, Standing | None, Grade]]:
     """Every student of the course, with or without work."""
-    standings = {s.member_id: s for s in activity.standings.defer("result", "marks")}
+    standings = {s.member_id: s for s in activity.standings.defer("result", "marks", "given")}
     out_of = grades.out_of(activity.assignment(), activity.policy)
     rows = []
     for member in Member.objects.filter(course=activity.course_id, is_instructor=False):

@@ -23,6 +23,7 @@ from autograder.report import catalogues
 # The records that the JSON and text columns hold.
 RESULT, GRADE, WHY = TypeAdapter(Result), TypeAdapter(Grade), TypeAdapter(list[Message])
 MARKS, OVERRIDES = TypeAdapter(dict[str, Mark]), TypeAdapter(dict[str, Override])
+GIVEN = TypeAdapter(dict[str, list[Mark]])
 
 
 class Secret(models.Model):
@@ -158,14 +159,16 @@ class Standing(models.Model):
 
     activity = models.ForeignKey(Activity, models.CASCADE, related_name="standings")
     member = models.ForeignKey(Member, models.CASCADE)
-    marks = models.JSONField(default=dict)
+    given = models.JSONField(default=dict)  # by exercise: the mark of every answer that has one
     overrides = models.JSONField(default=dict)
     # Derived by `gradebook.settle`, and kept so that class pages need not derive them again.
     grade = models.JSONField(null=True)
+    marks = models.JSONField(default=dict)  # of the attempt that counts
     counted = models.PositiveIntegerField(null=True)  # the number of the attempt that counts
     result = models.TextField(default="")
     # The outbox holds the latest score only, so an older one can never overtake it.
     score = models.JSONField(null=True)
+    sent = models.FloatField(null=True)  # the last total that the LMS took
     is_unsent = models.BooleanField(default=False, db_index=True)
     send_at = models.DateTimeField(default=timezone.now)
     send_failures = models.PositiveIntegerField(default=0)

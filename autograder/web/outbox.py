@@ -44,5 +44,9 @@ def _send(row: QuerySet[Standing]) -> None:
         if now := row.select_for_update().first():
             is_newer = now.score not in (None, standing.score)
             row.update(
-                is_unsent=is_newer, send_at=timezone.now() + APART, send_failures=0, send_error=""
+                is_unsent=is_newer,
+                send_at=timezone.now() + APART,
+                send_failures=0,
+                send_error="",
+                sent=standing.score["given"],
             )

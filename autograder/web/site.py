@@ -15,6 +15,11 @@ from autograder.model.storage import save
 
 
 def _migrate() -> None:
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SHOW server_encoding")
+            if cursor.fetchone() != ("UTF8",):
+                raise UserError("the database must be UTF-8: createdb -E UTF8 -T template0 NAME")
     known = MigrationLoader(connection)
     if any(app == "web" for app, _ in known.applied_migrations.keys() - known.disk_migrations):
         raise UserError("the database was written by a newer Vidra; upgrade to open it")

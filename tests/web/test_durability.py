@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psycopg
 import pytest
 import requests
 
@@ -57,6 +58,15 @@ def test_two_workers_on_postgresql_and_one_killed_in_mid_job(tmp_path, database)
         teacher.post("marking/q1", {"answer": answer, "points": 4})
         wait_until(lambda: lms.given("course", "s0")[-1] == 14)
         assert teacher.get("grades.csv").text.count(",10,105,") == 3
+
+
+@pytest.mark.skipif(not POSTGRESQL, reason="needs Debian's postgresql package")
+def test_a_database_that_cannot_hold_accents_is_refused(tmp_path, database):
+    with psycopg.connect(database, autocommit=True) as connection:
+        connection.execute("CREATE DATABASE old ENCODING SQL_ASCII TEMPLATE template0 LOCALE 'C'")
+    with pytest.raises(subprocess.CalledProcessError) as refused:
+        Service(tmp_path / "data", database.removesuffix("postgres") + "old").run("worker")
+    assert "must be UTF-8" in refused.value.stderr
 
 
 def test_a_killed_server_and_a_lost_queue_lose_no_upload(tmp_path):

@@ -339,3 +339,28 @@ def test_an_explained_attempt_can_be_the_best_and_a_held_score_is_not_sent(
     wait_until(lambda: lms.given(course, "anna") == [21])
     anna.graded(explained("q1_reason = 1", "Mégsem."))
     assert "Mégsem." in (page := anna.get().text) and "nem találtunk választ" not in page
+
+
+def test_the_best_attempt_is_the_best_once_marked(lms, course, teacher, anna):
+    def mark(points):
+        answer = re.search(r'name="answer" value="(\w+)', teacher.get("marking/q1").text)[1]
+        teacher.post("marking/q1", {"answer": answer, "points": points})
+
+    teacher.configure(**{"q1.points": 5})
+    anna.graded(explained(SIX, "Jó válasz."))
+    mark(4)
+    wait_until(lambda: lms.given(course, "anna") == [10])
+    anna.graded(explained(SIX, "Gyengébb válasz."))
+    wait_until(lambda: "korábbi pontszám: 10" in teacher.get().text)
+    mark(1)
+    assert total(anna.get().text) == "10"
+    assert total(anna.graded(explained(TEN, "Jó válasz."))) == "14"  # its mark still stands
+
+
+def test_settings_may_be_typed_as_people_do(teacher, anna):
+    extensions = "anna, 2999. 01. 08. 12:00\n\nanan; 2999.01.09."
+    saved = teacher.configure(
+        deadline="2020-01-01T10:00", extensions=extensions, scale="50,62,75,87,5"
+    )
+    assert "köthetők: anan." in saved.text and "2999. 01. 08. 12:00" in anna.get().text
+    assert 'value="50 62 75 87.5"' in teacher.get("settings").text

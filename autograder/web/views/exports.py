@@ -29,11 +29,26 @@ def grades_xlsx(visit: Visit) -> HttpResponse:
 def changes_csv(visit: Visit) -> HttpResponse:
     words = catalogues.of_engine("en")
     history = Change.objects.filter(standing__activity=visit.activity).values_list(
-        "at", "standing__member__subject", "standing__member__name", "before", "after", "why", "by"
+        "at",
+        "standing__member__subject",
+        "standing__member__name",
+        "before",
+        "after",
+        "why",
+        "by",
+        "standing__member__code",
     )
     rows = [
-        (at.isoformat(), *move, changes.in_words(WHY.validate_python(why), words), by)
-        for at, *move, why, by in history
+        (
+            at.isoformat(),
+            student,
+            name,
+            before,
+            after,
+            changes.in_words(WHY.validate_python(why), words),
+            *rest,
+        )
+        for at, student, name, before, after, why, *rest in history
     ]
-    header = "time", "student", "name", "from", "to", "why", "by"
+    header = "time", "student", "name", "from", "to", "why", "by", "neptun"
     return download("changes.csv", tables.csv_text([header, *rows]))

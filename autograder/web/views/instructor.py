@@ -24,9 +24,9 @@ def _class_page(visit: Visit, status: int = 200, problem: str = "") -> HttpRespo
     waiting = Attempt.objects.filter(standing__activity=visit.activity, result="")
     faults = waiting.exclude(fault="").values_list("standing__member__name", "fault")[:20]
     rows = gradebook.class_list(visit.activity)
-    return visit.page(
-        "class", status, rows=rows, waiting=waiting.count(), faults=faults, problem=problem
-    )
+    stray = grades.stray_extensions((member.person() for member, *_ in rows), visit.activity.policy)
+    context = {"rows": rows, "waiting": waiting.count(), "faults": faults, "stray": stray}
+    return visit.page("class", status, problem=problem, **context)
 
 
 def _override(visit: Visit, member: Member, most: dict[str, float]) -> str:

@@ -28,13 +28,15 @@ def _moves(
             yield standing.member, old.total, new.total, why
 
 
-def _apply(visit: Visit, chosen: QuerySet[Attempt]) -> None:
-    """All of it, or after a crash none."""
+def _apply(visit: Visit, chosen: QuerySet[Attempt]) -> int:
+    """All of it, or after a crash none. Tells how many grades moved."""
     with gradebook.locked_class(visit.activity) as activity:
         affected = list(_differing(activity, chosen).values_list("pk", flat=True))
         chosen.exclude(proposed="").update(result=F("proposed"), **CLEARED)
-        for standing in gradebook.lock_all(activity.standings.filter(pk__in=affected)):
-            gradebook.settle(standing, Message("why.regrade"), visit.member.name)
+        standings = gradebook.lock_all(activity.standings.filter(pk__in=affected))
+        return sum(
+            gradebook.settle(s, Message("why.regrade"), visit.member.name) for s in standings
+        )
 
 
 @page_for("instructor", "GET", "POST")
@@ -49,7 +51,7 @@ def regrade(visit: Visit) -> HttpResponse:
         case "discard":
             chosen.update(**CLEARED)
         case "apply" if not waiting:
-            _apply(visit, chosen)
+            return visit.redirect(f"?done=saved&moved={_apply(visit, chosen)}")
         case "":
             moves = [] if waiting else list(_moves(visit, chosen))
             return visit.page("regrade", count=chosen.count(), waiting=waiting, moves=moves)

@@ -1,6 +1,8 @@
 """The settings of an activity. They are the command line's course policy, and a few more."""
 
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -8,12 +10,16 @@ from django.http import HttpResponse
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
 
+from autograder.lms import dates
 from autograder.model import assignment
 from autograder.model.message import Catalogue, Message
 from autograder.model.policy import Policy
+from autograder.model.text import number
 from autograder.web import gradebook
 from autograder.web.models import Activity, Attempt
 from autograder.web.views.common import Visit, page_for
+
+PERCENTAGE = re.compile(r"\d+(?:\.\d+|,\d(?!\d))?")  # 62,5 is one, and 50,62 two
 
 
 class _Extras(BaseModel):
@@ -40,20 +46,29 @@ def _as_form(activity: Activity) -> dict[str, Any]:
     }
 
 
+def _extension(line: str) -> tuple[str, datetime | str]:
+    who, *rest = re.split(r"[\s,;:]+", line.strip(), maxsplit=1)
+    until = "".join(rest)
+    with suppress(ValueError):  # the policy reads a day alone, and refuses the rest
+        return who, dates.parse(until)
+    return who, re.sub(r"\.\s*", "-", until.rstrip(". "))
+
+
 def _as_policy(form: Mapping[str, Any], exercises: list[str]) -> Policy:
     late = {
         key: form[key]
         for key in ("percent_per_day", "max_percent", "grace_minutes")
         if form.get(key)
     }
-    lines = (line.split(maxsplit=1) for line in form.get("extensions", "").splitlines())
     return Policy.model_validate(
         {
             "timezone": form.get("timezone") or None,
             "deadline": form.get("deadline") or None,
             "late": late or None,
-            "extensions": {line[0]: "".join(line[1:]).strip() for line in lines if line},
-            "scale": form.get("scale", "").replace(",", ".").split(),
+            "extensions": dict(
+                map(_extension, filter(str.strip, form.get("extensions", "").splitlines()))
+            ),
+            "scale": list(map(number, PERCENTAGE.findall(form.get("scale", "")))),
             "variants": bool(form.get("variants")),
             "explanations": {
                 key: {"points": form[f"{key}.points"], "rubric": form.get(f"{key}.rubric", "")}
@@ -79,37 +94,38 @@ def _problem(error: ErrorDetails, words: Catalogue) -> str:
     return words.text(f"web.wrong.{field if f'web.wrong.{field}' in words.entries else 'choice'}")
 
 
-def _save(visit: Visit, form: Mapping[str, Any]) -> list[str]:
-    """The settings and all the grades that follow from them change together, or not at all."""
-    name = form.get("assignment_name", "")
-    name = name if name in assignment.available() else visit.activity.assignment_name
-    try:
-        extras = _Extras.model_validate(form)
-        policy = _as_policy(form, Activity(assignment_name=name).assignment().exercises)
-    except ValidationError as error:
-        return list(dict.fromkeys(_problem(one, visit.words) for one in error.errors()))
-    if extras.release == "deadline" and not policy.deadline:
-        return [visit.words.text("web.wrong.no_deadline")]
+def _save(visit: Visit, name: str, extras: _Extras, policy: Policy) -> int:
+    """The settings and the grades change together, or not at all. Tells how many grades moved."""
     rules = policy.model_dump(mode="json", exclude_none=True)
     with gradebook.locked_class(visit.activity) as old:
         row = Activity.objects.filter(pk=old.pk)
         released_at = _release_time(extras.release, policy)
         row.update(**dict(extras), assignment_name=name, rules=rules, released_at=released_at)
         before = old.assignment_name, old.rules, old.counts, old.choices
-        if before != (name, rules, extras.counts, extras.choices):
-            for standing in gradebook.lock_all(row.get().standings.all()):
-                gradebook.settle(standing, Message("why.settings"), visit.member.name)
-    return []
+        if before == (name, rules, extras.counts, extras.choices):
+            return 0
+        standings, cause = gradebook.lock_all(row.get().standings.all()), Message("why.settings")
+        return sum(gradebook.settle(standing, cause, visit.member.name) for standing in standings)
 
 
 @page_for("instructor", "GET", "POST")
 def edit(visit: Visit) -> HttpResponse:
     form, problems = _as_form(visit.activity), []
     has_work = Attempt.objects.filter(standing__activity=visit.activity).exists()
+    offered = {name: Activity(assignment_name=name) for name in assignment.available()}
     if visit.request.POST:
         fixed = {key: form[key] for key in ("assignment_name", "variants") if has_work}
         form = {field: visit.typed(field) for field in visit.request.POST} | fixed
-        if not (problems := _save(visit, form)):
-            return visit.redirect("?done=saved")
-    context = {"form": form, "problems": problems, "has_work": has_work}
-    return visit.page("rules", 422 if problems else 200, names=assignment.available(), **context)
+        chosen = offered.get(form.get("assignment_name", ""), visit.activity).assignment()
+        try:
+            extras, policy = _Extras.model_validate(form), _as_policy(form, chosen.exercises)
+            if extras.release != "deadline" or policy.deadline:
+                return visit.redirect(
+                    f"?done=saved&moved={_save(visit, chosen.name, extras, policy)}"
+                )
+            problems = [visit.words.text("web.wrong.no_deadline")]
+        except ValidationError as error:
+            problems = list(dict.fromkeys(_problem(one, visit.words) for one in error.errors()))
+    titles = {n: a.feedback_words(visit.member.language).text("title") for n, a in offered.items()}
+    context = {"form": form, "problems": problems, "has_work": has_work, "titles": titles}
+    return visit.page("rules", 422 if problems else 200, **context)

@@ -46,15 +46,20 @@ def _verdicts(visit: Visit, standing: Standing, latest: int) -> dict[str, Any]:
     graded = {one.attempt.number: one for one in attempts.graded(standing)}
     scores = {number: attempts.worth(standing, one, {}) for number, one in graded.items()}
     asked, grade = visit.request.GET.get("attempt", ""), standing.settled
+    if grade and standing.counted:
+        scores[standing.counted] = grade
     shown = int(asked) if asked.isdecimal() and len(asked) < 9 else latest
     page = ""
     if shown in graded:
-        own = grade if shown == standing.counted else replace(scores[shown], marks={})
+        own = scores[shown]
+        if shown != standing.counted:  # its answers are not waiting to be marked
+            own = replace(own, marks={key: m for key, m in own.marks.items() if m.answer})
         page = feedback(shown).html(standing.member.name, own, is_embedded=True)
+    is_apart = shown != standing.counted  # else the feedback itself tells how the total came about
     return {
         "scores": scores,
         "grade": grade,
-        "summary": feedback(standing.counted).summary(grade) if grade else [],
+        "summary": feedback(standing.counted).summary(grade) if is_apart and grade else [],
         "shown": shown,
         "feedback": Markup(page),
     }

@@ -2,7 +2,7 @@ const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, mil
 
 // Shows progress, then puts the feedback in its place.
 async function follow(status) {
-  for (;;) {
+  for (const start = Date.now(); ; ) {
     try {
       const progress = await (await fetch(status.dataset.progress)).json();
       if (progress.done) {
@@ -12,7 +12,7 @@ async function follow(status) {
         return;
       }
       status.textContent = progress.text;
-      await pause(progress.wait);
+      await pause(Math.max(progress.wait, Math.min((Date.now() - start) / 20, 10_000)));
     } catch {
       await pause(3000); // the server may be restarting
     }
