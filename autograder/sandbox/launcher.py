@@ -139,7 +139,11 @@ class Launcher:
         return self._log.read().decode(errors="replace")[-1000:]
 
     def _fork(self, folder: Path) -> tuple[int, Channel]:
+        import fcntl  # not on Windows, which has no fork server
+
         (their_read, our_write), (our_read, their_write) = os.pipe(), os.pipe()
+        with suppress(OSError):  # a data matrix then crosses in one write
+            fcntl.fcntl(our_write, fcntl.F_SETPIPE_SZ, 2**20)
         channel = Channel(os.fdopen(our_read, "rb"), os.fdopen(our_write, "wb"))
         try:
             socket.send_fds(self._control, [os.fsencode(folder)], [their_read, their_write])
