@@ -77,10 +77,10 @@ def html(
     assignment: Assignment,
     rows: Mapping[str, Row],
     notices: list[Notice],
-    pairs: list[tuple[float, Excerpt, Excerpt]] | None,  # None: offer to look for them
+    pairs: list[tuple[float, Excerpt, Excerpt]],
     words: Catalogue,
     *,
-    is_live: bool = False,
+    is_live: bool = False,  # in the service, which has the pairs on a page of their own
 ) -> str:
     percents = [row.grade.scaled(100) for row in rows.values() if row.grade.total is not None]
     bins = [min(int(percent * BINS / 100), BINS - 1) for percent in percents]

@@ -32,6 +32,7 @@ in_activity = [
     path("marking/<slug:exercise>", marking.mark),
     path("regrade", regrade.regrade),
     path("report", report.report),
+    path("similar", report.similar),
     path("feedback/<int:member>.html", report.feedback),
     path("code/<int:member>.html", report.code),
 ]

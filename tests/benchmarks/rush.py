@@ -74,7 +74,7 @@ def pages(lms, size):
     saving = median(seconds(partial(teacher.configure, **{"q1.points": n})) for n in (1, 2, 3))
     print(f"{size} students, saving settings that change every grade: {saving:.2f} s")
     paths = [
-        "", teacher.page_of("l1"), "marking/q1", "settings", "regrade", "report", "report?similar",
+        "", teacher.page_of("l1"), "marking/q1", "settings", "regrade", "report", "similar",
         "grades.csv", "grades.xlsx", "changes.csv", "notebook",
     ]  # fmt: skip
     for path in paths:

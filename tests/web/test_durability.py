@@ -50,7 +50,7 @@ def test_two_workers_on_postgresql_and_one_killed_in_mid_job(tmp_path, database)
         assert all('id="left">2<' in student.get().text for student in students)
         teacher = User(lms, "tanar", "course", "Instructor")
         assert teacher.get("changes.csv").text.count("attempt 1") == 4
-        assert all(teacher.get(path).ok for path in ("report?similar", "regrade", "grades.xlsx"))
+        assert all(teacher.get(path).ok for path in ("report", "similar", "regrade", "grades.xlsx"))
 
         teacher.configure(**{"q1.points": 5})
         students[0].graded(explained(TEN, "Mert."))

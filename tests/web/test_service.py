@@ -168,7 +168,7 @@ def test_people_see_only_what_is_theirs(service, lms, course, teacher, anna):
     receipt = re.search(r"files/[\w-]+", anna.graded(SIX))[0]
     own_page = teacher.page_of("anna")
     assert anna.get(receipt).text == teacher.get(receipt).text == SIX
-    staff = [own_page, "report", "settings", "regrade", "grades.csv", "marking/q1"]
+    staff = [own_page, "report", "similar", "settings", "regrade", "grades.csv", "marking/q1"]
     institution = "http://purl.imsglobal.org/vocab/lis/v2/institution/person#Instructor"
     for other in (User(lms, "bela", course), User(lms, "dora", course, institution)):
         assert other.get(receipt).status_code == 404
@@ -290,7 +290,7 @@ def test_variants_and_english(teacher, anna):
 def test_the_roster_is_paged_and_personal_data_can_be_deleted(service, lms, course, teacher):
     User(lms, "torlendo", course).graded(f"{SIX}  # titkosmegjegyzes")
     assert teacher.post("roster").text.count("Minta Névsor") == 5
-    assert "Minta Névsor 4" in teacher.get("report?similar").text
+    assert "Minta Névsor 4" in teacher.get("report").text
     assert teacher.post("erase", {"confirm": "igen"}).status_code == 422
     assert teacher.post("erase", {"confirm": "TÖRLÉS"}).ok
     stored = b"".join(path.read_bytes() for path in service.data.glob("vidra.sqlite3*"))
@@ -364,3 +364,11 @@ def test_settings_may_be_typed_as_people_do(teacher, anna):
     )
     assert "köthetők: anan." in saved.text and "2999. 01. 08. 12:00" in anna.get().text
     assert 'value="50 62 75 87.5"' in teacher.get("settings").text
+
+
+def test_copied_code_is_paired(lms, course, teacher):
+    rare = "\n".join(f"print({n} * len(str({n + 1})) - abs({n + 2}))" for n in range(12))
+    for name, code in {"anna": rare, "bela": rare, "cili": TEN}.items():
+        User(lms, name, course).graded(f"{SIX}\n{code}")
+    assert 'href="similar"' in teacher.get("report").text
+    assert set(re.findall(r">Minta (\w+)</a>", teacher.get("similar").text)) == {"anna", "bela"}

@@ -15,25 +15,12 @@ from autograder.model.message import Catalogue
 from autograder.model.notice import Notice
 from autograder.report import overview
 from autograder.web import gradebook, headers
-from autograder.web.models import RESULT, Attempt
+from autograder.web.models import RESULT, Attempt, Member
 from autograder.web.views.common import Visit, page_for
 
 
 def _counted(visit: Visit) -> QuerySet[Attempt]:
     return Attempt.objects.filter(standing__activity=visit.activity, number=F("standing__counted"))
-
-
-def _similar_pairs(visit: Visit) -> list[tuple[float, overview.Excerpt, overview.Excerpt]]:
-    of_students = _counted(visit).filter(standing__member__is_instructor=False)
-    texts = dict(of_students.values_list("standing__member__subject", "result"))
-
-    def lines_of(student: str) -> list[str]:
-        return RESULT.validate_json(texts[student]).code_lines
-
-    comparison = Comparison(visit.assignment)
-    for student in texts:
-        comparison.add(student, lines_of(student), work=student)
-    return comparison.pairs(lines_of)
 
 
 def _own_notices(words: Catalogue) -> Catalogue:
@@ -51,14 +38,27 @@ def report(visit: Visit) -> HttpResponse:
         rows[member.subject] = overview.Row.of(grade, result, str(member.pk))
         entry = Entry(member.subject, grade.person, None, own_codes=(member.variant_code,))
         noticed += notices.of_student(entry, grade, result)
-    # This reads everyone's code, so only when asked.
-    pairs = _similar_pairs(visit) if "similar" in visit.request.GET else None
     words, noticed = _own_notices(visit.words), notices.in_order(noticed)
-    page = overview.html(visit.assignment, rows, noticed, pairs, words, is_live=True)
+    page = overview.html(visit.assignment, rows, noticed, [], words, is_live=True)
     script = page.rpartition("<script>")[2].partition("</script>")[0]
     allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"{headers.POLICY}; script-src 'sha256-{allowed}'"
     return HttpResponse(page, headers={"Content-Security-Policy": policy})
+
+
+@page_for("instructor")
+def similar(visit: Visit) -> HttpResponse:
+    of_students = _counted(visit).filter(standing__member__is_instructor=False)
+    texts = {str(pk): text for pk, text in of_students.values_list("standing__member", "result")}
+
+    def lines_of(student: str) -> list[str]:
+        return RESULT.validate_json(texts[student]).code_lines
+
+    comparison = Comparison(visit.assignment)
+    for student in texts:
+        comparison.add(student, lines_of(student), work=student)
+    members = {str(m.pk): m for m in Member.objects.filter(course=visit.activity.course)}
+    return visit.page("similar", pairs=comparison.pairs(lines_of), members=members)
 
 
 @page_for("instructor")
