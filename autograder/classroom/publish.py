@@ -52,10 +52,9 @@ class Publisher:
         of_class = notices.of_class(entries, settled, self._marks, self._course.policy)
         noticed = notices.in_order([*self._notices, *of_class, *upload.notices])
         self._write_report(entries, noticed)
-        moves = [
-            replace(m, student=students[m.student]) for m in self._ledger.enter(self._standings)
-        ]
-        self._marks.save()
+        self._marks.save()  # first, or a crash in between would tie new overrides to unseen work
+        moves = self._ledger.enter(self._standings)
+        moves = [replace(move, student=students[move.student]) for move in moves]
         return Publication(settled, noticed, moves, upload.steps)
 
     def _record(self, entry: Entry) -> Record | None:
@@ -78,6 +77,7 @@ class Publisher:
             self._comparison.add(entry.student, record.result.code_lines, work=record.student)
 
     def _work(self, entry: Entry, result: Result | None) -> str:
+        """The id of the student's work as far as it is known, even if this run did not grade it."""
         if result and not result.fault:
             return result.work_id
         last = self._ledger.work_of(entry.key) or MISSING

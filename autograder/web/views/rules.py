@@ -60,14 +60,13 @@ def _as_policy(form: Mapping[str, Any], exercises: list[str]) -> Policy:
         for key in ("percent_per_day", "max_percent", "grace_minutes")
         if form.get(key)
     }
+    lines = filter(str.strip, form.get("extensions", "").splitlines())
     return Policy.model_validate(
         {
             "timezone": form.get("timezone") or None,
             "deadline": form.get("deadline") or None,
             "late": late or None,
-            "extensions": dict(
-                map(_extension, filter(str.strip, form.get("extensions", "").splitlines()))
-            ),
+            "extensions": dict(map(_extension, lines)),
             "scale": list(map(number, PERCENTAGE.findall(form.get("scale", "")))),
             "variants": bool(form.get("variants")),
             "explanations": {
@@ -88,7 +87,7 @@ def _release_time(release: str, policy: Policy) -> datetime | None:
 
 
 def _problem(error: ErrorDetails, words: Catalogue) -> str:
-    """The field at fault by its label, and what it takes."""
+    """What the field at fault takes."""
     steps = [str(step) for step in error["loc"]] or [error["type"]]
     field = steps[-1] if steps[0] in ("late", "explanations") else steps[0]
     return words.text(f"web.wrong.{field if f'web.wrong.{field}' in words.entries else 'choice'}")
@@ -120,9 +119,8 @@ def edit(visit: Visit) -> HttpResponse:
         try:
             extras, policy = _Extras.model_validate(form), _as_policy(form, chosen.exercises)
             if extras.release != "deadline" or policy.deadline:
-                return visit.redirect(
-                    f"?done=saved&moved={_save(visit, chosen.name, extras, policy)}"
-                )
+                moved = _save(visit, chosen.name, extras, policy)
+                return visit.redirect(f"?done=saved&moved={moved}")
             problems = [visit.words.text("web.wrong.no_deadline")]
         except ValidationError as error:
             problems = list(dict.fromkeys(_problem(one, visit.words) for one in error.errors()))
