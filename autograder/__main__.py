@@ -1,5 +1,5 @@
 """`python -m autograder` is the `vidra` command."""
 
-from autograder.cli import main
+from autograder.cli import run
 
-main(prog_name="vidra")
+run()

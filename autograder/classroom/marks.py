@@ -1,5 +1,6 @@
 """The instructor's marks and overrides, checked, and kept in step with the students' work."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -32,15 +33,17 @@ class Marks:
 
     def _read_mark(self, where: str, row: dict[str, str]) -> None:
         student, exercise = row["student"].strip(), row["exercise"].strip().lower()
+        if not exercise:  # a row of the instructor's own, such as a sum
+            return
         if exercise in self.explanations[student]:
             raise UserError(f"{where}: a second row for {student} and {exercise}")
         item = self._policy.explanations.get(exercise)
         self.explanations[student][exercise] = Mark(
             row["answer"],
-            _amount(where, row["points"], item.points if item else float("inf")),
+            _amount(where, row["points"], item.points if item else math.inf),
             row["comment"],
             row["earlier answer"],
-            _amount(where, row["earlier points"], float("inf")),
+            _amount(where, row["earlier points"], math.inf),
         )
 
     def _read_override(self, where: str, row: dict[str, str]) -> None:
@@ -116,5 +119,6 @@ def _amount(where: str, text: str, most: float) -> float | None:
         return None
     value = number(text)
     if value is None or not 0 <= value <= most:
-        raise UserError(f"{where}: {text!r} is not a number from 0 to {most:g}")
+        allowed = f"from 0 to {most:g}" if most < math.inf else "of points"
+        raise UserError(f"{where}: {text!r} is not a number {allowed}")
     return value

@@ -1,5 +1,7 @@
 """The `vidra` command. Each subcommand imports what it needs, so that the others start at once."""
 
+import os
+import sys
 from typing import Any
 
 import click
@@ -36,3 +38,11 @@ class _Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Build auto-graded notebooks, and grade a class of them."""
+
+
+def run() -> None:
+    """File names are UTF-8 whatever the locale, since no other encoding holds every name."""
+    if sys.getfilesystemencoding() != "utf-8":
+        terminal = {"PYTHONIOENCODING": sys.stdout.encoding, **os.environ}
+        os.execve(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]], terminal)
+    main(prog_name="vidra")

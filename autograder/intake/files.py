@@ -16,6 +16,7 @@ from pathlib import Path, PurePosixPath
 from autograder.intake import refusal
 from autograder.intake.refusal import Refusal, require_at_most
 from autograder.model.result import Status
+from autograder.model.text import decode
 
 LITTER = {"__MACOSX", "__pycache__", "site-packages", "venv", "Thumbs.db", "desktop.ini"}
 ZIP_ERRORS = (
@@ -43,8 +44,7 @@ def is_litter(name: str) -> bool:
 
 def normal(name: str) -> str:
     """One spelling for accents, which macOS stores as separate marks."""
-    readable = name.encode(errors="surrogateescape").decode(errors="replace")
-    return unicodedata.normalize("NFC", readable)
+    return unicodedata.normalize("NFC", decode(name.encode(errors="surrogateescape")))
 
 
 def on_disk(path: Path) -> Iterator[File]:

@@ -48,7 +48,9 @@ class Policy(Settings):
     late: Late | None = None
     extensions: dict[str, Moment] = {}  # by Neptun code, e-mail or student id
     variants: bool = False
-    drafts: Literal["hold", "grade"] = "hold"
+    drafts: Annotated[Literal["hold", "grade"], BeforeValidator(lambda word: str(word).lower())] = (
+        "hold"
+    )
     scale: tuple[Percent, ...] = (50, 62, 75, 88)  # the least for 2, 3, 4, 5
     explanations: dict[str, Explanation] = {}  # by exercise
 

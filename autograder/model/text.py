@@ -14,7 +14,7 @@ def decode(content: bytes) -> str:
 
 
 def read_text(path: Path) -> str:
-    return decode(path.read_bytes()).replace("\r\n", "\n")
+    return re.sub(r"\r\n?", "\n", decode(path.read_bytes()))
 
 
 def folded(text: str) -> str:

@@ -1,5 +1,6 @@
 """Help, and the mistakes that people make at the command line."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import pytest
 
 from autograder.cli import main
 from autograder.model.storage import zipped
-from tests.helpers import ASSIGNMENT, SIX, folder_of, grade, vidra, worksheet
+from tests.helpers import ASSIGNMENT, SIX, folder_of, grade, table, vidra, worksheet
 
 COMMANDS = [name for name, command in main.commands.items() if not command.hidden]
 GRADE = f"grade {ASSIGNMENT.name}"
@@ -71,6 +72,18 @@ def test_a_real_class_is_safe_from_the_wrong_command(tmp_path, monkeypatch):
     assert (tmp_path / "out" / "grades.csv").read_bytes() == before
     assert "6.0 of 100" in grade("in", "out", "--policy", "none.toml")
     assert "1 unchanged" in grade("in", "out")
+
+
+def test_accented_names_need_no_utf8_locale(tmp_path):
+    folder_of(tmp_path, {"be adás/Szűcs Győző.py": SIX})
+    (tmp_path / "be adás" / os.fsdecode("Őri Éva.py".encode("iso-8859-2"))).write_text(SIX)
+    command = [sys.executable, "-m", "autograder", *GRADE.split(), "be adás", "--out", "ki ő"]
+    subprocess.run(command, cwd=tmp_path, env={"LC_ALL": "C", "PYTHONUTF8": "0"}, check=True)
+    rows = table(tmp_path / "ki ő" / "grades.csv")
+    assert {name: row["total"] for name, row in rows.items()} == {
+        "Őri Éva": "6",
+        "Szűcs Győző": "6",
+    }
 
 
 def test_doctor_and_list():
