@@ -65,6 +65,7 @@ class Inspector:
             is_empty=len(code.co_code) <= len((lambda: None).__code__.co_code) + 2,
             is_handout=bool(handout) and _is_written_as(function, handout),
             place=place_in(code, code.co_firstlineno),
+            keeps_stub=_keeps_stub(function),
         )
 
     def cause(self, name: str) -> Failure | None:
@@ -121,3 +122,11 @@ def _is_written_as(function: Callable[..., Any], source: str) -> bool:
         return ast.dump(ast.parse(inspect.getsource(function))) == ast.dump(ast.parse(source))
     except (OSError, SyntaxError):
         return False
+
+
+def _keeps_stub(function: Callable[..., Any]) -> bool:
+    try:
+        before, stub, after = inspect.getsource(function).partition("return ...")
+    except OSError:
+        return False
+    return bool(stub and (after.strip() or before.count("\n") > 1))

@@ -51,6 +51,7 @@ class Definition:
     is_empty: bool
     is_handout: bool
     place: Place | None
+    keeps_stub: bool = False  # the template's `return ...` still stands among the student's lines
 
 
 @dataclass(frozen=True)

@@ -196,7 +196,8 @@ class Function:
         if reply.value.kind == "placeholder" or (
             reply.value.kind == "none" and self.definition.is_empty
         ):
-            raise NotAttempted("form.blank", name=self.name)
+            advice = {"advice": "advice.stub"} if self.definition.keeps_stub else {}
+            raise NotAttempted("form.blank", name=self.name, **advice)
         if reply.value.kind == "none" and not call.stop_at_scorer:
             raise Finding("form.no_return", name=self.name)
         return reply

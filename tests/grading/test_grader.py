@@ -23,6 +23,7 @@ def test_the_template_is_not_attempted(grader, built, extension):
     result = grader.grade(on_disk(built / "student" / f"feature-selection.{extension}"))
     assert (result.total, result.failures) == (0, ())
     assert {c.outcome for part in result.parts for c in part.checks} == {Outcome.NOT_ATTEMPTED}
+    assert "Mit tegyen?" not in page(result).partition('id="q1.formula"')[2].partition("<h2>")[0]
 
 
 def test_a_leak_gives_one_message_with_its_evidence(grader):
@@ -123,6 +124,7 @@ def test_student_text_stays_text_in_the_feedback(grader):
         ("q1_reason = C", "idézőjelek közé"),
         ("q1_reason = „C”", "idézőjelek közé"),
         ("def fwer(p, alpha): return 1 - (1 - alpha) ^ p", "hatványozás"),
+        ("def fwer(p, alpha):\n    return ...\n    return 1 - (1 - alpha) ** p", "Bent maradt"),
         ("q1_reason = valasz", "írásmódját"),
         (ANSWERS["q2.function"].replace("[:, 1]", ""), "1-es osztály"),
     ],
