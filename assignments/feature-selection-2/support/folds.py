@@ -44,8 +44,11 @@ def faint_signals(rng):
 
 
 def one_signal(rng):
-    """The larger k wins only where the selection has seen the rows that it is judged on."""
-    return _problem(rng, 70, (1.4,), 400, [40, 1], 1)
+    """The larger k wins only where the selection has seen the rows that it is judged on.
+
+    Either way, the winner leads by more than four standard deviations over seeds.
+    """
+    return _problem(rng, 60, (1.2,), 500, [60, 1], 1)
 
 
 def drowned(rng, data, rows, *, strongest):

@@ -126,8 +126,12 @@ class ImportanceProbe:
 
     def require_seed(self):
         self._base()
-        if self._gap(self._run(self._data, entropy=1)) > SOLVER_DRIFT:
-            raise Finding("seed.unrepeatable", name=self.name)
+        for entropy in range(1, 6):  # unseeded shuffles can come close once, but not every time
+            gap = self._gap(self._run(self._data, entropy=entropy))
+            if gap > SOLVER_DRIFT:
+                raise Finding("seed.unrepeatable", name=self.name)
+            if not gap:
+                break
         if not any(self._gap(self._run(self._data, seed=seed)) for seed in (1, 2)):
             self.require_values()  # nothing is shuffled at all: one mistake, not two
             raise Finding("importance.seed_ignored", name=self.name)

@@ -81,17 +81,19 @@ class NestedProbe:
     def _explained(self):
         """For each fold, the metric and the scoring behind its number."""
         base, explained = self._base(), []
-        aucs, _ = self._read(base.value, self._problem)
+        aucs, ks = self._read(base.value, self._problem)
         if not base.fits("classifier"):
             raise Finding("model.none", name=self.name)
-        for rows, auc in zip(self._problem.folds, aucs, strict=True):
+        for rows, auc, k in zip(self._problem.folds, aucs, ks, strict=True):
             metric, scorings = _explain(base, rows, auc)
             if not scorings:
                 raise Finding("nested.not_outer", name=self.name)
             apart = [s for s in scorings if not np.isin(s.model.rows, rows).any()]
             if not apart:
                 raise leak("leak.model", self.name, base, rows, scorings[-1].model)
-            explained.append((metric, apart[-1]))
+            # Another fold's inner model, or another k's, may give the same number by chance.
+            final = max(reversed(apart), key=lambda s: (len(s.model.rows), s.model.width == k))
+            explained.append((metric, final))
         return explained
 
     @once
@@ -104,6 +106,8 @@ class NestedProbe:
         for turn, strongest in enumerate(rounds):
             for number, final in enumerate(finals):
                 changed, intact = final.rows[turn % 2 :: 2], final.rows[1 - turn % 2 :: 2]
+                if turn == 0 and number != 1:  # enough to outweigh scores kept from other folds
+                    changed, intact = final.rows, final.rows[:0]
                 data = folds.drowned(rng, self._problem.data, changed, strongest=strongest)
                 self._require_same_model(number, final, data, intact)
         return finals
@@ -125,7 +129,9 @@ class NestedProbe:
             return
         rows, base = final.rows, self._base()
         # Extreme scores tie once they are probabilities, so the number may have no explanation.
-        scorings = _explain(trace, rows, aucs[number])[1] or _scorings(trace, rows)
+        explained = _explain(trace, rows, aucs[number])[1]
+        outer = [s for s in explained if len(s.model.rows) >= len(final.model.rows)]
+        scorings = outer or _scorings(trace, rows)
         same = [s for s in scorings if s.has_model_of(final)]
         is_same_k = chosen[number] == self._chosen()[number]
         if is_same_k and any(s.scores_like(final, intact) for s in same):
@@ -163,15 +169,21 @@ class NestedProbe:
             if widths and k not in widths:
                 raise Finding("nested.other_k", name=self.name)
 
-    def require_f_test(self):
+    @once
+    def _ranks_by_f_test(self):
         finals, data = self.require_isolation(), self._problem.data
         if any(selector.scorer in F_TESTS for selector in self._base().fits("selector")):
-            return
+            return True
         for model in (final.model for final in finals):
             rows = known_rows(model)
             best = np.argsort(f_classif(data.X[rows], data.y[rows])[0])[-model.width :]
             if set(source_columns(model, data)) != set(best):
-                raise Finding("selection.not_f_test", name=self.name)
+                return False
+        return True
+
+    def require_f_test(self):
+        if not self._ranks_by_f_test():
+            raise Finding("selection.not_f_test", name=self.name)
 
     def require_logistic_regression(self):
         for final in self.require_isolation():
@@ -180,6 +192,8 @@ class NestedProbe:
 
     def _finds_best_k(self, problem):
         """In at least one fold: a single inner cross-validation may be unlucky."""
+        if not self._ranks_by_f_test():  # then the best k is not known, and that mistake costs once
+            return True
         value = self._function(problem.data.X, problem.data.y, fold=problem.fold, ks=problem.ks)
         return problem.best_k in self._read(value, problem)[1]
 
@@ -193,7 +207,7 @@ class NestedProbe:
         self.require_isolation()
         if not self._has_inner("classifier"):
             raise Finding("nested.no_inner", name=self.name)
-        if self._problem.best_k not in self._chosen():
+        if self._ranks_by_f_test() and self._problem.best_k not in self._chosen():
             raise Finding("nested.choice", name=self.name)
 
     def require_inner_selection(self):
