@@ -52,7 +52,10 @@ def one_signal(rng):
 
 
 def drowned(rng, data, rows, *, strongest):
-    """These rows made wild in the strongest column, or in all the others."""
-    is_drowned = np.isin(np.arange(data.X.shape[1]), data.planted) == strongest
-    wild = 40 * rng.normal(size=data.X[rows].shape) + 20
-    return data.with_rows(rows, np.where(is_drowned, wild, data.X[rows]))
+    """These rows made wild in the strongest column, or clear in it and wild in all the others."""
+    is_strongest = np.isin(np.arange(data.X.shape[1]), data.planted)
+    own, wild = data.X[rows], 40 * rng.normal(size=data.X[rows].shape) + 20
+    if strongest:
+        return data.with_rows(rows, np.where(is_strongest, wild, own))
+    clear = 2.4 * data.y[rows, None] - 0.5 + 0.1 * rng.normal(size=(len(rows), 1))
+    return data.with_rows(rows, np.where(is_strongest, clear, wild))

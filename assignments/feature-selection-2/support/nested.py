@@ -106,8 +106,6 @@ class NestedProbe:
         for turn, strongest in enumerate(rounds):
             for number, final in enumerate(finals):
                 changed, intact = final.rows[turn % 2 :: 2], final.rows[1 - turn % 2 :: 2]
-                if turn == 0 and number != 1:  # enough to outweigh scores kept from other folds
-                    changed, intact = final.rows, final.rows[:0]
                 data = folds.drowned(rng, self._problem.data, changed, strongest=strongest)
                 self._require_same_model(number, final, data, intact)
         return finals
