@@ -65,10 +65,8 @@ class Writer:
 
 
 def write(assignment: Assignment, folder: Path) -> None:
-    writer, students = (
-        Writer(assignment),
-        read_settings(_Class, assignment.reference / FILE).student,
-    )
+    writer = Writer(assignment)
+    students = read_settings(_Class, assignment.reference / FILE).student
     save(folder / LABEL, "")
     for student in students:
         save(folder / student.file, writer.content(student))

@@ -46,7 +46,7 @@ class PartResult:
 
     @property
     def score(self) -> float:
-        return sum([check.points for check in self.checks if check.outcome is Outcome.PASSED])
+        return sum(check.score for check in self.checks)
 
     @property
     def attempted(self) -> bool:

@@ -47,8 +47,7 @@ class Checker:
             state = "wrong" if begun else "blank" if findings else "fine"
             say_wrapped(text(f"checker.{state}", part=text(f"part.{part}")))
             for finding in findings:
-                wording = self._words(finding.message)
-                say_wrapped(f"{wording.text}\n{wording.hint}".strip().replace("`", ""), indent=6)
+                say_wrapped(str(finding).replace("`", ""), indent=6)
         say_wrapped(
             "\n" + text(f"checker.{occasion}_{'open' if unfinished else 'done'}", n=unfinished)
         )

@@ -72,8 +72,7 @@ def _counted(standing: Standing, attempts: list[Graded]) -> Graded | None:
     return attempts[-1] if attempts else None
 
 
-def work_id(standing: Standing) -> str:
-    counted = _counted(standing, graded(standing))
+def work_id(counted: Graded | None) -> str:
     return counted.result.work_id if counted else MISSING
 
 
@@ -95,7 +94,7 @@ def derive(
         counted.result if counted else None,
         marks,
         OVERRIDES.validate_python(standing.overrides),
-        work=counted.result.work_id if counted else MISSING,
+        work=work_id(counted),
         own_codes=(member.variant_code,),
     )
     return grade, counted, marks

@@ -93,7 +93,8 @@ def override(standing: Standing, item: str, value: float | None, reason: str, by
     overrides = OVERRIDES.validate_python(standing.overrides)
     overrides.pop(item, None)
     if value is not None:
-        overrides[item] = Override(value, reason, attempts.work_id(standing))
+        _, counted, _ = attempts.derive(standing)
+        overrides[item] = Override(value, reason, attempts.work_id(counted))
     standing.overrides = OVERRIDES.dump_python(overrides, mode="json")
     standing.save(update_fields=["overrides"])
     settle(standing, Message("why.note", {"text": reason}) if value is None else None, by)
