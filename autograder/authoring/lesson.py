@@ -57,6 +57,7 @@ def executed_html(assignment: Assignment, lesson: Notebook) -> str:
         blocks = [
             _run(cell, namespace) if cell.is_code else Block(Markup(markdown.render(cell.source)))
             for cell in lesson.cells
+            if cell.id != "libraries"  # a reader of the page installs nothing
         ]
     template = pages.environment().get_template("lesson.html.j2")
     return template.render(blocks=blocks, words=catalogues.load(assignment))

@@ -11,12 +11,15 @@ from autograder.authoring.corpus import SOLUTION, Case
 from autograder.grading.grader import Grader
 from autograder.model.assignment import Assignment
 from autograder.model.options import Options
-from autograder.model.result import Outcome, PartResult, Result, Status
+from autograder.model.result import Outcome, PartResult, Result
 from autograder.model.work import Work
+from autograder.probes.student import Setup
 from autograder.report import catalogues
 from autograder.report.feedback import Feedback
 
 COLUMNS = ("right", "wrong", "false accepts", "false rejects", "other errors")
+# Known mistakes are ordinary ones, and should not need a person.
+MAX_HELD_SHARE, FEW = 0.03, 3
 
 
 @dataclass
@@ -26,6 +29,8 @@ class Tally:
     diagnoses: set[str] = field(default_factory=set)
     scored: list[str] = field(default_factory=list)  # the checks that carry points
     tested: set[str] = field(default_factory=set)  # those that a known mistake fails
+    cases: int = 0
+    held: list[str] = field(default_factory=list)
 
     def add(self, case: Case, part: PartResult, with_other_seeds: list[PartResult]) -> None:
         self.counts[part.id, "right" if part.id in case.full else "wrong"] += 1
@@ -43,6 +48,8 @@ class Tally:
         for part in parts:
             yield f"{part:<16}" + "".join(f"{self.counts[part, c]:>15}" for c in COLUMNS)
         yield f"\n{len(self.diagnoses)} distinct diagnoses were given."
+        yield f"{len(self.held)} of {self.cases} cases would be held for a person."
+        yield from (f"  {case}" for case in self.held)
         yield from (f"No known mistake fails {c}." for c in self.scored if c not in self.tested)
         yield from (f"ERROR {error}" for error in self.errors)
 
@@ -86,24 +93,26 @@ def verify(
     seeds = [replace(options, probe_secret=secret).probe_seed for secret in secrets]
     words, tally = catalogues.load(assignment), Tally()
 
-    def judge(known: tuple[Case, Work]) -> tuple[Result, list[tuple[PartResult, ...]]]:
+    def judge(known: tuple[Case, Work]) -> list[Result]:
         case, work = known
-        with grader.running(work) as program:
-            first, *others = (grader.judge(program, seed, case.parts) for seed in seeds)
-        failures = tuple(failure.message for failure in program.failures)
-        return Result(Status.GRADED, first, code=work.code, failures=failures), others
+        return [grader.judge(work, Setup.of(assignment, seed), case.parts) for seed in seeds]
 
     with ThreadPoolExecutor(jobs) as pool, Grader(assignment, options) as grader:
         if any(case.lost for case, _ in known):
             tally.scored = [f"{c.part}/{c.id}" for c in grader.checks if c.case.points]
         verdicts = tqdm(pool.map(judge, known), total=len(known), unit="case", disable=None)
-        for (case, _), (result, others) in zip(known, verdicts, strict=True):
+        for (case, _), (result, *others) in zip(known, verdicts, strict=True):
             feedback = Feedback(assignment, words, result)
             feedback.html("")  # a missing or broken message fails here, and not before a class
-            for part, *with_other_seeds in zip(result.parts, *others, strict=True):
+            for part, *with_other_seeds in zip(*(r.parts for r in (result, *others)), strict=True):
                 tally.add(case, part, with_other_seeds)
+            tally.cases += 1
+            if result.doubts:
+                tally.held.append(f"{case.id} ({', '.join(d.group for d in result.doubts)})")
             for note in map(feedback.note, result.failures if case.id == SOLUTION else ()):
                 tally.errors.append(
                     f"the solution notebook fails at `{note.quoted}`: {note.params['error']}"
                 )
+    if len(tally.held) > max(FEW, MAX_HELD_SHARE * tally.cases):
+        tally.errors.append(f"more than {MAX_HELD_SHARE:.0%} of the cases are held")
     return tally

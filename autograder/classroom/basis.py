@@ -3,10 +3,11 @@
 import hashlib
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import metadata
 
 from autograder.model.assignment import PACKAGE, Assignment
+from autograder.model.libraries import CORE_PACKAGES
 from autograder.model.options import Options
 
 JUDGING_CODE = ("grading", "intake", "model", "probes", "sandbox")
@@ -33,14 +34,14 @@ def _digest(parts: Iterable[object]) -> str:
 
 def common_basis(assignment: Assignment, options: Options) -> Basis:
     """The basis of this run, less the submission."""
-    code = [file for layer in JUDGING_CODE for file in (PACKAGE / layer).glob("*.py")]
+    code = [file for layer in JUDGING_CODE for file in (PACKAGE / layer).glob("*.*")]
     files = (file for file in assignment.folder.rglob("*") if file.is_file())
     tests = [file for file in files if NOT_JUDGING.isdisjoint(file.parts[-3:])]
-    # Any library counts: one more of them can turn a student's failing import into a working one.
-    versions = {f"{dist.name} {dist.version}" for dist in metadata.distributions()}
+    # Another library changes only the results that missed it, and those have a doubt that says so.
+    versions = [f"{package} {metadata.version(package)}" for package in CORE_PACKAGES]
     return Basis(
         submission="",
         tests=_digest(file.read_bytes() for file in sorted(code) + sorted(tests)),
-        settings=_digest([options, assignment.is_personal]),
-        libraries=_digest([sys.version, *sorted(versions)]),
+        settings=_digest([replace(options, confined=True), assignment.is_personal]),
+        libraries=_digest([sys.version, *versions]),
     )

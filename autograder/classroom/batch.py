@@ -1,61 +1,125 @@
 """Grades many submissions side by side, saving each result as it finishes."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
+from enum import Enum, auto
 
 from tqdm import tqdm
 
 from autograder.classroom.basis import Basis, common_basis
+from autograder.classroom.memory import Seen
 from autograder.classroom.store import Record, Store
 from autograder.intake.files import digest
 from autograder.intake.handins import HandIn
+from autograder.model import libraries
 from autograder.model.assignment import Assignment
+from autograder.model.doubt import Cause
+from autograder.model.errors import UserError
 from autograder.model.options import Options
 from autograder.model.result import Result
+from autograder.sandbox import host
 
 
-def grade_all(
-    assignment: Assignment,
-    hand_ins: list[HandIn],
-    store: Store,
-    options: Options,
-    jobs: int,
-    on_record: Callable[[Record], None],
-) -> int:
-    """Bring the store up to date, and tell how many of its results could be reused."""
-    common, pending, reused = common_basis(assignment, options), [], 0
-    for hand_in in hand_ins:
+class Scope(Enum):
+    """Whose code a run may execute."""
+
+    NOBODY = auto()  # and no submission is read
+    CHANGED = auto()
+    EVERYBODY = auto()
+
+
+class Batch:
+    """Brings the store up to date."""
+
+    def __init__(
+        self,
+        assignment: Assignment,
+        store: Store,
+        options: Options,
+        scope: Scope,
+        on_record: Callable[[Record], None],
+    ) -> None:
+        self._assignment, self._store, self._options = assignment, store, options
+        self._scope, self._on_record = scope, on_record
+        self._can_run = scope is not Scope.NOBODY and (not options.confined or host.can_confine())
+        self._pending: list[tuple[HandIn, Basis]] = []
+        self.seen: list[Seen] = []
+        self.reused = 0
+        self.outdated = 0  # reused, though they were graded with other tests or libraries
+
+    @property
+    def has_pending(self) -> bool:
+        return bool(self._pending)
+
+    def sort_out(self, hand_ins: Iterable[HandIn], last_seen: Mapping[str, Seen]) -> None:
+        """Reuse the results that still stand, and refuse if the rest cannot be graded here."""
+        common = common_basis(self._assignment, self._options)
+        for hand_in in hand_ins:
+            last = last_seen.get(hand_in.student)
+            try:
+                is_unread = last and self._scope is Scope.NOBODY
+                submission = last.digest if last and is_unread else digest(hand_in.files())
+            except OSError as error:
+                self._add(hand_in, common, Result.of_fault(error))
+                continue
+            basis = replace(common, submission=submission, variant=hand_in.own_codes)
+            earlier = self._store.load(hand_in.student)
+            if earlier and self._stands(earlier, basis):
+                self._note(hand_in, earlier)
+                self.reused += 1
+                self.outdated += earlier.basis != basis
+            elif not self._can_run and last and last.fault and last.digest == submission:
+                self._add(hand_in, basis, Result.of_fault(last.fault))
+            else:
+                self._pending.append((hand_in, basis))
+        if self._pending and not self._can_run:
+            self._refuse(has_results=bool(last_seen))
+
+    def _stands(self, record: Record, basis: Basis) -> bool:
+        if self._scope is Scope.EVERYBODY:
+            return False
+        differences = set(record.basis.differences(basis))
+        # Taking in marks on another machine must not run again, unconfined, what ran confined.
+        if not self._can_run or (record.is_confined and not self._options.confined):
+            return differences <= {"tests", "libraries"}
+        missed = (doubt.subject for doubt in record.result.doubts if doubt.cause is Cause.LIBRARY)
+        return not differences and not any(map(libraries.is_installed, missed))
+
+    def _refuse(self, has_results: bool) -> None:
+        first, others = self._pending[0][0].student, len(self._pending) - 1
+        told = f"the work of {first}{f' and {others} more' if others else ''} needs grading"
+        if self._scope is Scope.NOBODY:
+            raise UserError(f"{told} under these settings, which takes the submissions and a run")
         try:
-            basis = replace(common, submission=digest(hand_in.files()), variant=hand_in.own_codes)
-        except OSError as error:
-            on_record(store.add(hand_in.student, common, Result.of_fault(error)))
-            continue
-        earlier = store.load(hand_in.student)
-        if earlier and earlier.basis == basis:
-            on_record(earlier)
-            reused += 1
-        else:
-            pending.append((hand_in, basis))
-    if not pending:
-        return reused
+            host.require_confinement()
+        except UserError as error:
+            marks = "\nTo take in marks alone: vidra regrade OUT --marks-only" * has_results
+            raise UserError(f"{told}, but {error}{marks}") from error
 
-    from autograder.grading.grader import Grader  # slow to load, and a rerun needs none of it
+    def _add(self, hand_in: HandIn, basis: Basis, result: Result) -> None:
+        self._note(hand_in, self._store.add(hand_in.student, basis, result, self._options.confined))
 
-    def grade(hand_in: HandIn, basis: Basis) -> Record:
-        result = grader.grade(hand_in.files(), hand_in.own_codes)
-        return store.add(hand_in.student, basis, result)
+    def _note(self, hand_in: HandIn, record: Record) -> None:
+        self.seen.append(Seen.of(hand_in, record.basis.submission, record.result.fault))
+        self._on_record(record)
 
-    secrets = [store.folder.parent]
-    with ThreadPoolExecutor(jobs) as pool, Grader(assignment, options, secrets) as grader:
-        try:
-            finished = as_completed([pool.submit(grade, *task) for task in pending])
-            pace = 0.1 if sys.stderr.isatty() else 60  # a log needs few updates
-            for future in tqdm(
-                finished, total=len(pending), unit="file", smoothing=0.05, mininterval=pace
-            ):
-                on_record(future.result())
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-    return reused
+    def grade(self, jobs: int) -> None:
+        from autograder.grading.grader import Grader  # slow to load, and a rerun needs none of it
+
+        def grade(hand_in: HandIn, basis: Basis) -> None:
+            self._add(hand_in, basis, grader.grade(hand_in.files(), hand_in.own_codes))
+
+        setup = self._assignment, self._options, [self._store.folder.parent]
+        with ThreadPoolExecutor(jobs) as pool, Grader(*setup) as grader:
+            try:
+                finished = as_completed([pool.submit(grade, *task) for task in self._pending])
+                pace = 0.1 if sys.stderr.isatty() else 60  # a log needs few updates
+                total = len(self._pending)
+                for future in tqdm(
+                    finished, total=total, unit="file", smoothing=0.05, mininterval=pace
+                ):
+                    future.result()
+            finally:
+                pool.shutdown(wait=False, cancel_futures=True)

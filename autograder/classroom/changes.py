@@ -7,11 +7,23 @@ from autograder.model.message import Catalogue, Message
 
 
 def has_moved(old: Grade, new: Grade) -> bool:
-    return old.total != new.total or _is_regraded(old, new)
+    return old.total != new.total or _is_regraded(old, new) or any(_decisions(old, new))
 
 
 def _is_regraded(old: Grade, new: Grade) -> bool:
     return bool(old.on_scale and new.on_scale and old.on_scale != new.on_scale)
+
+
+def _decisions(old: Grade, new: Grade) -> Iterator[Message]:
+    """Doubts that came, went or were accepted."""
+    accepted = [one for one in new.accepted if one not in old.accepted]
+    for one in accepted:
+        reason = f" ({one.reason})" if one.reason else ""
+        yield Message("why.accepted", {"group": one.doubt.group, "reason": reason})
+    before, after = ({doubt.group for doubt in grade.doubts} for grade in (old, new))
+    gone = before - after - {one.doubt.group for one in accepted}
+    yield from (Message("why.doubt_gone", {"group": group}) for group in sorted(gone))
+    yield from (Message("why.doubt", {"group": group}) for group in sorted(after - before))
 
 
 def _amounts(grade: Grade) -> dict[tuple[str, str], float]:
@@ -32,6 +44,7 @@ def reasons(old: Grade, new: Grade) -> Iterator[Message]:
                 f"why.override_of_{kind_of(item)}",
                 {"item": item, "value": override.value, "reason": override.reason},
             )
+    yield from _decisions(old, new)
     if old.status != new.status:
         yield Message(f"status.{new.status}")
         return

@@ -31,9 +31,10 @@ def load(
     column: str | None = None,
     language: str = "hu",
     report_language: str | None = None,
+    root: Path | None = None,
 ) -> Course:
     policy = read_policy(policy_file)
-    assignment = assignments.load(name, language, is_personal=policy.variants)
+    assignment = assignments.load(name, language, is_personal=policy.variants, root=root)
     if unknown := policy.explanations.keys() - set(assignment.exercises):
         known = ", ".join(assignment.exercises)
         raise UserError(f"{policy_file}: explanations.{min(unknown)}: the exercises are {known}")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from autograder.model.assignment import Assignment
+from autograder.model.doubt import Acceptance
 from autograder.model.grade import DAYS_LATE, MISSING, TOTAL, Grade, Hold, Mark, Override, Person
 from autograder.model.policy import Policy
 from autograder.model.result import Result, Status
@@ -65,8 +66,9 @@ def settle(
     overrides: Mapping[str, Override],
     *,
     work: str = "",  # its id as last seen, to tell whether the overrides are still for it
-    doubt: Hold | None = None,
+    mismatch: Hold | None = None,
     own_codes: tuple[str, ...] = (),
+    accepted: Iterable[Acceptance] = (),
 ) -> Grade:
     status = str(result.status) if result else MISSING
     grade = Grade(person, status, out_of(assignment, policy), overrides=dict(overrides))
@@ -75,13 +77,16 @@ def settle(
         grade, holds = _scored(grade, policy, result, marks)
         if own_codes and result.typed_code not in (None, *own_codes):
             holds.append(Hold.FOREIGN_CODE)
+        if TOTAL not in overrides:
+            grade = _with_doubts(grade, result, accepted)
+            holds += [Hold.DOUBT] if grade.doubts else []
     deciding = list(overrides.values()) if grade.parts else []
     if total := overrides.get(TOTAL):  # the instructor's last word
         grade, holds, deciding = replace(grade, total=total.value, penalty=0), [], [total]
     if any(override.work != work for override in deciding):
         holds.append(Hold.WORK_CHANGED)
-    if doubt and (result or not total):
-        holds.append(doubt)
+    if mismatch and (result or not total):
+        holds.append(mismatch)
     on_scale = None
     if grade.total is not None and not holds:
         percent = round(grade.scaled(100), 6)
@@ -117,6 +122,18 @@ def _scored(
         grade, parts=parts, marks=counted, days_late=days or 0, penalty=penalty, total=total
     )
     return scored, [reason for reason, applies in reasons.items() if applies]
+
+
+def _with_doubts(grade: Grade, result: Result, accepted: Iterable[Acceptance]) -> Grade:
+    """A person decides a doubt by accepting it, or by overriding every part that it is about."""
+    standing = tuple(a for a in accepted if a.work == result.work_id and a.doubt in result.doubts)
+    undecided = (
+        doubt
+        for doubt in result.doubts
+        if not (doubt.parts and grade.overrides.keys() >= set(doubt.parts))
+        and all(acceptance.doubt != doubt for acceptance in standing)
+    )
+    return replace(grade, doubts=tuple(undecided), accepted=standing)
 
 
 def within(mark: Mark, most: float) -> Mark:

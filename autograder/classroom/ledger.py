@@ -1,6 +1,7 @@
 """Each grade as the last run left it, and a log of every move, for appeals."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from autograder.classroom import changes
 from autograder.classroom.basis import Basis
 from autograder.classroom.course import Course
 from autograder.intake.files import normal
+from autograder.model.doubt import Acceptance
 from autograder.model.errors import UserError
 from autograder.model.grade import Grade
 from autograder.model.message import Message
@@ -17,7 +19,7 @@ from autograder.model.policy import Policy
 from autograder.model.storage import read_stored, save
 from autograder.report import catalogues, tables
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class _Contents:
     standings: dict[str, Standing]
     moves: list[Move]
     policy_file: str = ""
+    accepted: dict[str, list[Acceptance]] = field(default_factory=dict)  # by student or team
     format: int = FORMAT
 
 
@@ -60,14 +63,32 @@ class Ledger:
         found = read_stored(self._path, CONTENTS, FORMAT)
         if not found and self._path.exists():
             raise UserError(f"{self._path} is damaged; restore it, or move it away to start anew")
-        if found and found.policy_file and not course.policy_file:
-            raise UserError(
-                f"the grades in {out} follow --policy {found.policy_file}; give it again,"
-                " or an empty file to drop its penalties and marks"
-            )
         file = course.policy_file
         name = normal(file.name) if file and course.policy != Policy() else ""
-        self._contents = replace(found or _Contents({}, []), policy_file=name)
+        self._contents = replace(found or _Contents({}, []), policy_file=name, format=FORMAT)
+        self._course, self._last_policy = course, found.policy_file if found else ""
+
+    def require_same_files(self, forgotten: Collection[str]) -> None:
+        """For a folder that does not remember its run: no penalty may vanish by an oversight."""
+        people = [standing.grade.person for standing in self._contents.standings.values()]
+        had_roster = any(p.code or p.email or p.submitted_at for p in people)
+        for option, was_given, file in (
+            ("policy", self._last_policy, self._course.policy_file),
+            ("roster", had_roster, self._course.roster_file),
+        ):
+            if was_given and not file and option not in forgotten:
+                raise UserError(
+                    f"the grades in {self._log.parent} follow a --{option}; give it once more,"
+                    f" or drop it with --forget {option}"
+                )
+
+    def accepted(self, author: str) -> list[Acceptance]:
+        """Changes to this list are saved with the next entry."""
+        return self._contents.accepted.setdefault(author, [])
+
+    def grade_of(self, student: str) -> Grade | None:
+        standing = self._contents.standings.get(student)
+        return standing.grade if standing else None
 
     def work_of(self, student: str) -> str | None:
         standing = self._contents.standings.get(student)

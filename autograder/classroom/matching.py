@@ -16,7 +16,7 @@ class Entry:
     student: str
     person: Person
     hand_in: HandIn | None
-    doubt: Hold | None = None
+    mismatch: Hold | None = None
     candidates: tuple[str, ...] = ()
     own_codes: tuple[str, ...] = ()  # of everyone whose work it is
     team: str = ""
@@ -24,7 +24,7 @@ class Entry:
     @property
     def key(self) -> str:
         """Marks and the log follow the person on the roster, whatever their file is called."""
-        return self.student if self.doubt and self.hand_in else self.person.id
+        return self.student if self.mismatch and self.hand_in else self.person.id
 
     @property
     def aliases(self) -> set[str]:
@@ -57,8 +57,10 @@ def entries(hand_ins: list[HandIn], roster: Roster | None) -> list[Entry]:
                 served.add(person.id)
         else:
             candidates = tuple(f"{p.name} ({p.code or p.id})" for p in match.people)
-            doubt = Hold.AMBIGUOUS if candidates else Hold.UNMATCHED
-            doubtful.append(Entry(hand_in.student, _stranger(hand_in), hand_in, doubt, candidates))
+            mismatch = Hold.AMBIGUOUS if candidates else Hold.UNMATCHED
+            doubtful.append(
+                Entry(hand_in.student, _stranger(hand_in), hand_in, mismatch, candidates)
+            )
     absent = [
         Entry(person.id, person, None, Hold.AMBIGUOUS if claims[person.id] else None)
         for person in roster.people
@@ -66,7 +68,7 @@ def entries(hand_ins: list[HandIn], roster: Roster | None) -> list[Entry]:
     ]
     taken = {entry.student.casefold() for entry in matched + absent}
     apart = [
-        replace(e, student=f"{e.student} ({e.doubt})") if e.student.casefold() in taken else e
+        replace(e, student=f"{e.student} ({e.mismatch})") if e.student.casefold() in taken else e
         for e in doubtful
     ]
     return matched + absent + apart

@@ -11,31 +11,36 @@ from autograder.model.policy import Policy
 from autograder.model.result import Result
 
 ORDER = (
-    "grader_error", "unreadable", "old_export", *Hold, "unchecked_code", "idle_override",
-    "stray_marks", "stray_extension", "no_time", "missing", "several_files", "replaces",
+    "grader_error", "unreadable", "old_export", *Hold, "solution", "unchecked_code",
+    "idle_override", "stray_marks", "stray_extension", "no_time", "missing", "several_files",
+    "left_out", "replaces",
 )  # fmt: skip
 
 
 def of_student(entry: Entry, grade: Grade, result: Result | None) -> Iterator[Notice]:
     student, typed = entry.student, f'"{result.typed_code}"' if result else ""
-    for hold in grade.holds:
-        details = {entry.doubt: ", ".join(entry.candidates), Hold.FOREIGN_CODE: typed}
+    for hold in (hold for hold in grade.holds if hold is not Hold.DOUBT):  # those are grouped
+        details = {entry.mismatch: ", ".join(entry.candidates), Hold.FOREIGN_CODE: typed}
         yield Notice(hold, student, details.get(hold, ""))
-    if result and result.typed_code is not None and not entry.own_codes and not entry.doubt:
+    if result and result.typed_code is not None and not entry.own_codes and not entry.mismatch:
         yield Notice("unchecked_code", student, typed)
+    if result and result.is_solution:
+        yield Notice("solution", student)
     if TOTAL in grade.overrides:
         return
     if grade.overrides and not grade.parts:
         yield Notice("idle_override", student, ", ".join(grade.overrides))
     if not result:
         kind = "old_export" if grade.person.has_handed_in else "missing"
-        yield from [] if entry.doubt else [Notice(kind, student)]
+        yield from [] if entry.mismatch else [Notice(kind, student)]
     elif result.fault:
         yield Notice("grader_error", student, result.fault)
     elif result.cause:
         yield Notice("unreadable", student, result.cause)
     elif result.passed_over:
         yield Notice("several_files", student, f"{result.file} > {', '.join(result.passed_over)}")
+    if result and result.left_out:
+        yield Notice("left_out", student, ", ".join(result.left_out))
 
 
 def of_class(

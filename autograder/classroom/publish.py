@@ -98,8 +98,9 @@ class Publisher:
             marks.explanations[entry.author],
             marks.overrides[entry.key],
             work=work,
-            doubt=entry.doubt,
+            mismatch=entry.mismatch,
             own_codes=entry.own_codes,
+            accepted=self._ledger.accepted(entry.author),
         )
         if Hold.DAYS_LATE in grade.holds:
             marks.unfilled.setdefault((entry.key, DAYS_LATE), course.student_words.text("sum.late"))

@@ -1,22 +1,28 @@
 """`vidra grade`: from the paths on the command line to the files in the output folder."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
+from autograder.classroom import course as courses
 from autograder.classroom import matching
-from autograder.classroom.batch import grade_all
+from autograder.classroom.accepting import Decision
+from autograder.classroom.batch import Batch, Scope
 from autograder.classroom.course import Course
 from autograder.classroom.ledger import Ledger
 from autograder.classroom.marks import Marks
+from autograder.classroom.memory import Memory, Request
 from autograder.classroom.publish import Publication, Publisher
 from autograder.classroom.store import Record, Store
 from autograder.intake import handins
+from autograder.intake.files import normal
 from autograder.lms import recognise
+from autograder.model.assignment import BUNDLED, Assignment
 from autograder.model.errors import UserError
 from autograder.model.options import Options
 from autograder.model.storage import save
@@ -25,9 +31,12 @@ from autograder.report import gradescope
 
 @dataclass(frozen=True)
 class Run:
+    assignment: Assignment
     publication: Publication
     reused: int
+    outdated: int  # of those: graded with other tests or libraries than are here
     left_out: int  # results of earlier runs that this one did not cover
+    notes: list[str]
 
 
 @contextmanager
@@ -38,6 +47,15 @@ def _locked(out: Path) -> Iterator[None]:
             yield
     except Timeout as error:
         raise UserError(f"another run is writing to {out}") from error
+
+
+def _course(request: Request) -> Course:
+    files, languages = (request.policy, request.roster), (request.lang, request.report_lang)
+    return courses.load(request.assignment, *files, request.column, *languages, request.root)
+
+
+def _first_gone(paths: Sequence[Path]) -> Path | None:
+    return next((path for path in paths if not path.exists()), None)
 
 
 def _hand_ins(
@@ -57,9 +75,16 @@ def _hand_ins(
 
 
 def grade_class(
-    course: Course, paths: Sequence[Path], out: Path, options: Options, jobs: int
+    out: Path,
+    given: Mapping[str, Any],
+    *,
+    forgotten: Collection[str] = (),
+    scope: Scope = Scope.CHANGED,
+    confined: bool = True,
+    jobs: int = 1,
+    decision: Decision | None = None,
 ) -> Run:
-    assignment = course.assignment
+    """`given` has the fields of a `Request` that were typed. The folder remembers the others."""
 
     def save_results(record: Record) -> None:
         document = gradescope.results(assignment, course.student_words, record.result)
@@ -67,8 +92,20 @@ def grade_class(
             path = out / "results" / f"{handins.file_name(entry.student)}.json"
             save(path, json.dumps(document, ensure_ascii=False))
 
+    memory = Memory(out)
+    request = memory.complete(given, forgotten)
+    course = _course(request)
+    assignment = course.assignment
+    request = replace(request, root=None if assignment.root == BUNDLED else assignment.root)
+    if scope is Scope.CHANGED and memory.seen and (gone := _first_gone(request.paths)):
+        memory.notes.append(f"{normal(str(gone))} is gone, so the stored results are used.")
+        scope = Scope.NOBODY
+
     with ExitStack() as stack:
-        hand_ins = _hand_ins(course, paths, out, stack)
+        if scope is not Scope.NOBODY:
+            hand_ins = _hand_ins(course, request.paths, out, stack)
+        elif not (hand_ins := [seen.hand_in for seen in memory.seen.values()]):
+            raise UserError(f"the last run did not finish; resume it with `vidra regrade {out}`")
         entries = matching.entries(hand_ins, course.roster)
         authors = matching.by_hand_in(entries)
         if assignment.is_personal:
@@ -78,8 +115,19 @@ def grade_class(
         # All three are opened first, so that a slip in one shows before an hour of grading.
         store, ledger = Store(out, assignment.name), Ledger(out, course)
         marks = Marks(out, course, entries)
-        reused = grade_all(assignment, hand_ins, store, options, jobs, save_results)
+        if memory.is_empty:
+            ledger.require_same_files(forgotten)
+        if decision:
+            decision.enter(entries, ledger)
+        options = Options(request.timeout, request.probe_seed, confined)
+        batch = Batch(assignment, store, options, scope, save_results)
+        batch.sort_out(hand_ins, memory.seen)
+        if batch.has_pending:
+            memory.keep(request)  # so that a stopped run resumes with the same settings
+            batch.grade(jobs)
+        memory.keep(request, batch.seen)
         if marks.workbook.is_stale():
             marks = Marks(out, course, entries)
         publication = Publisher(course, out, store, marks, ledger).publish(entries)
-        return Run(publication, reused, store.count_others(authors))
+        left_out = store.count_others(authors)
+        return Run(assignment, publication, batch.reused, batch.outdated, left_out, memory.notes)

@@ -13,7 +13,7 @@ from autograder.model.errors import UserError
 from autograder.model.result import Result, Status
 from autograder.model.storage import read_stored, save
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Record:
     graded_at: datetime
     basis: Basis
     result: Result
+    is_confined: bool = True  # the code ran in the sandbox
     format: int = FORMAT
 
 
@@ -49,9 +50,9 @@ class Store:
         """None if there is no record, or it is damaged: grading again mends that."""
         return self._faults.get(student) or self._read(self._path(student))
 
-    def add(self, student: str, basis: Basis, result: Result) -> Record:
+    def add(self, student: str, basis: Basis, result: Result, is_confined: bool) -> Record:
         """The record that it replaces stays on file, for appeals."""
-        record = Record(self._assignment, student, datetime.now(UTC), basis, result)
+        record = Record(self._assignment, student, datetime.now(UTC), basis, result, is_confined)
         path = self._path(student)
         if result.status is Status.GRADER_ERROR:
             self._faults[student] = record

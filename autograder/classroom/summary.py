@@ -1,5 +1,6 @@
 """What `vidra grade` prints when it ends."""
 
+import shlex
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -10,6 +11,7 @@ from autograder.classroom.ledger import Move
 from autograder.classroom.run import Run
 from autograder.model.grade import Person
 from autograder.model.message import Catalogue
+from autograder.report import doubts
 from autograder.report.tables import written
 
 MAX_LISTED = 8
@@ -37,14 +39,28 @@ def lines(run: Run, out: Path, words: Catalogue) -> Iterator[str]:
             else f"{person.name} ({person.code or 'id ' + student})"
         )
 
+    yield from run.notes
     graded = [grade for grade in grades.values() if grade.total is not None]
     head = f"Graded {len(graded)} of {len(grades)}"
     if graded:
         head += f", mean {mean(g.total or 0 for g in graded):.1f} of {graded[0].out_of:g}"
     yield head + (f"; {run.reused} unchanged and reused." if run.reused else ".")
+    if run.outdated:
+        yield (
+            f"{run.outdated} were graded with other tests or library versions than are here, and"
+            " stay as they are. `vidra regrade --all` runs them again."
+        )
     if run.left_out:
         yield f"Earlier results that are not in this run stay in records/ ({run.left_out})."
 
+    folder = shlex.quote(str(out))
+    for doubted in doubts.groups(grades):
+        remedy = doubted.remedy(words)
+        yield f"\n  Held for a look. {remedy.text} ({doubted.size})".replace("`", "")
+        told = (f"{who(student)}: {doubts.evidence(d, words)}" for student, d in doubted.members)
+        yield from _listed([line.rstrip(": ") for line in told], "report.html")
+        yield f"    {remedy.hint}"
+        yield f"    To let these points stand: vidra accept {folder} {doubted.name}"
     for kind, group in groupby(run.publication.notices, key=lambda notice: notice.kind):
         notices = list(group)
         yield f"\n  {words.text(f'notice.{kind}')} ({len(notices)})"
@@ -59,7 +75,7 @@ def lines(run: Run, out: Path, words: Catalogue) -> Iterator[str]:
     yield "  report.html              start here"
     yield "  grades.csv, grades.xlsx  the grades"
     yield "  feedback/, results/      one page and one JSON file for each student"
-    yield "  marks.xlsx               your marks and overrides; save, then run this command again"
+    yield f"  marks.xlsx               your marks and overrides; then: vidra regrade {folder}"
     if run.publication.steps:
         held = sum(not grade.is_final for grade in graded)
         yield f"\nNext, without the {held} held back above:" if held else "\nNext:"

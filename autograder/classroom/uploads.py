@@ -26,11 +26,13 @@ class Parcel:
         self._source = ""
 
     def add(self, entry: Entry, grade: Grade, feedback: Feedback, page: str) -> None:
-        """A held grade and a fault of ours tell the student nothing. A refused file tells why."""
+        """A held grade and a fault of ours give no feedback. A refused file or a doubt says why."""
         is_told = grade.is_final or not (grade.holds or grade.status == Status.GRADER_ERROR)
         hand_in = entry.hand_in
-        if not (hand_in and entry.doubt):
-            comment = "\n".join(feedback.summary(grade)) if is_told else ""
+        if not (hand_in and entry.mismatch):
+            awaits_only_us = set(grade.holds) <= {Hold.DOUBT, Hold.UNMARKED, Hold.ANSWER_CHANGED}
+            lines = feedback.held_for(grade.doubts) if awaits_only_us else []
+            comment = "\n".join(feedback.summary(grade) if is_told else lines)
             self._verdicts[entry.person.id] = Verdict(grade, comment)
         if not hand_in or not hand_in.source:
             return

@@ -27,8 +27,8 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     commands=[
-        grading.demo, authoring.list_, authoring.build, grading.grade, grading.doctor,
-        authoring.new, authoring.verify,
+        grading.demo, authoring.list_, authoring.build, grading.grade, grading.regrade,
+        grading.accept, grading.doctor, authoring.new, authoring.verify,
         service.serve, service.worker, service.invite, service.register,
         grading.gradescope,
     ],

@@ -2,84 +2,158 @@
 
 import shlex
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from autograder.cli import options
 from autograder.cli.terminal import say
 from autograder.model.errors import UserError
-from autograder.model.options import Options
+
+if TYPE_CHECKING:
+    from autograder.classroom.accepting import Decision
+
+REMEMBERED = ("roster", "policy", "column", "lang", "report-lang", "timeout", "probe-seed")
+RUN_OPTIONS = (
+    click.option(
+        "--roster",
+        type=options.FILE,
+        help="Moodle's worksheet, Canvas's gradebook, or a list of Neptun codes or e-mails.",
+    ),
+    options.policy,
+    options.language,
+    click.option("--column", help="The title or id of the Canvas assignment to fill in."),
+    click.option(
+        "--report-lang",
+        type=click.Choice(["hu", "en"]),
+        help="The language of report.html and grades.xlsx.  [default: as --lang]",
+    ),
+    click.option(
+        "--timeout",
+        type=click.FloatRange(min=0, min_open=True),
+        metavar="SECONDS",
+        help="CPU time for one statement or call.  [default: the assignment's]",
+    ),
+    options.probe_seed,
+    click.option(
+        "--forget",
+        type=click.Choice(REMEMBERED),
+        multiple=True,
+        metavar="OPTION",
+        help="Drop one of the options above, such as roster. The output folder remembers them.",
+    ),
+    options.jobs,
+    click.option(
+        "--no-sandbox", is_flag=True, help="Run student code unconfined: trusted files only."
+    ),
+)
+graded_folder = click.argument("out", type=click.Path(exists=True, file_okay=False, path_type=Path))
 
 
-@click.command(epilog="Example: vidra grade feature-selection submissions/ --out out")
-@options.assignment
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=options.EXISTING)
-@options.out
-@click.option(
-    "--roster",
-    type=options.FILE,
-    help="Moodle's grading worksheet, Canvas's gradebook, or a list with Neptun codes or e-mails.",
-)
-@options.policy
-@options.language
-@click.option("--column", help="The title or id of the Canvas assignment to fill in.")
-@click.option(
-    "--report-lang",
-    type=click.Choice(["hu", "en"]),
-    help="The language of report.html and grades.xlsx.  [default: as --lang]",
-)
-@options.jobs
-@click.option(
-    "--timeout",
-    type=click.FloatRange(min=0, min_open=True),
-    metavar="SECONDS",
-    help="CPU time for one statement or call.  [default: the assignment's]",
-)
-@options.probe_seed
-@click.option("--no-sandbox", is_flag=True, help="Run student code unconfined: trusted files only.")
-def grade(
-    name: str,
-    paths: tuple[Path, ...],
+def _with_run_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(RUN_OPTIONS):
+        command = option(command)
+    return command
+
+
+def _run(
     out: Path,
-    roster: Path | None,
-    policy: Path | None,
-    column: str | None,
-    lang: str,
-    report_lang: str | None,
-    jobs: int | None,
-    timeout: float | None,
-    probe_seed: str,
-    no_sandbox: bool,
+    named: dict[str, Any],
+    scope: str = "CHANGED",
+    *,
+    forget: tuple[str, ...] = (),
+    jobs: int | None = None,
+    no_sandbox: bool = False,
+    decision: "Decision | None" = None,
+    **remembered: Any,
 ) -> None:
-    """Grade a class.
-
-    A PATH is a notebook, a script, a zip, a folder of them, or a Moodle or Canvas export.
-
-    Run it again to resume, to regrade what changed, or to take in your marks.
-    """
-    from autograder.classroom import course, summary
+    from autograder.classroom import summary
+    from autograder.classroom.batch import Scope
     from autograder.classroom.run import grade_class
     from autograder.report import catalogues
     from autograder.sandbox import host
 
-    if not no_sandbox:
-        host.require_confinement()
-    found = course.load(name, policy, roster, column, lang, report_lang)
-    settings = Options(timeout, probe_seed, confined=not no_sandbox)
+    source = click.get_current_context().get_parameter_source
+    typed = {k: v for k, v in remembered.items() if source(k) is not ParameterSource.DEFAULT}
+    forgotten = [option.replace("-", "_") for option in forget]
+    if both := typed.keys() & forgotten:
+        raise UserError(f"--{min(both).replace('_', '-')} is both given and forgotten")
     try:
-        run = grade_class(found, paths, out, settings, jobs or host.usable_cores())
+        run = grade_class(
+            out,
+            named | typed,
+            forgotten=forgotten,
+            scope=Scope[scope],
+            confined=not no_sandbox,
+            jobs=jobs or host.usable_cores(),
+            decision=decision,
+        )
     except KeyboardInterrupt:
         say("\nStopped. Finished results are saved, and the same command resumes.")
         sys.exit(130)
-    say(*summary.lines(run, out, catalogues.load(found.assignment, language="en")))
+    say(*summary.lines(run, out, catalogues.load(run.assignment, language="en")))
+
+
+@click.command(epilog="Example: vidra grade feature-selection submissions/ --out out")
+@options.assignment
+@click.argument("paths", metavar="PATH...", nargs=-1, type=options.EXISTING)
+@options.out
+@_with_run_options
+def grade(name: str, paths: tuple[Path, ...], out: Path, **settings: Any) -> None:
+    """Grade a class.
+
+    A PATH is a notebook, a script, a zip, a folder of them, or a Moodle or Canvas export.
+
+    The output folder remembers the paths and the options: what you leave out keeps its value.
+    """
+    from autograder.model.assignment import root_of
+
+    named = {"assignment": name, "root": root_of(name)} | ({"paths": paths} if paths else {})
+    _run(out, named, **settings)
+
+
+@click.command(epilog="Example: vidra regrade out")
+@graded_folder
+@click.option("--marks-only", is_flag=True, help="Read no submission, and run no student code.")
+@click.option("--all", "everybody", is_flag=True, help="Grade unchanged work again too.")
+@_with_run_options
+def regrade(out: Path, marks_only: bool, everybody: bool, **settings: Any) -> None:
+    """Repeat an output folder's last run.
+
+    It resumes, grades what changed, and takes in your marks. An option replaces its earlier value.
+    """
+    if marks_only and everybody:
+        raise UserError("--marks-only grades nobody, and --all everybody; give one of them")
+    _run(out, {}, "NOBODY" if marks_only else "EVERYBODY" if everybody else "CHANGED", **settings)
+
+
+@click.command(epilog="Example: vidra accept out no_answers")
+@graded_folder
+@click.argument("groups", metavar="[GROUP]...", nargs=-1)
+@click.option("--student", "students", multiple=True, help="An id, Neptun code or e-mail address.")
+@click.option("--reason", default="", help="For the student to read, and for changes.csv.")
+@click.option("--undo", is_flag=True, help="Hold these grades again.")
+def accept(
+    out: Path, groups: tuple[str, ...], students: tuple[str, ...], reason: str, undo: bool
+) -> None:
+    """Release grades that are held for a doubt, with their points as they are.
+
+    Name a GROUP of the report, a --student, or both. To give other points, use marks.xlsx.
+    """
+    from autograder.classroom.accepting import Decision
+
+    if not groups and not students:
+        raise click.UsageError("Name a GROUP or a --student.")
+    _run(out, {}, "NOBODY", decision=Decision(groups, students, reason, undo))
 
 
 @click.command(epilog="Example: vidra demo feature-selection --out out")
 @options.assignment
 @options.out
-@click.pass_context
-def demo(context: click.Context, name: str, out: Path) -> None:
+def demo(name: str, out: Path) -> None:
     """Write a sample class of made-up students, and grade it."""
     from autograder.authoring import sample
     from autograder.model import assignment
@@ -91,7 +165,7 @@ def demo(context: click.Context, name: str, out: Path) -> None:
     sample.write(assignment.load(name), folder)
     command = "vidra", "grade", name, str(folder), "--out", str(out)
     say(f"A made-up class is in {folder}. Running: {shlex.join(command)}")
-    context.invoke(grade, name=name, paths=[folder], out=out, no_sandbox=not host.can_confine())
+    _run(out, {"assignment": name, "paths": (folder,)}, no_sandbox=not host.can_confine())
 
 
 @click.command(hidden=True)

@@ -19,7 +19,7 @@ from autograder.probes.student import ENV_KEY, Student
 SUPPORT = "support"  # the package of code that an assignment's hidden tests share
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Check:
     part: str
     case: Any  # otter's TestCase
@@ -28,6 +28,9 @@ class Check:
     @property
     def id(self) -> str:
         return str(self.case.name)
+
+
+Findings = dict[Check, Finding | None]  # None where the check passes
 
 
 @contextmanager
@@ -90,17 +93,19 @@ def _finding(check: Check, student: Student) -> Finding | None:
     return None
 
 
-def run(checks: list[Check], student: Student) -> tuple[PartResult, ...]:
+def run(checks: list[Check], student: Student) -> Findings:
     # All public checks go first, so that their error texts cannot carry a hidden input.
-    findings = {}
+    findings: Findings = dict.fromkeys(checks)
     for check in sorted(checks, key=lambda check: bool(check.case.hidden)):
         student.has_seen_hidden_input |= check.case.hidden
-        findings[check.part, check.id] = _finding(check, student)
+        findings[check] = _finding(check, student)
+    return findings
 
+
+def results(findings: Findings) -> tuple[PartResult, ...]:
     told: set[Hashable] = set()
     parts: dict[str, list[CheckResult]] = {}
-    for check in checks:
-        finding = findings[check.part, check.id]
+    for check, finding in findings.items():
         message: Message | None = None
         outcome = Outcome.PASSED
         if finding:

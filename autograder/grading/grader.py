@@ -1,26 +1,31 @@
 """One submission's way: intake, a run in the sandbox, the tests, a result."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from threadpoolctl import threadpool_limits
 
 from autograder.grading import checks
+from autograder.grading.likeness import Likeness
+from autograder.grading.readings import Readings
 from autograder.intake import explanations, submission
 from autograder.intake.files import File
 from autograder.intake.refusal import Refusal
 from autograder.model.assignment import PACKAGE, Assignment
+from autograder.model.doubt import Cause, Doubt
 from autograder.model.options import Options
-from autograder.model.result import PartResult, Result, Status
+from autograder.model.result import Result, Status
 from autograder.model.work import Work
-from autograder.probes.student import Setup, Student
+from autograder.probes.student import Setup
 from autograder.sandbox.launcher import Launcher
 from autograder.sandbox.limits import TimeLimits
 from autograder.sandbox.program import Program
 
 MAX_FAILURES_KEPT = 20
+MAX_DOUBTS_KEPT = 20
 
 
 def secrets_of(assignment: Assignment) -> list[Path]:
@@ -43,6 +48,7 @@ class Grader:
         self._launcher = launcher or Launcher(hidden, confined=options.confined, user=options.user)
         try:
             self.checks = checks.load(assignment)
+            self._likeness = Likeness(assignment)
         except BaseException:
             self._launcher.__exit__()
             raise
@@ -56,41 +62,64 @@ class Grader:
 
     def grade(self, files: Iterable[File], own_codes: tuple[str, ...] = ()) -> Result:
         """Never raises for one submission: a bad file or a fault of ours is a result too."""
+        setup = Setup.of(self.assignment, self.options.probe_seed, own_codes)
         try:
             work = submission.read(files, self.assignment)
-            with self.running(work) as program:
-                student = Student(
-                    program, Setup.of(self.assignment, self.options.probe_seed, own_codes)
-                )
-                parts = checks.run(self.checks, student)
+            result = self.judge(work, setup)
+            return replace(
+                result,
+                doubts=(*self._is_it_the_work(work, result, setup), *result.doubts),
+                file=work.file,
+                digest=work.digest,
+                is_script=work.is_script,
+                passed_over=work.passed_over,
+                left_out=work.left_out[:MAX_FAILURES_KEPT],
+                is_solution=self._likeness.is_solution(work),
+                explanations=explanations.collect(work, self.assignment),
+            )
         except Refusal as refused:
             return Result(refused.status, cause=refused.message)
         except Exception as error:
             return Result.of_fault(error)
+
+    def judge(self, work: Work, setup: Setup, parts: Collection[str] | None = None) -> Result:
+        """The points for one file's code, in all the parts or in some."""
+        assignment = self.assignment
+        chosen = [check for check in self.checks if parts is None or check.part in parts]
+        time = TimeLimits(self.options.timeout or assignment.timeout)
+        given = assignment.answer_names, list(assignment.recall), assignment.handouts.values()
+        with Program(self._launcher, work, time, *given) as program:
+            read = Readings(assignment, chosen, program, setup, self._likeness.seen_passing(work))
+        verdicts = read.verdicts
+        findings = {check: verdicts[check.part].findings[check] for check in chosen}
+        doubted: dict[Doubt, list[str]] = defaultdict(list)
+        for part, verdict in verdicts.items():
+            for doubt in verdict.doubts:
+                doubted[doubt].append(part)
         return Result(
             Status.GRADED,
-            parts,
-            file=work.file,
-            digest=work.digest,
-            is_script=work.is_script,
-            passed_over=work.passed_over,
+            tuple(replace(p, before=verdicts[p.id].before) for p in checks.results(findings)),
             code=work.code,
-            failures=tuple(f.message for f in program.failures[:MAX_FAILURES_KEPT]),
-            typed_code=student.typed_code,
-            explanations=explanations.collect(work, self.assignment.exercises),
+            failures=tuple(failure.message for failure in read.failures[:MAX_FAILURES_KEPT]),
+            typed_code=read.typed_code,
+            doubts=tuple(replace(d, parts=tuple(p)) for d, p in doubted.items())[:MAX_DOUBTS_KEPT],
         )
 
-    @contextmanager
-    def running(self, work: Work) -> Iterator[Program]:
-        time = TimeLimits(self.options.timeout or self.assignment.timeout)
-        names = self.assignment.answer_names, list(self.assignment.recall)
-        with Program(self._launcher, work, time, *names) as program:
-            program.run()
-            yield program
-
-    def judge(
-        self, program: Program, probe_seed: int, parts: Collection[str] | None = None
-    ) -> tuple[PartResult, ...]:
-        chosen = [check for check in self.checks if parts is None or check.part in parts]
-        program.renew_time()
-        return checks.run(chosen, Student(program, Setup.of(self.assignment, probe_seed)))
+    def _is_it_the_work(self, work: Work, result: Result, setup: Setup) -> Iterator[Doubt]:
+        short = {part.id: part.score for part in result.parts if part.score < part.points}
+        if not short:
+            return
+        if other := self._likeness.other_assignment(work):
+            yield Doubt(Cause.OTHER_ASSIGNMENT, other)
+        elif not any(part.attempted for part in result.parts):
+            yield Doubt(Cause.NO_ANSWERS)
+        rivals = {rival.file: rival for rival in work.rivals}
+        for file in work.passed_over:
+            if file not in rivals:  # damaged, or one of too many: it could earn anything
+                yield Doubt(Cause.OTHER_FILE, file, tuple(short))
+                continue
+            theirs = self.judge(rivals[file], setup, short)
+            gains = {p.id: p.score - short[p.id] for p in theirs.parts if p.score > short[p.id]}
+            unsure = [part for doubt in theirs.doubts for part in doubt.parts]
+            if parts := tuple(dict.fromkeys([*gains, *unsure])):
+                yield Doubt(Cause.OTHER_FILE, file, parts, sum(gains.values()) or None)

@@ -1,7 +1,9 @@
 """Collects the written explanations, which the notebook brackets with invisible markers."""
 
 import re
+from collections.abc import Iterator
 
+from autograder.model.assignment import Assignment
 from autograder.model.work import Work
 
 END = "<!-- /explanation -->"
@@ -16,6 +18,15 @@ PLACEHOLDERS = {
 }
 MAX_LENGTH = 10_000
 
+# After the end marker the notebook has one sentence of its own, and then only its next heading.
+CHECK_NOTE = re.compile(rf"{END}(\s*(A következő cella ellenőrzi|The next cell checks)[^.]*\.)?")
+NEXT_SECTION = re.compile(
+    r"^##+ (.*\([\d.,]+ (pont|points)\)|Beadás|Handing in)$|<!-- explanation ", re.MULTILINE
+)
+JUPYTEXT_REGION = re.compile(r"<!-- #(end)?region.*")
+# A line of a code cell that does something, and so is no prose.
+CODE_LINE = re.compile(r"""\s*([%!]|(import|from|def|for) |(?!print)[\w.]+[(\[]|[\w, ]+=[^"']*$)""")
+
 
 def start_marker(exercise: str) -> str:
     return f"<!-- explanation {exercise} -->"
@@ -25,21 +36,57 @@ def cell_id(exercise: str) -> str:
     return f"explanation-{exercise}"
 
 
-def collect(work: Work, exercises: list[str]) -> dict[str, str]:
-    texts = [cell.source for cell in work.cells if not cell.is_code]
+def collect(work: Work, assignment: Assignment) -> dict[str, str]:
+    """Whatever could be the answer is offered: a marker can give it 0, but only if they see it."""
+    texts = "\n\n".join(cell.source for cell in work.cells if not cell.is_code)
     # An exported script keeps its text cells only as comments or strings.
     if work.is_script and not texts:
-        texts = [re.sub(r'^# ?(In\[.*\]:)?|"""', "", work.cells[0].source, flags=re.MULTILINE)]
-    text = "\n\n".join(texts)
-    found = {}
-    for exercise in exercises:
-        after = text.rpartition(start_marker(exercise))[2] if start_marker(exercise) in text else ""
-        answer, end, _ = after.partition(END)
-        if not end or "<!-- explanation " in answer:
-            by_id = [cell.source for cell in work.cells if cell.id == cell_id(exercise)]
-            answer = "\n\n".join(by_id) or re.split(r"^#|<!--", after, flags=re.MULTILINE)[0]
-        for given in (*INSTRUCTIONS.values(), *PLACEHOLDERS.values()):
-            answer = answer.replace(given, "").replace(given.strip("*"), "").strip()
-        if answer:
-            found[exercise] = answer[:MAX_LENGTH]
-    return found
+        texts = re.sub(r'^# ?(In\[.*\]:)?|"""', "", work.cells[0].source, flags=re.MULTILINE)
+        texts = re.sub(r"^checker\.check.*", "", texts, flags=re.MULTILINE)
+    with_code = "\n\n".join(_prose(c.source) if c.is_code else c.source for c in work.cells)
+    is_unmarked = not any(mark in texts for mark in (END, start_marker("")[:-4]))
+    unmarked = _by_position(work, assignment) if is_unmarked else {}
+
+    def candidates(exercise: str) -> Iterator[str]:
+        yield _section(texts, exercise)
+        yield "\n\n".join(cell.source for cell in work.cells if cell.id == cell_id(exercise))
+        yield _section(with_code, exercise)
+        yield unmarked.get(exercise, "")
+
+    found = {e: next(filter(None, map(_own, candidates(e))), "") for e in assignment.exercises}
+    return {exercise: answer[:MAX_LENGTH] for exercise, answer in found.items() if answer}
+
+
+def _section(text: str, exercise: str) -> str:
+    """From the start marker, past the end marker, up to the notebook's next heading."""
+    _, marker, after = text.rpartition(start_marker(exercise))
+    return NEXT_SECTION.split(after, 1)[0] if marker else ""
+
+
+def _own(text: str) -> str:
+    text = JUPYTEXT_REGION.sub("", CHECK_NOTE.sub("", text))
+    for given in (*INSTRUCTIONS.values(), *PLACEHOLDERS.values()):
+        text = text.replace(given, "").replace(given.strip("*"), "")
+    return text.strip()
+
+
+def _prose(code: str) -> str:
+    """A code cell's comments, strings and sentences."""
+    if "<!-- " not in code and code.startswith("# @title"):  # one of the notebook's own
+        return ""
+    lines = (line for line in code.split("\n") if not CODE_LINE.match(line))
+    return "\n".join(line.strip().lstrip("#").strip(" \"'") for line in lines)
+
+
+def _by_position(work: Work, assignment: Assignment) -> dict[str, str]:
+    """In a notebook of the student's own making, text belongs to the answer above it."""
+    exercise_of = {name: part.exercise for part in assignment.parts for name in part.defines}
+    found: dict[str, list[str]] = {}
+    exercise = ""
+    for cell in work.cells:
+        if cell.is_code:
+            names = re.findall(r"^(?:def )?(\w+) ?[=(]", cell.source, re.MULTILINE)
+            exercise = next((exercise_of[n] for n in reversed(names) if n in exercise_of), exercise)
+        elif not NEXT_SECTION.search(cell.source):
+            found.setdefault(exercise, []).append(cell.source)
+    return {exercise: "\n\n".join(texts) for exercise, texts in found.items()}

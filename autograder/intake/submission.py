@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from autograder.intake import documents, refusal
 from autograder.intake.files import File, unpacked
+from autograder.intake.handins import stem
 from autograder.intake.refusal import Refusal
 from autograder.model.assignment import Assignment
 from autograder.model.result import Status
@@ -15,44 +16,58 @@ from autograder.model.work import Work
 # The rest of a statement: its line, and the indented or blank lines after it.
 REST = r".*(?:\n(?:[ \t].*)?$)*"
 UNFILLED = re.compile(r"(=|return)\s*\.\.\.\s*(#.*)?\s*\Z")
+MAY_HOLD_WORK = re.compile(r"\.(ipynb|py|zip)$", re.IGNORECASE)
+MAX_RIVALS = 3  # other files with answers that are graded too, to see whether the choice matters
 
 
 def read(files: Iterable[File], assignment: Assignment) -> Work:
+    """The choice is blind to what the files would earn, so handing in several gains nothing."""
     contents = unpacked(files)
-    works, refusals = [], []
+    works, refusals = [], {}
     for name, content in contents.items():
         try:
             works.append(documents.read(name, content))
         except Refusal as refused:
-            refusals.append(refused)
-    own = {work.file: _answered(work, assignment) for work in works}
+            refusals[name] = refused
+    own = {work.file: answered(work, assignment) for work in works}
     # A stray module or template must not turn a damaged hand-in, or a PDF, into a zero.
     causes = sorted(
-        refusals, key=lambda refused: refused.status in (Status.EMPTY, Status.UNSUPPORTED)
+        refusals.values(), key=lambda refused: refused.status in (Status.EMPTY, Status.UNSUPPORTED)
     )
     telling = [r for r in causes if r.message.key not in ("intake.empty", "intake.not_code")]
     if not works or (telling and not any(own.values())):
         raise next(iter(telling + causes), Refusal(Status.EMPTY, "empty"))
 
-    modules = [work for work in works if work.is_script and own[work.file]][:50]
+    modules = [work for work in works if own[work.file]][:50]
 
-    def answers(work: Work) -> set[str]:
-        return own[work.file].union(*(_imported(work, m, own[m.file]) for m in modules))
+    def merit(work: Work) -> tuple[int, bool, str]:
+        """Of two versions, the later one tends to have the name that sorts later."""
+        answers = own[work.file].union(*(_imported(work, m, own[m.file]) for m in modules))
+        return len(answers), not work.is_script, stem(work.file).casefold()
 
-    def merit(work: Work) -> tuple[int, bool, int]:
-        return len(answers(work)), not work.is_script, len(_code(work))
-
-    best = max(works, key=merit)
-    rivals = (w for w in works if w is not best and own[w.file])
-    others = (w.file for w in rivals if not _imported(best, w, own[w.file]))
-    return replace(best, companions=_companions(best, contents), passed_over=tuple(others)[:20])
+    best, *rest = sorted(works, key=merit, reverse=True)
+    versions = {_code(best): best}
+    for work in rest:
+        if own[work.file] and not _imported(best, work, own[work.file]):
+            versions.setdefault(_code(work), work)
+    _, *others = versions.values()
+    damaged = [
+        name
+        for name, refused in refusals.items()
+        if refused.status in (Status.UNREADABLE, Status.TOO_LARGE) and MAY_HOLD_WORK.search(name)
+    ]
+    return replace(
+        _with_companions(best, contents),
+        passed_over=(*(work.file for work in others), *damaged)[:20],
+        rivals=tuple(_with_companions(work, contents) for work in others[:MAX_RIVALS]),
+    )
 
 
 def _code(work: Work) -> str:
     return "\n".join(cell.source for cell in work.cells if cell.is_code)
 
 
-def _answered(work: Work, assignment: Assignment) -> set[str]:
+def answered(work: Work, assignment: Assignment) -> set[str]:
     """The answers that seem to be filled in. This only chooses a file; it grades nothing."""
     code, names = _code(work), set()
     for name in assignment.answer_names:
@@ -67,23 +82,29 @@ def _answered(work: Work, assignment: Assignment) -> set[str]:
 def _imported(work: Work, module: Work, names: set[str]) -> set[str]:
     """Which of a module's names this work takes over, by `from … import` or `%run`."""
     folder, path = PurePosixPath(work.file).parent, PurePosixPath(module.file)
-    if work is module or path.suffix != ".py" or not path.is_relative_to(folder):
+    if work is module or path.suffix not in (".py", ".ipynb") or not path.is_relative_to(folder):
         return set()
     dotted = "[./]".join(map(re.escape, path.relative_to(folder).with_suffix("").parts))
-    pattern = rf"^[ \t]*(?:from +{dotted} +import +(\([^)]*|.*)|%run +(?:\./)?{dotted}\b)"
+    run = rf"""%run +(?:-\w +)*["']?(?:\./)?{dotted}(?![\w-])"""
+    pattern = rf"^[ \t]*(?:from +{dotted} +import +(\([^)]*|.*)|{run})"
     lists = re.findall(pattern, _code(work), re.MULTILINE)
     if any(not listed or listed.startswith("*") for listed in lists):
         return names
     return names & set(re.findall(r"\w+", " ".join(lists)))
 
 
-def _companions(work: Work, contents: dict[str, bytes]) -> dict[str, bytes]:
+def _with_companions(work: Work, contents: dict[str, bytes]) -> Work:
     """The files beside and below the work, modules first, as far as there is room."""
-    folder, room, companions = PurePosixPath(work.file).parent, refusal.MAX_COMPANIONS, {}
+    folder, room = PurePosixPath(work.file).parent, refusal.MAX_COMPANIONS
     beside = [n for n in contents if n != work.file and PurePosixPath(n).is_relative_to(folder)]
     beside.sort(key=lambda name: (not name.endswith(".py"), len(contents[name])))
-    for name in beside[: refusal.MAX_COMPANION_COUNT]:
-        if len(contents[name]) <= room:
-            companions[PurePosixPath(name).relative_to(folder).as_posix()] = contents[name]
+    companions: dict[str, bytes] = {}
+    left_out = []
+    for name in beside:
+        relative = PurePosixPath(name).relative_to(folder).as_posix()
+        if len(contents[name]) <= room and len(companions) < refusal.MAX_COMPANION_COUNT:
+            companions[relative] = contents[name]
             room -= len(contents[name])
-    return companions
+        else:
+            left_out.append(relative)
+    return replace(work, companions=companions, left_out=tuple(left_out))

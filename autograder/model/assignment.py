@@ -27,6 +27,18 @@ class Part(Settings):
         return self.id.partition(".")[0]
 
 
+class Need(Settings):
+    """A library that the student's notebook installs, if it is missing or too old."""
+
+    package: str = ""  # if it is not named like its module
+    at_least: str = "0"
+    below: str = ""  # for an installation only: a newer version that is there may stay
+
+    def as_list(self, module: str) -> list[str]:
+        package, cap = self.package or module, f",<{self.below}" if self.below else ""
+        return [package, self.at_least, f"{package}>={self.at_least}{cap}"]
+
+
 class Assignment(Settings):
     name: str
     root: Path
@@ -39,6 +51,7 @@ class Assignment(Settings):
     choices: dict[str, tuple[str, ...]] = {}
     handouts: dict[str, str] = {}
     recall: tuple[str, ...] = ()
+    needs: dict[str, Need] = {}  # by module
     reading: dict[str, str] = {}
 
     @model_validator(mode="after")
@@ -115,8 +128,13 @@ def languages(name: str) -> list[str]:
     return [code for code in LANGUAGES if (messages / code).is_dir()] or ["hu"]
 
 
-def load(name: str, language: str = "hu", *, is_personal: bool = False) -> Assignment:
-    root = root_of(name)
+def load(
+    name: str, language: str = "hu", *, is_personal: bool = False, root: Path | None = None
+) -> Assignment:
+    """From `root` if it is there, and else from wherever its name is found."""
+    if not (root and (root / "assignments" / name / "assignment.toml").is_file()):
+        root = root_of(name)
+    root = root.resolve()
     path = root / "assignments" / name / "assignment.toml"
     if not (path.parent / "messages" / language).is_dir():
         raise UserError(

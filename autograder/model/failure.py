@@ -44,9 +44,17 @@ class Failure:
     text: str = ""
 
     @property
+    def summary(self) -> str:
+        return f"{self.error}: {self.text}" if self.text else self.error
+
+    @property
+    def missing_name(self) -> str:
+        missing = re.match(r"NameError: name '(\w+)' is not defined", self.summary)
+        return missing[1] if missing else ""
+
+    @property
     def message(self) -> Message:
-        error = f"{self.error}: {self.text}" if self.text else self.error
-        place = asdict(self.place) if self.place else None
+        error, place = self.summary, asdict(self.place) if self.place else None
         fitting = [f"advice.{name}" for name, text in ADVICE.items() if re.search(text, error)]
         advice = {"advice": fitting[0]} if fitting else {}
         return Message(f"run.{self.kind}", {"error": error, "place": place} | advice)

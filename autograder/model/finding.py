@@ -25,6 +25,9 @@ class Finding(Exception):
         params = self.message.params
         return self.message.key, params.get("name") or str(params.get("place"))
 
+    def is_failure_at(self, place: dict[str, int] | None) -> bool:
+        return self.message.key.startswith("run.") and self.message.params.get("place") == place
+
     def __str__(self) -> str:
         if self.catalogue is None:
             return f"{self.message.key} {self.message.params}"
@@ -34,6 +37,10 @@ class Finding(Exception):
 
 class NotAttempted(Finding):
     """The student left this as it was handed out."""
+
+
+class Undecided(Finding):
+    """The check cannot tell. It gives no points, and the grade is held for a person."""
 
 
 def once(gather: Callable[[Owner], Evidence]) -> Callable[[Owner], Evidence]:

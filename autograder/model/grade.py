@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
+from autograder.model.doubt import Acceptance, Doubt
+
 MISSING = "missing"  # the status, and the work, of a student who handed in nothing
 TOTAL, DAYS_LATE = "total", "days_late"  # what an override can set, besides a part
 
@@ -14,6 +16,7 @@ class Hold(StrEnum):
     UNMATCHED = "unmatched"
     AMBIGUOUS = "ambiguous"
     FOREIGN_CODE = "foreign_code"
+    DOUBT = "doubt"
     OLD_ROSTER = "old_roster"
     WORK_CHANGED = "work_changed"
     ANSWER_CHANGED = "answer_changed"
@@ -72,6 +75,8 @@ class Grade:
     total: float | None = None
     holds: tuple[Hold, ...] = ()
     on_scale: int | None = None  # 1 to 5
+    doubts: tuple[Doubt, ...] = ()  # those on which nobody has decided
+    accepted: tuple[Acceptance, ...] = ()
 
     @property
     def is_final(self) -> bool:

@@ -3,7 +3,11 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from autograder.model.doubt import Doubt
+from autograder.model.failure import Place
 from autograder.model.message import Message
+
+MAX_QUOTED = 200
 
 
 class Outcome(StrEnum):
@@ -39,6 +43,7 @@ class CheckResult:
 class PartResult:
     id: str
     checks: tuple[CheckResult, ...]
+    before: Place | None = None  # judged as it stood before this statement spoilt its form
 
     @property
     def points(self) -> float:
@@ -66,10 +71,13 @@ class Result:
     failures: tuple[Message, ...] = ()  # top-level statements that did not finish
     typed_code: str | None = None  # with personal variants
     explanations: dict[str, str] = field(default_factory=dict)
+    doubts: tuple[Doubt, ...] = ()
+    left_out: tuple[str, ...] = ()  # files beside the work for which there was no room
+    is_solution: bool = False  # the staff's own
 
     @staticmethod
-    def of_fault(error: Exception) -> "Result":
-        detail = f"{type(error).__name__}: {error}"
+    def of_fault(error: Exception | str) -> "Result":
+        detail = error if isinstance(error, str) else f"{type(error).__name__}: {error}"
         return Result(Status.GRADER_ERROR, cause=Message("grader.fault", {"detail": detail}))
 
     @property
@@ -91,6 +99,10 @@ class Result:
     @property
     def code_lines(self) -> list[str]:
         return "\n".join(self.code).split("\n")
+
+    def line_at(self, cell: int, line: int) -> str:
+        lines = self.code[cell - 1].split("\n") if 0 < cell <= len(self.code) else []
+        return lines[line - 1].strip()[:MAX_QUOTED] if 0 < line <= len(lines) else ""
 
     @property
     def diagnoses(self) -> list[Message]:

@@ -35,10 +35,10 @@ def save(path: Path, content: str | bytes, *, durable: bool = False) -> None:
 
 
 def read_stored(path: Path, kind: TypeAdapter[Stored], version: int) -> Stored | None:
-    """None if the file is missing or damaged."""
+    """None if the file is missing or damaged. An older version only lacks fields with defaults."""
     try:
         data = from_json(path.read_bytes())
-        if isinstance(data, dict) and data.get("format", version) != version:
+        if isinstance(data, dict) and data.get("format", 1) not in range(1, version + 1):
             raise UserError(f"{path} was written by a newer Vidra; upgrade to open it")
         return kind.validate_python(data)
     except (FileNotFoundError, ValueError):

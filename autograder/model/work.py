@@ -10,6 +10,9 @@ class Cell:
     source: str
     is_code: bool = True
     id: str = ""
+    # What the saved notebook shows of the student's own last run:
+    run_number: int | None = None
+    ran_well: bool = False  # to its end, with no error
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,10 @@ class Work:
     is_script: bool = False
     # What lay beside the file in a zip or folder: the student's own modules and data.
     companions: dict[str, bytes] = field(default_factory=dict)
-    passed_over: tuple[str, ...] = ()  # other notebooks and scripts that hold answers
+    left_out: tuple[str, ...] = ()  # companions for which there was no room
+    passed_over: tuple[str, ...] = ()  # other files that hold answers, or may
+    rivals: tuple["Work", ...] = ()  # the likeliest of those
+    checker_said: frozenset[str] = frozenset()  # the saved output of its check cells, by line
 
     @property
     def digest(self) -> str:

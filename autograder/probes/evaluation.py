@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.model.finding import Finding, once
+from autograder.model.finding import Finding, Undecided, once
 from autograder.probes import datasets
 from autograder.probes.datasets import Data
 from autograder.probes.isolation import Isolation
@@ -54,7 +54,7 @@ class EvaluationProbe:
             raise Finding("model.none", name=self.name)
         if any(e.action == "predict" and min(e.rows) < 0 <= max(e.rows) for e in trace.events):
             raise Finding("leak.resampling", name=self.name)
-        raise Finding("auc.unknown", name=self.name)
+        raise Undecided("auc.unknown", name=self.name)
 
     def _held_out(self, trace: Trace) -> Rows:
         final = self._final(trace)
@@ -108,7 +108,7 @@ class EvaluationProbe:
         isolation.swap_rows()
         isolation.change_labels()
         if not isolation.is_explained:
-            raise Finding("auc.unknown", name=self.name)
+            raise Undecided("auc.unknown", name=self.name)
         self._metrics = isolation.metrics
         return isolation.final
 

@@ -45,6 +45,7 @@ def pinned_entropy(entropy: int) -> Iterator[None]:
 class Inspector:
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.namespace = namespace
+        self.causes: dict[str, Failure] = {}  # by name: the error of the cell that should set it
 
     def look(self, name: str) -> Value:
         if name not in self.namespace:
@@ -69,7 +70,7 @@ class Inspector:
         )
 
     def cause(self, name: str) -> Failure | None:
-        return None
+        return self.causes.get(name)
 
     def call(self, call: Call) -> Reply:
         function = self.namespace.get(call.name)

@@ -1,26 +1,59 @@
 """The checker that students call in their notebook. It runs the public otter tests."""
 
 import re
-from typing import Any
+from contextlib import suppress
+from typing import Any, ClassVar
 
+from IPython.core.getipython import get_ipython
 from otter import Notebook
 from otter.test_files import ExceptionTestFile
 
 from autograder.model.console import say_wrapped
+from autograder.model.failure import Failure
 from autograder.model.finding import Finding, NotAttempted
 from autograder.model.message import Catalogue
+from autograder.probes.inspector import Inspector
+from autograder.probes.places import describe
 from autograder.probes.standalone import bundle, local_student
 from autograder.probes.student import ENV_KEY
 
+NEPTUN_CODE = re.compile(r"[A-Z0-9]{6}")
+ASSIGNED = re.compile(r"^(?:def +)?(\w+) *(?:=(?!=)|\(.*:)", re.MULTILINE)
+
 
 class Checker:
+    _watcher: ClassVar[Any] = None
+
     def __init__(self, namespace: dict[str, Any]) -> None:
         self._namespace = namespace
         self._words = Catalogue(**bundle()["words"])
+        self._inspector = Inspector(namespace)
+        self._watch_cells()
+
+    def _watch_cells(self) -> None:
+        """In a notebook, an earlier checker's place is taken."""
+        if (shell := get_ipython()) and not Notebook._grading_mode:
+            with suppress(ValueError):
+                shell.events.unregister("post_run_cell", Checker._watcher)
+            Checker._watcher = self._note
+            shell.events.register("post_run_cell", Checker._watcher)
+
+    def _note(self, run: Any) -> None:
+        """A failed cell leaves its answers unset, which must not pass for not having tried."""
+        names = ASSIGNED.findall(run.info.raw_cell) if run else []
+        for name in names:
+            self._inspector.causes.pop(name, None)
+        if names and (error := run.error_before_exec or run.error_in_exec):
+            failure = describe(error, self._namespace)
+            if isinstance(error, SyntaxError):
+                failure = Failure("syntax", None, "SyntaxError", error.msg)
+            self._inspector.causes |= dict.fromkeys(names, failure)
+            if "advice" in failure.message.params:
+                say_wrapped(self._words(failure.message).hint.replace("`", ""))
 
     def check_code(self, code: str) -> None:
         """Ask for the Neptun code before any work is done with the wrong variant."""
-        if not re.fullmatch(r"[A-Z0-9]{6}", code):
+        if not NEPTUN_CODE.fullmatch(code):
             key = "checker.odd_code" if code else "checker.no_code"
             say_wrapped(self._words.text(key, code=code), hanging=13)
 
@@ -35,11 +68,11 @@ class Checker:
     def _report(self, parts: list[str], occasion: str) -> None:
         if Notebook._grading_mode:  # stock otter is about to run the same tests itself
             return
-        env = {ENV_KEY: local_student(self._namespace)}
+        env = {ENV_KEY: local_student(self._inspector)}
         text, unfinished = self._words.text, 0
-        if env[ENV_KEY].typed_code == "":
+        if (code := env[ENV_KEY].typed_code) is not None and not NEPTUN_CODE.fullmatch(code):
             unfinished += 1
-            say_wrapped(text("checker.no_code"), hanging=13)
+            self.check_code(code)
         for part in parts:
             findings = self._findings(part, env)
             unfinished += bool(findings)

@@ -9,6 +9,7 @@ from typing import Any
 from autograder.model.failure import Failure, Kind, Place
 
 MAX_ERROR_TEXT = 400
+MAGIC_FILE = re.compile("<(timed|magic)")  # IPython's names for the code after `%time` and its like
 
 
 class InputRequested(EOFError):
@@ -37,12 +38,15 @@ def place_in(code: CodeType, line: int) -> Place:
 
 
 def first_place(frames: Iterable[tuple[FrameType, int]], namespace: dict[str, Any]) -> Place | None:
-    own = (place_in(frame.f_code, line) for frame, line in frames if frame.f_globals is namespace)
-    return next(own, None)
+    own = ((frame.f_code, line) for frame, line in frames if frame.f_globals is namespace)
+    places = (place_in(code, line) for code, line in own if not MAGIC_FILE.match(code.co_filename))
+    return next(places, None)
 
 
 def describe(error: BaseException, namespace: dict[str, Any]) -> Failure:
     innermost_first = reversed(list(traceback.walk_tb(error.__traceback__)))
+    if isinstance(error.__cause__, ModuleNotFoundError):  # as pandas reports an optional library
+        error = error.__cause__
     kind: Kind = next((KINDS[cls] for cls in KINDS if isinstance(error, cls)), "exception")
     builtin = next(cls for cls in type(error).__mro__ if cls.__module__ == "builtins")
     try:

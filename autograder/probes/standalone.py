@@ -19,6 +19,6 @@ def bundle() -> dict[str, Any]:
     return contents
 
 
-def local_student(namespace: dict[str, Any]) -> Student:
+def local_student(inspector: Inspector) -> Student:
     Finding.catalogue = Catalogue(**bundle()["words"])
-    return Student(Inspector(namespace), Setup(**bundle()["setup"]))
+    return Student(inspector, Setup(**bundle()["setup"]))

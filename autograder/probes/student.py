@@ -78,9 +78,10 @@ class Student:
     def of(env: dict[str, Any]) -> "Student":
         """The student behind an otter test's `env` argument."""
         if ENV_KEY not in env:
+            from autograder.probes.inspector import Inspector
             from autograder.probes.standalone import local_student
 
-            env[ENV_KEY] = local_student(env)
+            env[ENV_KEY] = local_student(Inspector(env))
         student: Student = env[ENV_KEY]
         return student
 

@@ -1,15 +1,15 @@
 """The page that a student reads."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from autograder.model.assignment import Assignment
+from autograder.model.doubt import Doubt
 from autograder.model.grade import Grade, Hold, kind_of
 from autograder.model.message import Catalogue, Message
 from autograder.model.result import Outcome, PartResult, Result
 from autograder.report import pages
-
-MAX_QUOTED = 200
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,8 @@ class Feedback:
             key = "sum.marked" if mark.answer or mark.points else "sum.no_answer"
             key = "sum.unmarked" if mark.points is None else key
             lines.append(say(key, title=title, score=mark.points, comment=mark.comment).strip())
+        for reason in dict.fromkeys(acceptance.reason for acceptance in grade.accepted):
+            lines.append(say("sum.accepted", reason=reason).strip())
         if grade.penalty:
             lines.append(say("sum.penalty", days=grade.days_late, score=grade.penalty))
         for item, override in grade.overrides.items():
@@ -75,6 +77,14 @@ class Feedback:
             key = "sum.provisional" if grade.holds else "sum.final"
             lines.append(say(key, score=grade.total, points=grade.out_of))
         return lines
+
+    def doubts(self, doubts: Iterable[Doubt]) -> list[Note]:
+        return [self.note(m) for m in {repr(d.message): d.message for d in doubts}.values()]
+
+    def held_for(self, doubts: Iterable[Doubt]) -> list[str]:
+        """Why the grade waits for a person, with no word of the points."""
+        notes = list(map(str, self.doubts(doubts)))
+        return [self._words.text("page.held_note"), *notes] if notes else []
 
     def text(self, grade: Grade) -> str:
         """The whole feedback, for where a page cannot go."""
@@ -107,7 +117,7 @@ class Feedback:
 
     def note(self, message: Message, part: str = "") -> Note:
         wording, place = self._words(message), message.params.get("place")
-        is_about_subject = part and not message.key.startswith(("form.", "run."))
+        is_about_subject = part and not message.key.startswith(("form.", "run.", "doubt."))
         section = self._assignment.subsection(message.key, part.partition(".")[0])
         reading = ""
         if section and is_about_subject:
@@ -128,12 +138,7 @@ class Feedback:
         )
 
     def _quote(self, place: dict[str, int] | None) -> str:
-        if not place or not 0 < place["cell"] <= len(self._result.code):
-            return ""
-        lines = self._result.code[place["cell"] - 1].split("\n")
-        return (
-            lines[place["line"] - 1].strip()[:MAX_QUOTED] if 0 < place["line"] <= len(lines) else ""
-        )
+        return self._result.line_at(**place) if place else ""
 
     def title(self, check: str) -> str:
         key = f"check.{check}"

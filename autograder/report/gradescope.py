@@ -31,10 +31,11 @@ def results(assignment: Assignment, words: Catalogue, result: Result) -> dict[st
 
     # An ungraded submission has no `score`, so that nothing can take it for a zero.
     head = {} if result.total is None else {"score": result.total}
+    groups = list(dict.fromkeys(doubt.group for doubt in result.doubts))
     about = result.cause or Message("page.file", {"file": result.file})
     return head | {
-        "output": str(feedback.note(about)),
+        "output": "\n\n".join([str(feedback.note(about)), *feedback.held_for(result.doubts)]),
         "output_format": "text",
-        "extra_data": {"status": result.status, "file": result.file},
+        "extra_data": {"status": result.status, "file": result.file, "doubts": groups},
         "tests": [test(part.id, check) for part in result.parts for check in part.checks],
     }

@@ -22,6 +22,7 @@ from autograder.model.work import Cell
 from autograder.report import catalogues
 
 FOLDED = {"jupyter": {"source_hidden": True}, "cellView": "form"}  # Jupyter and VS Code; Colab
+ENVIRONMENT = Path(__file__).with_name("environment.py")
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
@@ -113,6 +114,12 @@ def _environment(folder: Path, language: str) -> Environment:
     return templates
 
 
+def _definition(file: Path, name: str) -> str | None:
+    source = read_text(file)
+    nodes = {getattr(node, "name", ""): node for node in ast.parse(source).body}
+    return ast.get_source_segment(source, nodes[name])
+
+
 def render(
     assignment: Assignment,
     answers: Mapping[str, str],
@@ -138,11 +145,6 @@ def render(
     def points(scope: str) -> float:
         return sum(p.points for p in assignment.parts if scope in ("", p.id, p.exercise))
 
-    def definition(file: str, name: str) -> str | None:
-        source = read_text(assignment.folder / file)
-        nodes = {getattr(node, "name", ""): node for node in ast.parse(source).body}
-        return ast.get_source_segment(source, nodes[name])
-
     words = catalogues.load(assignment)
     try:
         _environment(assignment.templates, assignment.language).get_template(template).render(
@@ -152,7 +154,9 @@ def render(
             code=code,
             answer=answer,
             points=points,
-            definition=definition,
+            definition=lambda file, name: _definition(assignment.folder / file, name),
+            environment=_definition(ENVIRONMENT, "_prepare_environment"),
+            needs={module: need.as_list(module) for module, need in assignment.needs.items()},
             explanation=explanations,
             say=words.text,
             kit=base64.b64encode(kit).decode(),

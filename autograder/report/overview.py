@@ -7,11 +7,12 @@ from statistics import fmean, median
 from typing import Any
 
 from autograder.model.assignment import Assignment
+from autograder.model.failure import Place
 from autograder.model.grade import Grade
 from autograder.model.message import Catalogue, Message
 from autograder.model.notice import Notice
 from autograder.model.result import Result
-from autograder.report import grade_tables, pages
+from autograder.report import doubts, grade_tables, pages
 
 BINS = 10
 
@@ -25,13 +26,16 @@ class Row:
     scores: tuple[float | None, ...]  # by part, before any policy; None where it is left blank
     diagnoses: list[Message]
     explanations: dict[str, str]
+    doubted_lines: dict[Place, str]
 
     @staticmethod
     def of(grade: Grade, result: Result | None, file_name: str) -> "Row":
         if not result:
-            return Row(grade, "", (), [], {})
+            return Row(grade, "", (), [], {}, {})
         scores = tuple(part.score if part.attempted else None for part in result.parts)
-        return Row(grade, file_name, scores, result.diagnoses, result.explanations)
+        mistakes = [m for m in result.diagnoses if not m.key.startswith("doubt.")]
+        lines = {d.place: result.line_at(**vars(d.place)) for d in grade.doubts if d.place}
+        return Row(grade, file_name, scores, mistakes, result.explanations, lines)
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,8 @@ def html(
         assignment=assignment,
         rows=rows,
         notices=by_kind,
+        doubts=doubts.groups({student: row.grade for student, row in rows.items()}),
+        evidence=doubts.evidence,
         pairs=pairs,
         is_live=is_live,
         figures={

@@ -2,7 +2,8 @@
 
 import inspect
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 
@@ -22,19 +23,31 @@ def _fingerprint(argument: Any) -> Any:
 
 
 class Journal:
+    _is_open = True
+
+    @classmethod
+    @contextmanager
+    def paused(cls) -> Iterator[None]:
+        """For the tests' calls, which are not the notebook's own."""
+        cls._is_open = False
+        try:
+            yield
+        finally:
+            cls._is_open = True
+
     def __init__(self, function: Callable[..., Any]) -> None:
         self._signature = inspect.signature(function)
         self._results: dict[Any, Value] = {}
 
         @wraps(function)
         def recorded(*args: Any, **kwargs: Any) -> Any:
-            key = self._key(args, kwargs) if self.is_open else None
+            key = self._key(args, kwargs) if self._is_open else None
             result = function(*args, **kwargs)
             if key and len(self._results) < MAX_ENTRIES:
                 self._results[key] = plain(result)
             return result
 
-        self.function, self.is_open = recorded, True
+        self.function = recorded
 
     def recall(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Value | None:
         return self._results.get(self._key(args, kwargs))

@@ -21,7 +21,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 
-from autograder.sandbox import limits, scratch, worker
+from autograder.sandbox import limits, scratch, threads, worker
 from autograder.sandbox.channel import Channel
 
 PR_SET_PDEATHSIG = 1
@@ -41,6 +41,7 @@ def _confinement(secrets: list[Path]) -> Confine:
     from autograder.sandbox import filesystem, syscalls  # need libseccomp, unlike the rest
 
     rules = filesystem.library_rules(secrets)
+    threads.allow_thread_pools()
 
     def confine(folder: Path) -> None:
         filesystem.restrict(rules, folder)

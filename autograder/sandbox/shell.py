@@ -1,17 +1,26 @@
-"""What notebook code expects around it, without a kernel: magics, `display` and the checkers."""
+"""IPython, set up for grading: nothing is shown, typed or handed to a system shell."""
 
 import ast
 import builtins
+import inspect
+import re
 import sys
-from pathlib import Path
+from functools import wraps
 from typing import Any, NoReturn
+
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.text import SList
+from traitlets.config import Config
 
 from autograder.model import variant
 from autograder.probes.places import InputRequested
-from autograder.sandbox.statements import MAGICS_THAT_RUN_THEIR_CELL, split
 
 # The notebook's own check and export cells would only repeat what the grader does.
-CHECKER_MODULES = ("otter", "vidra_checks", "vidra_checks.probes", "vidra_checks.probes.notebook")
+CHECKER_MODULES = (
+    "otter", "vidra_checks", "vidra_checks.model", "vidra_checks.probes",
+    "vidra_checks.probes.notebook",
+)  # fmt: skip
+TIMEIT_REPEATS = re.compile(r"(?<!\S)-[nr] ?\d+")
 
 
 class Inert:
@@ -26,53 +35,92 @@ class Inert:
         return self
 
 
-class Shell(Inert):
-    """Stands in for `get_ipython()`. Only magics that run or write the student's code act."""
+class Shell(InteractiveShell):
+    reported: BaseException | None = None  # an error that a magic would only have printed
 
-    def __init__(self, namespace: dict[str, Any]) -> None:
-        self._namespace = namespace
+    def run_statement(self, node: ast.stmt, file: str, *, is_output: bool, in_loop: bool) -> None:
+        """The value of a cell's output becomes `_`. A cell that awaits runs in the event loop."""
+        tree: Any = ast.Interactive([node]) if is_output else ast.Module([node], [])
+        with self.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
+            code = self.compile(tree, file, "single" if is_output else "exec")
 
-    def run_line_magic(self, name: str, line: str) -> Any:
-        if name == "run":
-            exec(Path(line.split()[-1]).read_bytes(), self._namespace)
-        elif name == "time" and line:
-            try:
-                expression = compile(line, "<magic>", "eval")
-            except SyntaxError:
-                exec(line, self._namespace)
+        async def awaited() -> None:
+            started = eval(code, self.user_ns)
+            if code.co_flags & inspect.CO_COROUTINE:
+                await started
+
+        self.reported = None
+        with self.display_trap:
+            if in_loop:
+                self.loop_runner(awaited())
             else:
-                return eval(expression, self._namespace)
-        return None
+                exec(code, self.user_ns)
+        if self.reported:
+            raise self.reported
 
-    def run_cell_magic(self, name: str, line: str, cell: str) -> None:
-        if name in MAGICS_THAT_RUN_THEIR_CELL:
-            run_all(cell, self._namespace)
-        elif name == "writefile":
-            mode = "a" if {"-a", "--append"} & set(line.split()) else "w"
-            with Path(line.split()[-1]).open(mode, encoding="utf-8") as file:
-                file.write(cell)
+    def number_cell(self, count: int) -> None:
+        """As in the student's kernel, so that their `Out[7]` is the same cell's here."""
+        self.execution_count += count - self.displayhook.prompt_count
+
+    def close_figures(self) -> None:
+        """As at the end of a cell, so that the next plot does not land on an old one."""
+        self.events.trigger("post_execute")
+
+    def showtraceback(self, *args: Any, **kwargs: Any) -> None:
+        self.reported = self.reported or sys.exception()
+
+    showsyntaxerror = showindentationerror = showtraceback
+
+    def system(self, cmd: str) -> None:
+        """`!pip install` and its like are passed over, as student code may start no process."""
+
+    def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
+        return SList() if split else ""
+
+    def ask_exit(self) -> NoReturn:
+        raise SystemExit
+
+    def enable_gui(self, gui: str | None = None) -> None:
+        """There is no screen."""
+
+    def enable_matplotlib(self, gui: str | None = None) -> Any:
+        return super().enable_matplotlib("inline")  # type: ignore[no-untyped-call]
 
 
-def run_all(source: str, namespace: dict[str, Any]) -> None:
-    """Run every statement, and only then raise the first error."""
-    errors = []
-    for _, node in split(source):
-        try:
-            if node:
-                exec(compile(ast.Module([node], []), "<magic>", "exec"), namespace)
-        except Exception as error:
-            errors.append(error)
-    if errors:
-        raise errors[0]
+def awaits(node: object) -> bool:
+    match node:
+        case ast.Await() | ast.AsyncFor() | ast.AsyncWith() | ast.comprehension(is_async=1):
+            return True
+        case ast.AST() if not isinstance(node, ast.AsyncFunctionDef):
+            return any(map(awaits, ast.iter_child_nodes(node)))
+    return False
 
 
 def _no_keyboard(*args: Any) -> NoReturn:
     raise InputRequested
 
 
-def furnish(namespace: dict[str, Any]) -> None:
-    shell = Shell(namespace)
-    vars(builtins).update(get_ipython=lambda: shell, display=Inert(), input=_no_keyboard)
+def _time_once(shell: Any) -> None:
+    """`%timeit` would repeat its statement for seconds, to print what nobody reads."""
+    timeit = shell.find_line_magic("timeit")
+
+    @wraps(timeit)
+    def once(line: str = "", cell: str | None = None, local_ns: Any = None) -> Any:
+        return timeit(f"-n1 -r1 {TIMEIT_REPEATS.sub('', line)}", cell, local_ns)
+
+    shell.register_magic_function(once, "line_cell", "timeit")
+
+
+def start() -> Any:
+    """Takes over this process: its `__main__` becomes the student's namespace."""
+    shell: Any = Shell.instance(config=Config(HistoryManager={"enabled": False}))
+    shell.display_formatter.active_types = []  # tables and figures are made, but never drawn
+    shell.set_hook("show_in_pager", Inert())
+    shell.enable_matplotlib()
+    shell.builtin_trap.__enter__()  # for good: tests call the student's functions outside any cell
+    _time_once(shell)
+    vars(builtins).update(input=_no_keyboard)
     modules: dict[str, Any] = sys.modules
     modules.update(dict.fromkeys(CHECKER_MODULES, Inert()))
-    modules.update({"vidra_checks.model": Inert(), "vidra_checks.model.variant": variant})
+    modules["vidra_checks.model.variant"] = variant
+    return shell

@@ -1,101 +1,105 @@
 """Cuts a cell into top-level statements, so that one that fails does not take the others along."""
 
 import ast
+import codeop
 import copy
 import re
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 
-from IPython.core.inputtransformer2 import TransformerManager
+Transform = Callable[[str], str]  # IPython's, from magics and shell escapes to plain calls
 
-CELL_MAGIC = re.compile(r"\A\s*(?:#.*\n\s*)*%%(\w+)(.*)")
-MAGICS_THAT_RUN_THEIR_CELL = ("time", "capture", "prun")
+# These run their cell as it is, so its statements can run one by one after the empty magic.
+WRAPPING_MAGIC = re.compile(r"\A(\s*(?:#.*\n\s*)*)%%(time|capture|prun)\b(.*)")
 CONTINUES_A_STATEMENT = re.compile(r"[\s#)\]}]|(else|elif|except|finally)\b|$")
-SEEMS_BOUND = re.compile(r"^\s*(?:def|class)\s+(\w+)|^\s*([\w ,]+?)\s*=(?!=)", re.MULTILINE)
+MAX_UNINDENTED_LINES = 500  # of one statement, in a cell that does not parse as a whole
+UNFINISHED = ast.PyCF_ONLY_AST | codeop.PyCF_ALLOW_INCOMPLETE_INPUT  # type: ignore[attr-defined]
 
 
 @dataclass(frozen=True)
-class Statement:
+class Unparsable:
+    source: str
     line: int
-    binds: tuple[str, ...]  # the names that it sets or fills
-    syntax_error: str = ""
+    error: str
 
+    @property
+    def is_newer_python(self) -> bool:
+        import libcst  # knows the newest grammar, whichever Python runs it
 
-Parsed = tuple[Statement, ast.stmt | None]
-
-
-def split(source: str) -> list[Parsed]:
-    try:
-        return list(_described(ast.parse(source).body))
-    except (SyntaxError, ValueError):
-        return list(_salvaged(_as_python(source).split("\n")))
-
-
-def _as_python(source: str) -> str:
-    """Magics and shell escapes as plain calls, with every line where it was."""
-    if (magic := CELL_MAGIC.match(source)) and magic[1] in MAGICS_THAT_RUN_THEIR_CELL:
-        return _as_python("\n" * magic[0].count("\n") + source[magic.end() :])
-    blank = source[: len(source) - len(source.lstrip())].count("\n")
-    with suppress(Exception):  # its tokenizer gives up on some broken code
-        return "\n" * blank + str(TransformerManager().transform_cell(source))  # type: ignore[no-untyped-call]
-    return source
-
-
-def _salvaged(lines: list[str]) -> Iterator[Parsed]:
-    """Every statement that parses, and one entry for each stretch that does not."""
-    starts = [
-        i
-        for i, line in enumerate(lines)
-        if i and not CONTINUES_A_STATEMENT.match(line) and not lines[i - 1].startswith("@")
-    ]
-
-    def parse(first: int, end: int) -> list[ast.stmt]:
-        return ast.parse("\n" * first + "\n".join(lines[first:end])).body
-
-    first = 0
-    while first < len(lines):
         try:
-            yield from _described(parse(first, len(lines)))
-            return
-        except (SyntaxError, ValueError) as error:
-            line = max(getattr(error, "lineno", None) or 0, first + 1)
-            text = getattr(error, "msg", str(error))
-        for start in reversed([s for s in starts if first < s < line]):
-            with suppress(SyntaxError, ValueError):
-                yield from _described(parse(first, start))
-                first = start
+            libcst.parse_module(self.source)
+        except Exception:
+            return False
+        return True
+
+
+def split(source: str, transform: Transform) -> list[ast.stmt | Unparsable]:
+    """Every statement keeps the line that it has in the cell."""
+    if magic := WRAPPING_MAGIC.match(source):
+        above, body = magic[1].count("\n"), source[magic.end() :]
+        empty = _parse(f"%%{magic[2]}{magic[3]}\npass", above, transform)
+        return [*empty, *split("\n" * above + body, transform)]
+    try:
+        pieces: list[ast.stmt | Unparsable] = [*_parse(source, 0, transform)]
+    except (SyntaxError, ValueError):
+        pieces = list(_salvaged(textwrap.dedent(source).split("\n"), transform))
+    return [single for piece in pieces for single in _taken_apart(piece)]
+
+
+def _parse(source: str, lines_above: int, transform: Transform) -> list[ast.stmt]:
+    try:
+        tree = ast.parse(source)
+    except SyntaxError as error:
+        try:
+            tree = ast.parse(transform(source))
+        except Exception:  # IPython's tokenizer has errors of its own
+            raise error from None
+        lines_above += source[: -len(source.lstrip())].count("\n")  # it drops these
+    return ast.increment_lineno(tree, lines_above).body if lines_above else tree.body
+
+
+def _salvaged(lines: list[str], transform: Transform) -> Iterator[ast.stmt | Unparsable]:
+    """A statement starts on an unindented line, unless the one above it is unfinished."""
+    starts = [i for i, line in enumerate(lines) if i and not CONTINUES_A_STATEMENT.match(line)]
+    spans = list(pairwise([0, *starts, len(lines)]))
+    reached = 0
+    for index, (first, end) in enumerate(spans):
+        if first < reached:
+            continue
+        for _, reached in spans[index : index + MAX_UNINDENTED_LINES]:
+            source = "\n".join(lines[first:reached])
+            if not _is_unfinished(source):
                 break
-        end = next((start for start in starts if start >= line), len(lines))
-        bound = " ".join(map(" ".join, SEEMS_BOUND.findall("\n".join(lines[first:end]))))
-        yield Statement(line, tuple(re.findall(r"\w+", bound)), text), None
-        first = end
+        try:
+            yield from _parse(source, first, transform)
+        except (SyntaxError, ValueError) as error:
+            line = min(first + (getattr(error, "lineno", None) or 1), end)
+            with suppress(SyntaxError, ValueError):  # whole, with a stray indented line below it
+                yield from _parse(lines[first], first, transform)
+            yield Unparsable("\n".join(lines[first:end]), line, getattr(error, "msg", str(error)))
+            reached = end
 
 
-def _described(nodes: list[ast.stmt]) -> Iterator[Parsed]:
-    for node in nodes:
-        match node:
-            case ast.If(test=test) if ast.unparse(test) == "__name__ == '__main__'":
-                yield from _described(node.body)
-            case ast.Import(names=[_, _, *_]) | ast.ImportFrom(names=[_, _, *_]):
-                for name in node.names:
-                    single = copy.copy(node)
-                    single.names = [name]
-                    yield from _described([single])
-            case _:
-                yield Statement(node.lineno, tuple(dict.fromkeys(_bound(node)))), node
+def _is_unfinished(source: str) -> bool:
+    try:
+        compile(source + "\n", "", "exec", UNFINISHED)
+    except (SyntaxError, ValueError) as error:
+        return "incomplete input" in str(error)
+    return False
 
 
-def _bound(node: ast.AST) -> Iterator[str]:
-    match node:
-        case ast.FunctionDef(name) | ast.ClassDef(name) | ast.Name(name, ast.Store()):
-            yield name
-        case ast.alias(name, alias):
-            yield alias or name.partition(".")[0]
-        case ast.Attribute(ast.Name(name), "append" | "extend" | "add"):
-            yield name
-        case ast.Subscript(ast.Name(name), _, ast.Store()):
-            yield name
+def _taken_apart(piece: ast.stmt | Unparsable) -> Iterator[ast.stmt | Unparsable]:
+    match piece:
+        case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])):
+            for node in piece.body:
+                yield from _taken_apart(node)
+        case ast.Import(names) | ast.ImportFrom(_, names):
+            for name in names:
+                single = copy.copy(piece)
+                single.names = [name]
+                yield single
         case _:
-            for child in ast.iter_child_nodes(node):
-                yield from _bound(child)
+            yield piece

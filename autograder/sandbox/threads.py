@@ -1,10 +1,19 @@
-"""Keeps a student's runaway thread from slowing all the code that comes after it."""
+"""Lets a student's threads work, and keeps a runaway one from slowing the code after it."""
 
 import ctypes
 import threading
 import time
+from multiprocessing.context import BaseContext
 
 GLANCE = 0.02
+
+
+def allow_thread_pools() -> None:
+    """`ThreadPool` takes a lock that processes can share: a file in /dev/shm, which all jobs see.
+
+    A confined worker is one process, so a lock between its threads does the same.
+    """
+    BaseContext.Lock = lambda _: threading.Lock()  # type: ignore[method-assign,assignment,return-value]
 
 
 def _others_cpu() -> float:

@@ -1,7 +1,5 @@
 """The process that runs student code. It answers the grader's requests, and knows no test."""
 
-import __future__
-
 import ast
 import inspect
 import linecache
@@ -13,93 +11,91 @@ import warnings
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from types import ModuleType
 from typing import Any, NoReturn
 
-import matplotlib.pyplot  # noqa: F401  (loaded before the fork, for the student's plots)
-import pandas  # noqa: F401
+import seaborn  # noqa: F401  (with pandas and pyplot, loaded before the fork for students' plots)
 
-from autograder.model.failure import Failure
+from autograder.model.work import Cell
 from autograder.probes import state, watch  # noqa: F401  (unreadable once the worker is confined)
 from autograder.probes.inspector import Inspector, pinned_entropy
 from autograder.probes.places import OutOfTime, cell_file, describe
 from autograder.probes.records import Call, Definition, Reply, Value
 from autograder.sandbox import shell
+from autograder.sandbox.changes import Changes
 from autograder.sandbox.channel import Broken, Channel
 from autograder.sandbox.journal import Journal
-from autograder.sandbox.statements import Parsed, Statement, split
+from autograder.sandbox.outline import Effect, Outline, outline
+from autograder.sandbox.statements import Unparsable, split
 from autograder.sandbox.threads import Threads
 
 watch.install()
+SHELL: shell.Shell = shell.start()
 
 
 class Worker:
     def __init__(self) -> None:
-        sys.modules["__main__"] = main = ModuleType("__main__")
-        self._namespace = vars(main)
+        self._namespace = SHELL.user_ns
         self._inspector = Inspector(self._namespace)
         self._threads = Threads()
         self._journals: dict[str, Journal] = {}
-        self._modules: dict[str, ModuleType] = {}  # as they were when an answer was last defined
-        self._future_flags = 0
         self._is_interruptible = False
-        self._parsed = cache(self._parse)
-        shell.furnish(self._namespace)
+        self._statements = cache(self._split)
         if hasattr(signal, "SIGXCPU"):
             signal.signal(signal.SIGXCPU, self._interrupt)
 
-    def load(self, file: str, cells: dict[int, str], answers: list[str], recall: list[str]) -> None:
-        self._cells, self._answers, self._recall = cells, answers, recall
+    def load(
+        self,
+        file: str,
+        cells: dict[int, Cell],
+        answers: list[str],
+        recall: list[str],
+        handouts: list[str],
+    ) -> None:
+        self._cells, self._recall = cells, recall
+        self._positions = {cell: position for position, cell in enumerate(cells, 1)}
+        self._handouts = {ast.dump(node) for code in handouts for node in ast.parse(code).body}
         self._namespace["__file__"] = str(Path.cwd() / Path(file).name)
+        self._changes = Changes(self._namespace, answers)
         sys.argv = [Path(file).name]
 
-    def _parse(self, cell: int) -> list[Parsed]:
-        source = self._cells[cell]
+    def _split(self, cell: int) -> tuple[list[ast.stmt | Unparsable], bool]:
+        """The cell's statements, and whether it needs the event loop."""
+        source = self._cells[cell].source
         linecache.cache[cell_file(cell)] = len(source), None, source.splitlines(True), ""
-        return split(source)
+        pieces = split(source, SHELL.transform_cell)
+        mentions_it = "await" in source or "async" in source
+        return pieces, mentions_it and any(map(shell.awaits, pieces))
 
-    def statements(self, cell: int) -> list[Statement]:
-        return [statement for statement, _ in self._parsed(cell)]
+    def outlines(self, cell: int) -> list[Outline]:
+        return [outline(piece, self._handouts) for piece in self._statements(cell)[0]]
 
-    def run(self, cell: int, index: int) -> Failure | None:
-        statement, node = self._parsed(cell)[index]
+    def run(self, cell: int, index: int) -> Effect:
         failure = None
         try:
-            self._interruptibly(lambda: self._execute(cell, node))
+            self._interruptibly(lambda: self._execute(cell, index))
         except BaseException as error:
             failure = describe(error, self._namespace)
         self._threads.settle(stop=failure is not None and failure.kind == "timeout")
-        self._note_answers(statement)
-        return failure
+        self._start_journals()
+        return Effect(failure, tuple(self._changes.since_last()))
 
-    def _execute(self, cell: int, node: ast.stmt | None) -> None:
-        module = ast.Module([node] if node else [], [])
-        code = compile(module, cell_file(cell), "exec", self._future_flags, dont_inherit=True)
-        self._future_flags |= code.co_flags & __future__.annotations.compiler_flag
-        exec(code, self._namespace)
+    def _execute(self, cell: int, index: int) -> None:
+        (pieces, in_loop), own = self._statements(cell), self._cells[cell]
+        node, is_last = pieces[index], index == len(pieces) - 1
+        assert isinstance(node, ast.stmt)
+        is_output = is_last and isinstance(node, ast.Expr) and not own.source.rstrip().endswith(";")
+        SHELL.number_cell(own.run_number or self._positions[cell])
+        SHELL.run_statement(node, cell_file(cell), is_output=is_output, in_loop=in_loop)
+        if is_last:
+            SHELL.close_figures()
         self._threads.settle(stop=False)
 
-    def _note_answers(self, statement: Statement) -> None:
-        for name in set(statement.binds) & set(self._answers):
-            function = self._namespace.get(name)
-            if inspect.isfunction(function):
-                self._modules |= {k: v for k, v in self._namespace.items() if inspect.ismodule(v)}
-                if name in self._recall:
-                    self._journals[name] = Journal(function)
-                    self._namespace[name] = self._journals[name].function
-
-    def finish(self) -> None:
-        """Give the answers back the imports that later scratch work overwrote."""
-        for name, module in self._modules.items():
-            if name not in self._answers and not self._is_usable(name):
-                self._namespace[name] = module
-        for journal in self._journals.values():
-            journal.is_open = False
-
-    def _is_usable(self, name: str) -> bool:
-        """A module, or a function that took its place as in `from time import time`."""
-        value = self._namespace.get(name)
-        return inspect.ismodule(value) or callable(value)
+    def _start_journals(self) -> None:
+        for name in self._recall:
+            function, journal = self._namespace.get(name), self._journals.get(name)
+            if not (journal and journal.function is function) and inspect.isfunction(function):
+                self._journals[name] = Journal(function)
+                self._namespace[name] = self._journals[name].function
 
     def look(self, name: str) -> Value:
         return self._inspector.look(name)
@@ -114,7 +110,9 @@ class Worker:
             recalled = journal.recall(call.args, call.kwargs)
             if recalled:
                 return Reply(recalled)
-        reply: Reply = self._interruptibly(lambda: self._inspector.call(call))
+        with Journal.paused():
+            reply: Reply = self._interruptibly(lambda: self._inspector.call(call))
+        SHELL.close_figures()
         self._threads.settle(stop=True)
         return reply
 
@@ -135,7 +133,7 @@ def serve(channel: Channel, scratch: Path) -> NoReturn:
     try:
         os.chdir(scratch)
         tempfile.tempdir = os.environ["HOME"] = os.environ["TMPDIR"] = str(scratch)
-        sys.path.append(str(scratch))
+        sys.path += ["", str(scratch)]
         sys.setswitchinterval(1e-4)
         warnings.simplefilter("ignore")
         worker = Worker()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from autograder.classroom import grades
-from autograder.model.grade import MISSING, Grade, Mark
+from autograder.model.grade import MISSING, Grade, Mark, Override
 from autograder.model.result import PartResult, Result
 from autograder.web.models import GIVEN, MARKS, OVERRIDES, RESULT, Attempt, Standing
 
@@ -16,7 +16,7 @@ class Graded:
 
 def _is_answered(part: PartResult) -> bool:
     keys = [check.message.key for check in part.checks if check.message]
-    return not any(key.startswith(("form.", "run.")) for key in keys)
+    return not any(key.startswith(("form.", "run.", "doubt.")) for key in keys)
 
 
 def graded(standing: Standing, *, proposed: bool = False) -> list[Graded]:
@@ -51,21 +51,30 @@ def _given(standing: Standing, one: Graded) -> dict[str, Mark]:
     }
 
 
-def worth(standing: Standing, one: Graded, unmarked: dict[str, Mark]) -> Grade:
+def worth(
+    standing: Standing,
+    one: Graded,
+    unmarked: dict[str, Mark],
+    supposed: dict[str, Override] | None = None,
+) -> Grade:
     """Of this attempt by itself, with its marks and its late penalty."""
     activity, person = standing.activity, standing.member.person(one.attempt)
     marks = unmarked | _given(standing, one)
-    return grades.settle(activity.assignment(), activity.policy, person, one.result, marks, {})
+    rules = activity.assignment(), activity.policy
+    return grades.settle(*rules, person, one.result, marks, supposed or {})
 
 
 def _counted(standing: Standing, attempts: list[Graded]) -> Graded | None:
     def merit(one: Graded) -> tuple[bool, float, int]:
-        """The student's own variant first, then the most that it can earn once it is marked."""
+        """The student's own variant first, then the most that it can earn once a person looks."""
         items, result = standing.activity.policy.explanations.items(), one.result
         full = {key: Mark("", item.points) for key, item in items if key in result.explanations}
         is_own = result.typed_code in (None, standing.member.variant_code)
         unmarked = len(full.keys() - _given(standing, one).keys())
-        return is_own, worth(standing, one, full).total or 0, -unmarked
+        doubted = {part for doubt in result.doubts for part in doubt.parts}
+        restored = {p.id: Override(p.points, "") for p in result.parts if p.id in doubted}
+        most = worth(standing, one, full, restored).total or 0
+        return is_own, most, -unmarked - len(result.doubts)
 
     if standing.activity.counts == "best" and len(attempts) > 1:
         return max(reversed(attempts), key=merit)

@@ -64,7 +64,7 @@ def test_a_real_class_is_safe_from_the_wrong_command(tmp_path, monkeypatch):
     grade("in", "out", "--policy", "p.toml")
     before = (tmp_path / "out" / "grades.csv").read_bytes()
     for line, told in {
-        f"{GRADE} in --out out": "follow --policy p.toml",
+        f"{GRADE} in --out out": "As in the last run: --policy p.toml",
         f"{GRADE}-2 in --out out --policy p.toml": f"holds {ASSIGNMENT.name};",
         f"demo {ASSIGNMENT.name} --out out": "a real class",
     }.items():

@@ -129,7 +129,7 @@ def test_explanations_are_collected_from_either_cell(built, extension, beside):
     text = (built / "student" / f"feature-selection.{extension}").read_text(encoding="utf-8")
     given = json.dumps(beside["hu"], ensure_ascii=extension == "ipynb").strip('"')
     work = read(text.replace(given, f"{given} Mert sok a zaj.", 1).encode(), f"hf.{extension}")
-    assert explanations.collect(work, ASSIGNMENT.exercises) == {"q1": "Mert sok a zaj."}
+    assert explanations.collect(work, ASSIGNMENT) == {"q1": "Mert sok a zaj."}
 
 
 @given(
@@ -184,4 +184,4 @@ def test_a_pdf_beside_the_template_is_no_zero(built):
 def test_an_explanation_in_a_script_may_have_paragraphs_and_strings():
     cells = ["# <!-- explanation q1 -->", '# Egy.\n\n"""Kettő."""', "# <!-- /explanation -->"]
     script = "".join(f"# %% [markdown]\n{cell}\n\n" for cell in cells)
-    assert explanations.collect(read(script.encode(), "a.py"), ["q1"]) == {"q1": "Egy.\n\nKettő."}
+    assert explanations.collect(read(script.encode(), "a.py"), ASSIGNMENT) == {"q1": "Egy.\n\nKettő."}

@@ -24,6 +24,11 @@ MISHAPS = {
     "for n in range(3000): open(str(n), 'w').close()": "disk",
     "raise KeyboardInterrupt": "exception",
 }
+# In a graded function, the student reads these as the true cause.
+OBSTACLES = {
+    "import no_such_library": "doubt.library",
+    "__import__('os').chdir('C:/Users/me')": "doubt.file",
+}
 TOOLS = """
 hoard = []
 def writable(n):
@@ -48,7 +53,7 @@ def run():
 @pytest.mark.parametrize("code", MISHAPS)
 def test_a_mishap_in_a_scratch_statement_costs_nothing(run, code):
     result = run(TOOLS, f"{SIX}\n{code}\n{ANSWERS['q1.formula']}")
-    assert result.total == 12
+    assert (result.total, result.doubts) == (12, ())
     [failure] = result.failures
     assert (failure.key, failure.params["place"]) == (
         f"run.{MISHAPS[code]}",
@@ -60,7 +65,7 @@ def test_a_mishap_in_a_scratch_statement_costs_nothing(run, code):
 def test_a_mishap_in_a_graded_function_costs_only_its_part(run, code):
     result = run(TOOLS, f"def fwer(p, alpha):\n    {code}", ANSWERS["q4.jaccard"], SIX)
     assert (result.total, scores(result)["q1.formula"]) == (12, 0)
-    assert diagnoses(result) == [f"run.{MISHAPS[code]}"]
+    assert diagnoses(result) == [OBSTACLES.get(code, f"run.{MISHAPS[code]}")]
     assert result.diagnoses[0].params["place"]["cell"] == 2
 
 

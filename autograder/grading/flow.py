@@ -1,0 +1,131 @@
+"""Which statements an answer rests on, and the orders in which their author may have meant them."""
+
+import builtins
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, islice
+
+from autograder.model.work import Work
+from autograder.sandbox.names import ANY_NAME
+from autograder.sandbox.program import Statement
+
+ALWAYS_THERE = {*dir(builtins), "_", "__", "___", "In", "Out", "display", "get_ipython"}
+MAX_NAMES_FOLLOWED = 200  # through the functions that one statement calls
+MAX_DEPTH = 100  # of statements that are moved up for one another
+
+
+class Flow:
+    def __init__(self, statements: Sequence[Statement]) -> None:
+        self._statements = statements
+        self._position = {statement: n for n, statement in enumerate(statements)}
+        self._binders: dict[str, list[Statement]] = defaultdict(list)
+        self._reads_later: dict[str, set[str]] = defaultdict(set)
+        for statement in statements:
+            for name in () if statement.outline.is_stub else statement.outline.binds:
+                self._binders[name].append(statement)
+                self._reads_later[name].update(statement.outline.reads_later)
+
+    def behind(self, answers: Iterable[str]) -> set[Statement]:
+        """Every statement that may have a hand in these names."""
+        names, found = list(answers), set[Statement]()
+        seen = set(names)
+        for name in names:
+            is_unexplained = not self._binders[name] and name not in ALWAYS_THERE
+            for statement in set(self._binders[ANY_NAME if is_unexplained else name]) - found:
+                found.add(statement)
+                outline = statement.outline
+                new = {*outline.reads, *outline.reads_later} - seen - set(outline.binds)
+                names += new
+                seen |= new
+        return found
+
+    def with_helpers(self, names: Iterable[str]) -> Iterator[str]:
+        """These names, and the global ones that the functions among them use."""
+        pending = list(names)
+        seen = set(pending)
+        for name in pending:
+            yield name
+            pending += sorted(self._reads_later[name] - seen)
+            seen |= self._reads_later[name]
+
+    def definitions_first(self, needed: Collection[Statement]) -> list[Statement]:
+        """From top to bottom, but what a needed statement uses is moved up from below it."""
+        order: dict[Statement, None] = {}
+        begun: set[Statement] = set()
+
+        def place(statement: Statement, depth: int) -> None:
+            if statement in begun:
+                return
+            begun.add(statement)
+            if (depth or statement in needed) and depth < MAX_DEPTH:
+                used = islice(self.with_helpers(statement.outline.reads), MAX_NAMES_FOLLOWED)
+                for name in used:
+                    if name not in ALWAYS_THERE and name not in statement.outline.binds:
+                        for source in self._sources(name, statement, order):
+                            place(source, depth + 1)
+            order[statement] = None
+
+        for statement in self._statements:
+            place(statement, 0)
+        return list(order)
+
+    def _sources(
+        self, name: str, user: Statement, placed: Collection[Statement]
+    ) -> Sequence[Statement]:
+        """Of a name that is not there yet: the first cell that sets it, as far as it does."""
+        binders = self._binders[name]
+        if not binders or binders[0] in placed:
+            return ()
+        first = binders[0]
+        if first.cell == user.cell:  # as in a script, where the cell is everything
+            is_made_whole = name in first.outline.imports or first.outline.reads_later
+            return [
+                first,
+                *(b for b in binders[1:] if name in b.outline.reads and not is_made_whole),
+            ]
+        last = [binder for binder in binders if binder.cell == first.cell][-1]
+        return self._statements[self._position[last] - last.index : self._position[last] + 1]
+
+    def as_last_run(self, work: Work) -> list[Statement]:
+        """The cells that have a number in the saved notebook, by that number."""
+        numbered = [s for s in self._statements if work.cells[s.cell - 1].run_number]
+        return sorted(numbered, key=lambda s: work.cells[s.cell - 1].run_number or 0)
+
+    def differs(self, order: Sequence[Statement], among: Collection[Statement]) -> bool:
+        """Whether one of these statements would take a name from another source in this order."""
+
+        def sources(run: Sequence[Statement]) -> dict[tuple[Statement | None, str], object]:
+            latest: dict[str, object] = {}
+            found: dict[tuple[Statement | None, str], object] = {}
+            for statement in (s for s in run if s in among):
+                outline = statement.outline
+                for name in islice(self.with_helpers(outline.reads), MAX_NAMES_FOLLOWED):
+                    found[statement, name] = latest.get(name)
+                latest |= {name: outline.imports.get(name, statement) for name in outline.binds}
+            return found | {(None, name): source for name, source in latest.items()}
+
+        usual = sources(self._statements)
+        return any(usual[use] != source for use, source in sources(order).items())
+
+
+def reuses(
+    changes: Mapping[Statement, Collection[str]], answers: Collection[str], watched: set[str]
+) -> Iterator[Statement]:
+    """Where a run changes a watched name again, once it has given these answers."""
+    made = {s: watched.intersection(names) for s, names in changes.items() if not s.outline.is_stub}
+    waiting = set(answers) & set().union(*made.values())
+    known: set[str] = set()
+    for _, cell in groupby(made, key=lambda statement: statement.cell):
+        previous: set[str] = set()
+        in_a_row: set[str] = set()  # changed since the last one that was told
+        for statement in cell:
+            names = made[statement]
+            refined = previous.intersection(statement.outline.reads)  # as by `a = round(a, 3)`
+            if (again := names & known - refined) and not waiting:
+                if not in_a_row or again & in_a_row:
+                    in_a_row = set()
+                    yield statement
+                in_a_row |= again
+            known |= names
+            waiting -= names
+            previous = names

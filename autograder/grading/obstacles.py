@@ -1,0 +1,93 @@
+"""Tells a failure that the grader's surroundings may have caused from a student's own mistake."""
+
+import re
+import sys
+from dataclasses import replace
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from autograder.model import libraries
+from autograder.model.doubt import Cause, Doubt
+from autograder.model.failure import Failure
+from autograder.sandbox.program import Program, Statement
+
+# Each line is a name, then the modules, classes and functions that have it only in some versions.
+CHANGED_NAMES = Path(__file__).with_name("changed-names.txt")
+UNKNOWN_NAME = re.compile(r"(?:attribute|import name|argument|named) '(?:[\w.]+\.)?(\w+)'")
+SAYS_REMOVED = re.compile(r"`([\w.]+)` (?:was|has been) removed")
+REFUSED = re.compile(r"\[Errno (1|13|27|-\d)\]")  # not permitted, too large, no network
+NOT_FOUND = re.compile(r"^FileNotFoundError|non-existent directory|File `.*` not found")
+ONLY_IN_COLAB = "google"
+
+
+@cache
+def _owners() -> dict[str, set[str]]:
+    lines = map(str.split, CHANGED_NAMES.read_text(encoding="utf-8").splitlines())
+    return {name: set(owners) for name, *owners in lines}
+
+
+class Obstacles:
+    """A doubt's subject is always a word of the student's code or ours, never an error's text."""
+
+    def __init__(self, program: Program) -> None:
+        self._work = program.work
+        self._imports = {n: m for s in program.statements for n, m in s.outline.imports.items()}
+
+    def doubt(self, failure: Failure, statement: Statement | None = None) -> Doubt | None:
+        if statement and statement.outline.is_newer_python:
+            found: Doubt | None = Doubt(Cause.SYNTAX)
+        else:
+            found = self._library(failure) or self._version(failure) or self._outside(failure)
+        if not found and statement and self._work.cells[statement.cell - 1].ran_well:
+            found = Doubt(Cause.WORKED)
+        return found and replace(found, place=failure.place, error=failure.summary)
+
+    def _is_written(self, word: str) -> bool:
+        modules = (code for name, code in self._work.companions.items() if name.endswith(".py"))
+        in_cells = any(word in cell.source for cell in self._work.cells if cell.is_code)
+        return in_cells or any(word.encode() in code for code in modules)
+
+    def _library(self, failure: Failure) -> Doubt | None:
+        if failure.error == "ModuleNotFoundError":
+            named = re.match(r"No module named '(\w+)(\.?)", failure.text, re.ASCII)
+            module = named[1] if named else ""
+            if named and named[2] and module != ONLY_IN_COLAB:  # the library itself is there
+                return None
+        else:  # the student's own `try` may have hidden the failed import
+            module = self._imports.get(failure.missing_name, "").partition(".")[0]
+            if not module.isascii() or libraries.is_installed(module) or self._is_own(module):
+                return None
+        if module in sys.stdlib_module_names or "python" in _owners().get(module, ()):
+            return Doubt(Cause.VERSION, module)
+        if module == ONLY_IN_COLAB or (module and libraries.is_installed(module)):
+            return Doubt(Cause.SANDBOX)
+        is_named = module and (module in libraries.PACKAGES or self._is_written(module))
+        return (
+            Doubt(Cause.LIBRARY, module) if is_named and not libraries.is_misspelt(module) else None
+        )
+
+    def _is_own(self, module: str) -> bool:
+        return any(re.match(rf"{module}[./]", name) for name in self._work.companions)
+
+    def _version(self, failure: Failure) -> Doubt | None:
+        if (removed := SAYS_REMOVED.search(failure.text)) and self._is_written(
+            name := removed[1].rpartition(".")[2]
+        ):
+            return Doubt(Cause.VERSION, name)
+        if not (unknown := UNKNOWN_NAME.search(failure.text)):
+            return None
+        context = failure.text
+        if failure.error == "TypeError" and failure.place:  # it may not say which function it was
+            context += " ".join(self._work.code[failure.place.cell - 1 : failure.place.cell])
+        owners = _owners().get(unknown[1], set()).intersection(re.findall(r"\w+", context))
+        return Doubt(Cause.VERSION, unknown[1]) if owners else None
+
+    def _outside(self, failure: Failure) -> Doubt | None:
+        if failure.kind in ("disk", "threads") or REFUSED.search(failure.text):
+            return Doubt(Cause.SANDBOX)
+        if not NOT_FOUND.search(failure.summary):
+            return None
+        for name in self._work.left_out:
+            if PurePosixPath(name).name in failure.text:
+                return Doubt(Cause.LEFT_OUT, name)
+        return Doubt(Cause.FILE)

@@ -1,0 +1,44 @@
+"""The class's open doubts, grouped by cause, each group with its evidence and remedy."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from autograder.model import libraries
+from autograder.model.doubt import Doubt
+from autograder.model.grade import Grade
+from autograder.model.message import Catalogue, Message, Wording
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    members: list[tuple[str, Doubt]]  # by student
+
+    @property
+    def size(self) -> int:
+        return len(dict(self.members))
+
+    def remedy(self, words: Catalogue) -> Wording:
+        doubt = self.members[0][1]
+        params = {"subject": doubt.subject, "package": libraries.package_of(doubt.subject)}
+        return words(Message(f"remedy.{doubt.cause}", params))
+
+
+def groups(grades: Mapping[str, Grade]) -> list[Group]:
+    """The largest first."""
+    members = defaultdict(list)
+    for student, grade in grades.items():
+        for doubt in grade.doubts:
+            members[doubt.group].append((student, doubt))
+    return sorted((Group(*item) for item in members.items()), key=lambda group: -group.size)
+
+
+def evidence(doubt: Doubt, words: Catalogue) -> str:
+    facts = [
+        doubt.subject if doubt.group == doubt.cause else "",
+        words.text("report.doubt_parts", parts=", ".join(doubt.parts)) if doubt.parts else "",
+        words.text("report.would_earn", points=doubt.would_earn) if doubt.would_earn else "",
+        doubt.error,
+    ]
+    return "; ".join(filter(None, facts))

@@ -1,0 +1,80 @@
+"""The global names that a statement sets and uses, as far as its text shows."""
+
+import ast
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+ANY_NAME = "*"  # set by a star import, or by a magic that brings in names from elsewhere
+MAGICS_THAT_SET_ANY_NAME = ("run", "store", "load_ext")
+FILLING_METHODS = ("append", "extend", "insert", "add", "update")
+
+
+@dataclass
+class Names:
+    sets: set[str] = field(default_factory=set)
+    fills: set[str] = field(default_factory=set)  # changes in place
+    reads: set[str] = field(default_factory=set)
+    reads_later: set[str] = field(default_factory=set)  # when a function of its is called
+    imports: dict[str, str] = field(default_factory=dict)  # the module behind a name
+
+
+def _children(node: ast.AST) -> Iterator[ast.AST]:
+    """With the code that a magic such as `%time` is given as text."""
+    yield from ast.iter_child_nodes(node)
+    match node:
+        case ast.Call(
+            ast.Attribute(_, "run_line_magic" | "run_cell_magic"),
+            [ast.Constant(magic), *_, ast.Constant(str(code))],
+        ):
+            if magic in MAGICS_THAT_SET_ANY_NAME:
+                yield ast.Name(ANY_NAME, ast.Store())
+            elif magic != "writefile":
+                with suppress(SyntaxError, ValueError):
+                    yield ast.parse(code.strip())
+
+
+def _filled(node: ast.AST) -> Iterator[str]:
+    match node:
+        case ast.Attribute(ast.Name(name), method) if method in FILLING_METHODS:
+            yield name
+        case ast.Subscript(ast.Name(name), _, ast.Store()):
+            yield name
+
+
+def names_in(*nodes: ast.AST) -> Names:
+    found, pending = Names(), list(nodes)
+
+    def outer_names(*scope: ast.AST) -> set[str]:
+        inner = names_in(*scope)
+        found.imports |= inner.imports
+        return (inner.reads | inner.reads_later) - inner.sets
+
+    for node in pending:
+        match node:
+            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
+                found.sets.add(name)
+                found.reads_later |= outer_names(node.args, *node.body)
+                defaults = filter(None, (*node.args.defaults, *node.args.kw_defaults))
+                pending += (*defaults, *node.decorator_list)
+            case ast.ClassDef(name):
+                found.sets.add(name)
+                found.reads_later |= outer_names(*node.body)
+                pending += (*node.bases, *node.decorator_list)
+            case ast.Lambda(arguments, body):
+                found.reads_later |= outer_names(arguments, body)
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                found.reads |= outer_names(*ast.iter_child_nodes(node))
+            case ast.Import(aliases) | ast.ImportFrom(_, aliases):
+                for alias in aliases:
+                    name = alias.asname or alias.name.partition(".")[0]
+                    found.sets.add(name)
+                    found.imports[name] = getattr(node, "module", None) or alias.name
+            case ast.arg(name) | ast.Name(name, ast.Store()):
+                found.sets.add(name)
+            case ast.Name(name):
+                found.reads.add(name)
+            case _:
+                found.fills.update(_filled(node))
+                pending += _children(node)
+    return found

@@ -1,0 +1,71 @@
+"""What the grader is told about each statement, before and after it runs."""
+
+import ast
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from autograder.model.failure import Failure
+from autograder.sandbox.names import names_in
+from autograder.sandbox.statements import Unparsable
+
+SEEMS_SET = re.compile(r"^\s*(?:def|class)\s+(\w+)|^\s*([\w ,]+?)\s*=(?!=)|(\w+)\.append\(", re.M)
+
+
+@dataclass(frozen=True)
+class Outline:
+    line: int
+    binds: tuple[str, ...] = ()  # the names that it sets or fills
+    reads: tuple[str, ...] = ()
+    reads_later: tuple[str, ...] = ()  # when a function that it defines is called
+    imports: dict[str, str] = field(default_factory=dict)  # the module behind a name
+    is_stub: bool = False  # a placeholder, or code that was handed out, as it was
+    syntax_error: str = ""
+    is_newer_python: bool = False  # the syntax error is none in a later version
+
+
+@dataclass(frozen=True)
+class Effect:
+    """Of running one statement."""
+
+    failure: Failure | None = None
+    changed: tuple[str, ...] = ()  # names
+
+
+def outline(piece: ast.stmt | Unparsable, handouts: Collection[str]) -> Outline:
+    """`handouts` are the dumps of their syntax trees."""
+    if isinstance(piece, Unparsable):
+        names = re.findall(r"\w+", " ".join(map(" ".join, SEEMS_SET.findall(piece.source))))
+        return Outline(
+            piece.line,
+            tuple(names),
+            syntax_error=piece.error,
+            is_newer_python=piece.is_newer_python,
+        )
+    found = names_in(piece)
+    is_handout = isinstance(piece, ast.FunctionDef) and ast.dump(piece) in handouts
+    return Outline(
+        piece.lineno,
+        tuple(sorted(found.sets | found.fills)),
+        tuple(sorted(found.reads)),
+        tuple(sorted(found.reads_later)),
+        found.imports,
+        is_stub=is_handout or _is_placeholder(piece),
+    )
+
+
+def _is_placeholder(node: ast.stmt) -> bool:
+    match node:
+        case ast.FunctionDef(body=[*docstring, last]):
+            return all(map(_is_idle, docstring)) and (_is_idle(last) or _is_placeholder(last))
+        case ast.Assign(_, ast.Constant(value)) | ast.Return(ast.Constant(value)):
+            return value is ...
+        case ast.Raise(ast.Name(error) | ast.Call(ast.Name(error))):
+            return error == "NotImplementedError"
+    return False
+
+
+def _is_idle(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Pass) or (
+        isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    )
