@@ -13,6 +13,7 @@ from autograder.sandbox.program import Program, Statement
 
 # Each line is a name, then the modules, classes and functions that have it only in some versions.
 CHANGED_NAMES = Path(__file__).with_name("changed-names.txt")
+NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '([\w.]+)'")
 UNKNOWN_NAME = re.compile(r"(?:attribute|import name|argument|named) '(?:[\w.]+\.)?(\w+)'")
 SAYS_REMOVED = re.compile(r"`([\w.]+)` (?:was|has been) removed")
 REFUSED = re.compile(r"\[Errno (1|13|27|-\d)\]")  # not permitted, too large, no network
@@ -48,26 +49,28 @@ class Obstacles:
         return in_cells or any(word.encode() in code for code in modules)
 
     def _library(self, failure: Failure) -> Doubt | None:
-        if failure.error == "ModuleNotFoundError":
-            named = re.match(r"No module named '(\w+)(\.?)", failure.text, re.ASCII)
-            module = named[1] if named else ""
-            if named and named[2] and module != ONLY_IN_COLAB:  # the library itself is there
-                return None
-        else:  # the student's own `try` may have hidden the failed import
-            module = self._imports.get(failure.missing_name, "").partition(".")[0]
-            if not module.isascii() or libraries.is_installed(module) or self._is_own(module):
-                return None
+        # The student's own `try` may have hidden the failed import, and left only a missing name.
+        path = self._imports.get(failure.missing_name, "")
+        if named := NO_MODULE.match(failure.summary):
+            path = named[1]
+        module, _, inner = path.partition(".")
+        if not re.fullmatch(r"\w+", module, re.ASCII) or libraries.is_misspelt(module):
+            return None
+        if module == ONLY_IN_COLAB:
+            return Doubt(Cause.SANDBOX)
+        if self._is_own(module):
+            return Doubt(Cause.FILE) if named else None
+        if libraries.is_installed(module):  # if it was not found, it is outside the sandbox
+            return Doubt(Cause.SANDBOX) if named and not inner else None
         if module in sys.stdlib_module_names or "python" in _owners().get(module, ()):
             return Doubt(Cause.VERSION, module)
-        if module == ONLY_IN_COLAB or (module and libraries.is_installed(module)):
-            return Doubt(Cause.SANDBOX)
-        is_named = module and (module in libraries.PACKAGES or self._is_written(module))
-        return (
-            Doubt(Cause.LIBRARY, module) if is_named and not libraries.is_misspelt(module) else None
-        )
+        is_named = self._is_written(module) or libraries.is_known(module)
+        return Doubt(Cause.LIBRARY, module) if is_named else None
 
     def _is_own(self, module: str) -> bool:
-        return any(re.match(rf"{module}[./]", name) for name in self._work.companions)
+        paths = (PurePosixPath(name) for name in self._work.companions if name.endswith(".py"))
+        is_handed_in = any(module in (path.stem, path.parent.name) for path in paths)
+        return is_handed_in or self._is_written(f"writefile {module}.py")
 
     def _version(self, failure: Failure) -> Doubt | None:
         if (removed := SAYS_REMOVED.search(failure.text)) and self._is_written(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from autograder.model.assignment import Assignment
 from autograder.model.work import Work
 
+START = "<!-- explanation "
 END = "<!-- /explanation -->"
 # Both stand between the markers, so that an answer typed beside either of them is found.
 INSTRUCTIONS = {
@@ -23,13 +24,14 @@ CHECK_NOTE = re.compile(rf"{END}(\s*(A következő cella ellenőrzi|The next cel
 NEXT_SECTION = re.compile(
     r"^##+ (.*\([\d.,]+ (pont|points)\)|Beadás|Handing in)$|<!-- explanation ", re.MULTILINE
 )
+HEADING = re.compile(r"^#+ .*", re.MULTILINE)
 JUPYTEXT_REGION = re.compile(r"<!-- #(end)?region.*")
 # A line of a code cell that does something, and so is no prose.
 CODE_LINE = re.compile(r"""\s*([%!]|(import|from|def|for) |(?!print)[\w.]+[(\[]|[\w, ]+=[^"']*$)""")
 
 
 def start_marker(exercise: str) -> str:
-    return f"<!-- explanation {exercise} -->"
+    return f"{START}{exercise} -->"
 
 
 def cell_id(exercise: str) -> str:
@@ -44,14 +46,18 @@ def collect(work: Work, assignment: Assignment) -> dict[str, str]:
         texts = re.sub(r'^# ?(In\[.*\]:)?|"""', "", work.cells[0].source, flags=re.MULTILINE)
         texts = re.sub(r"^checker\.check.*", "", texts, flags=re.MULTILINE)
     with_code = "\n\n".join(_prose(c.source) if c.is_code else c.source for c in work.cells)
-    is_unmarked = not any(mark in texts for mark in (END, start_marker("")[:-4]))
-    unmarked = _by_position(work, assignment) if is_unmarked else {}
+    # In a notebook of the student's own making, any of the text may explain any of the answers.
+    is_own_making = not any(mark in texts for mark in (END, START)) and not work.is_script
+    has_answers = any(
+        name in cell.source for cell in work.cells for name in assignment.answer_names
+    )
+    everything = texts if is_own_making and has_answers and HEADING.sub("", texts).strip() else ""
 
     def candidates(exercise: str) -> Iterator[str]:
         yield _section(texts, exercise)
         yield "\n\n".join(cell.source for cell in work.cells if cell.id == cell_id(exercise))
         yield _section(with_code, exercise)
-        yield unmarked.get(exercise, "")
+        yield everything
 
     found = {e: next(filter(None, map(_own, candidates(e))), "") for e in assignment.exercises}
     return {exercise: answer[:MAX_LENGTH] for exercise, answer in found.items() if answer}
@@ -76,17 +82,3 @@ def _prose(code: str) -> str:
         return ""
     lines = (line for line in code.split("\n") if not CODE_LINE.match(line))
     return "\n".join(line.strip().lstrip("#").strip(" \"'") for line in lines)
-
-
-def _by_position(work: Work, assignment: Assignment) -> dict[str, str]:
-    """In a notebook of the student's own making, text belongs to the answer above it."""
-    exercise_of = {name: part.exercise for part in assignment.parts for name in part.defines}
-    found: dict[str, list[str]] = {}
-    exercise = ""
-    for cell in work.cells:
-        if cell.is_code:
-            names = re.findall(r"^(?:def )?(\w+) ?[=(]", cell.source, re.MULTILINE)
-            exercise = next((exercise_of[n] for n in reversed(names) if n in exercise_of), exercise)
-        elif not NEXT_SECTION.search(cell.source):
-            found.setdefault(exercise, []).append(cell.source)
-    return {exercise: "\n\n".join(texts) for exercise, texts in found.items()}

@@ -1,6 +1,8 @@
 """The libraries that student code may import, and the packages that bring them."""
 
+import re
 from difflib import get_close_matches
+from importlib import metadata
 from importlib.util import find_spec
 
 # Every result depends on the versions of these.
@@ -20,7 +22,6 @@ PACKAGES = {
     "scikitplot": "scikit-plot",
     "skimage": "scikit-image",
     "skopt": "scikit-optimize",
-    "tabulate": "tabulate",
     "tslearn": "tslearn",
     "umap": "umap-learn",
 }
@@ -35,7 +36,14 @@ def is_installed(module: str) -> bool:
 
 
 def is_misspelt(module: str) -> bool:
-    return module not in PACKAGES and bool(get_close_matches(module.lower(), CORE_MODULES, 1, 0.8))
+    is_right = module in PACKAGES or module in CORE_MODULES
+    return not is_right and bool(get_close_matches(module.lower(), CORE_MODULES, 1, 0.8))
+
+
+def is_known(module: str) -> bool:
+    """Ours to name: listed here, or an optional extra of a core package."""
+    extras = (line for package in CORE_PACKAGES for line in metadata.requires(package) or ())
+    return module in PACKAGES or any(re.split(r"[^\w-]", line)[0] == module for line in extras)
 
 
 def package_of(module: str) -> str:

@@ -91,13 +91,12 @@ class Program:
         return found
 
     def run(self, order: Sequence[Statement] | None = None) -> None:
-        """From a fresh start. A stub is passed over where the answer is given somewhere else."""
+        """From a fresh start. A stub is passed over if its answer is already there."""
         if self._reached:
             self._stop()
         self._begin()
-        order = self.statements if order is None else order
-        given = {name for s in order if not s.outline.is_stub for name in s.outline.binds}
-        for statement in order:
+        given = set[str]()
+        for statement in self.statements if order is None else order:
             answers = self._answers.intersection(statement.outline.binds)
             if not (statement.outline.is_stub and answers & given):
                 self._run(statement)

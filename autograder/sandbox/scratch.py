@@ -3,7 +3,8 @@
 import os
 import shutil
 import subprocess
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from autograder.sandbox import limits
@@ -17,6 +18,20 @@ def fill(scratch: Path, files: dict[str, bytes]) -> None:
             if target.is_relative_to(scratch.resolve()) and len(name.encode()) < 250:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.write_bytes(content)
+
+
+@contextmanager
+def undoing_new_files(scratch: Path) -> Iterator[None]:
+    """A result that one call caches on disk must not spare the next call its work."""
+
+    def files() -> set[Path]:
+        return {Path(folder, name) for folder, _, names in os.walk(scratch) for name in names}
+
+    before = files()
+    yield
+    for file in files() - before if not is_overfull(scratch) else ():  # that must be seen
+        with suppress(OSError):
+            file.unlink()
 
 
 def is_overfull(scratch: Path) -> bool:

@@ -2,7 +2,10 @@
 
 import ast
 import builtins
+import errno
+import fnmatch
 import inspect
+import os
 import re
 import sys
 from functools import wraps
@@ -35,6 +38,13 @@ class Inert:
         return self
 
 
+class _Database(dict[str, Any]):
+    """Where `%store` and `%cd` keep things. IPython's own is a folder outside the sandbox."""
+
+    def keys(self, pattern: str = "*") -> Any:
+        return fnmatch.filter(self, pattern)
+
+
 class Shell(InteractiveShell):
     reported: BaseException | None = None  # an error that a magic would only have printed
 
@@ -58,13 +68,11 @@ class Shell(InteractiveShell):
         if self.reported:
             raise self.reported
 
-    def number_cell(self, count: int) -> None:
-        """As in the student's kernel, so that their `Out[7]` is the same cell's here."""
-        self.execution_count += count - self.displayhook.prompt_count
-
-    def close_figures(self) -> None:
-        """As at the end of a cell, so that the next plot does not land on an old one."""
-        self.events.trigger("post_execute")
+    def begin_cell(self, number: int) -> None:
+        """With the number that it had for the student, so that their `Out[7]` is the same here."""
+        # For what happens between two cells: figures close, and modules reload.
+        self.run_cell("pass")  # type: ignore[no-untyped-call]
+        self.execution_count += number - self.displayhook.prompt_count
 
     def showtraceback(self, *args: Any, **kwargs: Any) -> None:
         self.reported = self.reported or sys.exception()
@@ -75,6 +83,8 @@ class Shell(InteractiveShell):
         """`!pip install` and its like are passed over, as student code may start no process."""
 
     def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
+        """What is done with the empty output may fail, so the cause is put on record."""
+        self.reported = self.reported or PermissionError(errno.EPERM, os.strerror(errno.EPERM))
         return SList() if split else ""
 
     def ask_exit(self) -> NoReturn:
@@ -115,6 +125,8 @@ def start() -> Any:
     """Takes over this process: its `__main__` becomes the student's namespace."""
     shell: Any = Shell.instance(config=Config(HistoryManager={"enabled": False}))
     shell.display_formatter.active_types = []  # tables and figures are made, but never drawn
+    shell.db = _Database()
+    shell.extension_manager.load_extension("storemagic")  # as a kernel does
     shell.set_hook("show_in_pager", Inert())
     shell.enable_matplotlib()
     shell.builtin_trap.__enter__()  # for good: tests call the student's functions outside any cell

@@ -13,14 +13,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
 
-import seaborn  # noqa: F401  (with pandas and pyplot, loaded before the fork for students' plots)
+import seaborn  # noqa: F401  (with pandas, loaded before the fork for students' plots)
+from matplotlib import pyplot
 
 from autograder.model.work import Cell
 from autograder.probes import state, watch  # noqa: F401  (unreadable once the worker is confined)
 from autograder.probes.inspector import Inspector, pinned_entropy
 from autograder.probes.places import OutOfTime, cell_file, describe
 from autograder.probes.records import Call, Definition, Reply, Value
-from autograder.sandbox import shell
+from autograder.sandbox import scratch, shell
 from autograder.sandbox.changes import Changes
 from autograder.sandbox.channel import Broken, Channel
 from autograder.sandbox.journal import Journal
@@ -29,11 +30,12 @@ from autograder.sandbox.statements import Unparsable, split
 from autograder.sandbox.threads import Threads
 
 watch.install()
-SHELL: shell.Shell = shell.start()
+SHELL = shell.start()
 
 
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._last_cell = folder, 0
         self._namespace = SHELL.user_ns
         self._inspector = Inspector(self._namespace)
         self._threads = Threads()
@@ -84,10 +86,13 @@ class Worker:
         node, is_last = pieces[index], index == len(pieces) - 1
         assert isinstance(node, ast.stmt)
         is_output = is_last and isinstance(node, ast.Expr) and not own.source.rstrip().endswith(";")
-        SHELL.number_cell(own.run_number or self._positions[cell])
+        if cell != self._last_cell:
+            self._last_cell = cell
+            SHELL.begin_cell(own.run_number or self._positions[cell])
+        if is_output and len(pieces) == 1 and "\n" not in own.source.rstrip():
+            # Only now is it known whether a line such as `pwd` is a variable or a magic.
+            node = ast.parse(SHELL.transform_cell(own.source)).body[-1]
         SHELL.run_statement(node, cell_file(cell), is_output=is_output, in_loop=in_loop)
-        if is_last:
-            SHELL.close_figures()
         self._threads.settle(stop=False)
 
     def _start_journals(self) -> None:
@@ -110,9 +115,9 @@ class Worker:
             recalled = journal.recall(call.args, call.kwargs)
             if recalled:
                 return Reply(recalled)
-        with Journal.paused():
+        with Journal.paused(), scratch.undoing_new_files(self._folder):
             reply: Reply = self._interruptibly(lambda: self._inspector.call(call))
-        SHELL.close_figures()
+        pyplot.close("all")
         self._threads.settle(stop=True)
         return reply
 
@@ -128,15 +133,15 @@ class Worker:
             raise OutOfTime
 
 
-def serve(channel: Channel, scratch: Path) -> NoReturn:
+def serve(channel: Channel, folder: Path) -> NoReturn:
     """Answer requests until the grader hangs up."""
     try:
-        os.chdir(scratch)
-        tempfile.tempdir = os.environ["HOME"] = os.environ["TMPDIR"] = str(scratch)
-        sys.path += ["", str(scratch)]
+        os.chdir(folder)
+        tempfile.tempdir = os.environ["HOME"] = os.environ["TMPDIR"] = str(folder)
+        sys.path += ["", str(folder)]
         sys.setswitchinterval(1e-4)
         warnings.simplefilter("ignore")
-        worker = Worker()
+        worker = Worker(folder)
         with pinned_entropy(0):
             while True:
                 method, args = channel.next_request()

@@ -184,4 +184,6 @@ def test_a_pdf_beside_the_template_is_no_zero(built):
 def test_an_explanation_in_a_script_may_have_paragraphs_and_strings():
     cells = ["# <!-- explanation q1 -->", '# Egy.\n\n"""Kettő."""', "# <!-- /explanation -->"]
     script = "".join(f"# %% [markdown]\n{cell}\n\n" for cell in cells)
-    assert explanations.collect(read(script.encode(), "a.py"), ASSIGNMENT) == {"q1": "Egy.\n\nKettő."}
+    assert explanations.collect(read(script.encode(), "a.py"), ASSIGNMENT) == {
+        "q1": "Egy.\n\nKettő."
+    }
