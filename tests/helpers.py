@@ -23,6 +23,8 @@ SIX, TEN, SEVENTEEN = (
     "\n".join(ANSWERS[f"q{n}.reason"] for n in range(1, last + 1)) for last in (1, 2, 3)
 )
 
+FWER, WRONG_FWER = ANSWERS["q1.formula"], "def fwer(p, alpha):\n    return min(1, p * alpha)"
+
 MOODLE_HEADERS = {
     "en": "Identifier,Full name,ID number,Email address,Status,Group,Grade,Maximum grade,"
     "Grade can be changed,Last modified (submission),Last modified (grade),Feedback comments",
@@ -48,6 +50,16 @@ def ipynb(*sources, texts=()):
     return json.dumps({"cells": cells}).encode()
 
 
+def saved(*cells):
+    """Each cell is its source, its execution count, and any outputs."""
+    printed = {"output_type": "stream", "name": "stdout", "text": "ok"}
+    listed = [
+        {"cell_type": "code", "source": source, "execution_count": count, "outputs": outputs}
+        for source, count, *outputs in [*cells, ("print('ok')", 999, printed)]
+    ]
+    return json.dumps({"cells": listed}).encode()
+
+
 def explained(code, text):
     return ipynb(code, texts=["<!-- explanation q1 -->", text, "<!-- /explanation -->"])
 
@@ -62,6 +74,10 @@ def scores(result):
 
 def diagnoses(result):
     return [message.key for message in result.diagnoses]
+
+
+def doubts(result):
+    return [doubt.group for doubt in result.doubts]
 
 
 def folder_of(folder, contents):

@@ -17,7 +17,7 @@ from autograder.intake.refusal import Refusal
 from autograder.model.assignment import PACKAGE, Assignment
 from autograder.model.doubt import Cause, Doubt
 from autograder.model.options import Options
-from autograder.model.result import Result, Status
+from autograder.model.result import Outcome, Result, Status
 from autograder.model.work import Work
 from autograder.probes.student import Setup
 from autograder.sandbox.launcher import Launcher
@@ -111,7 +111,7 @@ class Grader:
             return
         if other := self._likeness.other_assignment(work):
             yield Doubt(Cause.OTHER_ASSIGNMENT, other)
-        elif not any(part.attempted for part in result.parts):
+        elif {c.outcome for p in result.parts for c in p.checks} == {Outcome.NOT_ATTEMPTED}:
             yield Doubt(Cause.NO_ANSWERS)
         rivals = {rival.file: rival for rival in work.rivals}
         for file in work.passed_over:

@@ -72,6 +72,9 @@ def names_in(*nodes: ast.AST) -> Names:
                     found.imports[name] = getattr(node, "module", None) or alias.name
             case ast.arg(name) | ast.Name(name, ast.Store()):
                 found.sets.add(name)
+            case ast.AugAssign(ast.Name(name)):
+                found.reads.add(name)
+                pending += _children(node)
             case ast.Name(name):
                 found.reads.add(name)
             case _:

@@ -9,7 +9,10 @@ from hypothesis import strategies as st
 from autograder.intake import explanations, handins, refusal, submission
 from autograder.intake.files import on_disk
 from autograder.intake.refusal import Refusal
+from autograder.model import assignment
 from autograder.model.storage import zipped
+from autograder.model.work import Cell, Work
+from autograder.report import notebook
 from tests.helpers import ASSIGNMENT, SIX, TEN, files, folder_of, ipynb
 
 CODE = f"# árvíztűrő tükörfúrógép\n{SIX}\n"
@@ -187,3 +190,63 @@ def test_an_explanation_in_a_script_may_have_paragraphs_and_strings():
     assert explanations.collect(read(script.encode(), "a.py"), ASSIGNMENT) == {
         "q1": "Egy.\n\nKettő."
     }
+
+
+@pytest.mark.parametrize("fence", ["python", "{python}", "{code-cell} ipython3\n:tags: [x]"])
+def test_a_notebook_in_markdown_is_read_by_its_cells(fence):
+    text = f"---\ntitle: hf\n---\n\nx = a szöveg\n\n```{fence}\n{TEN}\n```\n\n```text\ny = 1\n```\n"
+    assert [cell.source for cell in read(text.encode(), "hf.md").cells if cell.is_code] == [TEN]
+
+
+def test_a_colab_export_runs_the_magics_that_it_commented_out(grader):
+    note = "# Commented out IPython magic to ensure Python compatibility.\n"
+    module = f"{note}# %%writefile own.py\n# LETTER = 'C'\n\nimport own\n"
+    script = f"{module}{note}if own:\n#     %time q1_reason = own.LETTER\n"
+    assert grader.grade(files(script.encode(), "hf.py")).total == 6
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"import marimo\napp = marimo.App()\n@app.cell\ndef _():\n    x = 1", "other_format"),
+        (b"<!-- saved from url=(0014)about:internet -->\n<html>\nx = 1", "other_format"),
+        (b"From: <Saved by Blink>\nx = 1", "other_format"),
+        (b'{"cells": [\n<<<<<<< HEAD\n1\n=======\n2\n>>>>>>> main\n]}', "merge_conflict"),
+    ],
+)
+def test_what_cannot_be_run_is_named(content, cause):
+    assert refused(content)[1] == cause
+
+
+@pytest.mark.parametrize("language", ["hu", "en"])
+@pytest.mark.parametrize(
+    ("lower", "cell"),
+    [
+        (0, Cell("# Mert sok a zaj.")),
+        (0, Cell('"""Mert sok a zaj."""')),
+        (0, Cell("Mert sok a zaj.")),
+        (1, Cell("Mert sok a zaj.", is_code=False)),
+        (3, Cell("Mert sok a zaj.", is_code=False)),
+        (3, Cell("x = fwer(1, 0.5)\n# Mert sok a zaj.")),
+    ],
+)
+@pytest.mark.parametrize("exercise", ["q1", "q4"])
+def test_an_explanation_is_found_in_code_or_lower_down(language, lower, cell, exercise):
+    cells = list(notebook.render(assignment.load(ASSIGNMENT.name, language), {}).cells)
+    cells.insert([c.id for c in cells].index(explanations.cell_id(exercise)) + lower, cell)
+    found = explanations.collect(Work("hf.ipynb", tuple(cells)), ASSIGNMENT)
+    assert found == {exercise: "Mert sok a zaj."}
+
+
+@pytest.mark.parametrize("name", assignment.available())
+@pytest.mark.parametrize(("language", "is_personal"), [("hu", True), ("en", False)])
+def test_no_text_of_the_notebooks_own_is_taken_for_an_explanation(name, language, is_personal):
+    edition = assignment.load(name, language, is_personal=is_personal)
+    solved = notebook.solved(edition)
+    for file, text in {"hf.ipynb": solved.as_ipynb(), "hf.py": solved.as_script()}.items():
+        assert explanations.collect(read(text.encode(), file), edition) == {}
+
+
+def test_the_text_of_a_notebook_of_ones_own_is_offered_for_every_exercise():
+    found = explanations.collect(read(ipynb(SIX, texts=["Mert sok a zaj."])), ASSIGNMENT)
+    assert found == dict.fromkeys(ASSIGNMENT.exercises, "Mert sok a zaj.")

@@ -372,3 +372,20 @@ def test_copied_code_is_paired(lms, course, teacher):
         User(lms, name, course).graded(f"{SIX}\n{code}")
     assert 'href="similar"' in teacher.get("report").text
     assert set(re.findall(r">Minta (\w+)</a>", teacher.get("similar").text)) == {"anna", "bela"}
+
+
+def test_a_doubt_holds_the_score_until_a_person_or_a_better_attempt_ends_it(teacher, anna):
+    needy = FORMULA.replace("\n", "\n    import nowhere_lib\n")
+    assert total(anna.graded(TEN)) == "10"
+    page = anna.graded(f"{SIX}\n{needy}")  # 10 too, with the first choices, but perhaps 16
+    assert total(page) == "10" and "átnézésre vár" in page and "nowhere_lib" in page
+    assert 'data-doubt="library:nowhere_lib"' in teacher.get("report").text
+    teacher.post(teacher.page_of("anna"), {"item": "q1.formula", "value": 6, "reason": "Jó."})
+    page = anna.get().text
+    assert total(page) == "16" and "nem végleges" not in page
+
+
+def test_a_file_with_no_answers_does_not_displace_earlier_work(anna):
+    anna.graded(TEN)
+    page = anna.graded("x = 1")
+    assert total(page) == "10" and "átnézésre vár" not in page
