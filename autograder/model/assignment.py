@@ -28,15 +28,11 @@ class Part(Settings):
 
 
 class Need(Settings):
-    """A library that the student's notebook installs, if it is missing or too old."""
+    """A library that the student's notebook installs, unless it is there in such a version."""
 
-    package: str = ""  # if it is not named like its module
-    at_least: str = "0"
-    below: str = ""  # for an installation only: a newer version that is there may stay
-
-    def as_list(self, module: str) -> list[str]:
-        package, cap = self.package or module, f",<{self.below}" if self.below else ""
-        return [package, self.at_least, f"{package}>={self.at_least}{cap}"]
+    package: str
+    at_least: str
+    below: str
 
 
 class Assignment(Settings):

@@ -2,7 +2,7 @@
 
 
 def _prepare_environment(needs: "dict[str, list[str]]", words: "dict[str, str]") -> None:
-    """`needs` gives each module's package, its least version, and what to ask pip for."""
+    """`needs` gives each module's package, its least version, and the first that is too new."""
     import importlib.metadata
     import re
     import subprocess
@@ -16,9 +16,8 @@ def _prepare_environment(needs: "dict[str, list[str]]", words: "dict[str, str]")
         kind = Stop if "IPython" in sys.modules else SystemExit
         raise kind(words[key].format(**params)) from None
 
-    def is_older(version: str, least: str) -> bool:
-        found, needed = ([int(n) for n in re.findall(r"\d+", v)] for v in (version, least))
-        return found < needed
+    def numbers(version: str) -> "list[int]":
+        return [int(number) for number in re.findall(r"\d+", version)]
 
     def installed(package: str) -> str:
         try:
@@ -30,14 +29,17 @@ def _prepare_environment(needs: "dict[str, list[str]]", words: "dict[str, str]")
         return
     if sys.version_info < (3, 11):  # noqa: UP036
         stop("old_python")
-    if wanted := [ask for name, least, ask in needs.values() if is_older(installed(name), least)]:
-        packages = " ".join(f'"{ask}"' for ask in wanted)
-        print(words["installing"].format(packages=packages), flush=True)
-        command = [sys.executable, "-m", "pip", "install", "--disable-pip-version-check", *wanted]
-        pip = subprocess.run(command, capture_output=True, errors="replace", check=False)
-        if pip.returncode:
-            stop("install_failed", packages=packages, error=pip.stderr.strip()[-300:])
-        importlib.invalidate_caches()
-    for module, (name, least, _) in needs.items():
-        if is_older(getattr(sys.modules.get(module), "__version__", least), least):
-            stop("restart", packages=name)
+    for module, (package, least, too_new) in needs.items():
+        wanted, error = f"{package}>={least},<{too_new}", ""
+        if not numbers(least) <= numbers(installed(package)) < numbers(too_new):
+            print(words["installing"].format(package=wanted), flush=True)
+            pip = [sys.executable, "-m", "pip", "install", "--disable-pip-version-check", wanted]
+            error = subprocess.run(pip, capture_output=True, errors="replace").stderr.strip()
+            importlib.invalidate_caches()
+        if numbers(installed(package)) < numbers(least):
+            stop("install_failed", package=wanted, error=error[-300:])
+        in_use = numbers(getattr(sys.modules.get(module), "__version__", installed(package)))
+        if in_use < numbers(least):
+            stop("restart", package=package)
+        if in_use >= numbers(too_new):  # it works, but may advise what the grader lacks
+            print(words["too_new"].format(package=wanted), flush=True)

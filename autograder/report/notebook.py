@@ -156,7 +156,7 @@ def render(
             points=points,
             definition=lambda file, name: _definition(assignment.folder / file, name),
             environment=_definition(ENVIRONMENT, "_prepare_environment"),
-            needs={module: need.as_list(module) for module, need in assignment.needs.items()},
+            needs={module: [*dict(need).values()] for module, need in assignment.needs.items()},
             explanation=explanations,
             say=words.text,
             kit=base64.b64encode(kit).decode(),

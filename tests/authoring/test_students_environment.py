@@ -12,13 +12,13 @@ SECOND = assignment.load("feature-selection-2")
 # A stand-in for pip, which changes the version that the kernel is told is installed.
 PRETEND = """
 import importlib.metadata, subprocess, types
-versions, real = {{"scikit-learn": "1.6.1"}}, importlib.metadata.version
+versions, real = {{"scikit-learn": "{version}"}}, importlib.metadata.version
 importlib.metadata.version = lambda name: versions.get(name) or real(name)
 def pip(command, **options):
     print("asked for", command[-1])
     if {works}:
         versions.clear()
-    return types.SimpleNamespace(returncode=not {works}, stderr="No module named pip")
+    return types.SimpleNamespace(stderr="No module named pip")
 subprocess.run = pip
 """
 
@@ -38,17 +38,34 @@ def cell(edition, id, **options):
     return next(cell.source for cell in cells if cell.id == id)
 
 
-def test_an_old_scikit_learn_is_replaced(tmp_path):
+@pytest.mark.parametrize("version", ["1.6.1", "1.10.0"])
+def test_another_scikit_learn_is_replaced(tmp_path, version):
     text = told(
-        tmp_path, PRETEND.format(works=True), cell(SECOND, "checker"), "checker.check('q1')"
+        tmp_path,
+        PRETEND.format(version=version, works=True),
+        cell(SECOND, "checker"),
+        "checker.check('q1')",
     )
     assert "asked for scikit-learn>=1.8,<1.10" in text and "[hiányzik]" in text
+
+
+def test_a_newer_one_that_cannot_be_replaced_is_used_with_a_warning(tmp_path):
+    pretend = PRETEND.format(version="1.10.0", works=False)
+    text = told(tmp_path, pretend, cell(SECOND, "checker"), "checker.check('q1')")
+    assert "újabb verzió fut" in text and "[hiányzik]" in text
 
 
 def test_one_that_is_already_loaded_needs_a_restart(tmp_path):
     loaded = "import sklearn\nsklearn.__version__ = '1.6.1'"
     first = cell(SECOND, "checker")
-    text = told(tmp_path, PRETEND.format(works=True), loaded, first, first, "print(checker)")
+    text = told(
+        tmp_path,
+        PRETEND.format(version="1.6.1", works=True),
+        loaded,
+        first,
+        first,
+        "print(checker)",
+    )
     assert text.count("Indítsa újra a kernelt") == 2 and "Checker object" not in text
 
 
@@ -61,7 +78,7 @@ def test_one_that_is_already_loaded_needs_a_restart(tmp_path):
     ids=["notebook", "lesson"],
 )
 def test_without_pip_it_stops_with_advice_and_no_traceback(tmp_path, first):
-    text = told(tmp_path, PRETEND.format(works=False), first)
+    text = told(tmp_path, PRETEND.format(version="1.6.1", works=False), first)
     assert "nem sikerült telepíteni" in text and 'pip install "scikit-learn>=1.8,<1.10"' in text
     assert "Traceback" not in text
 
