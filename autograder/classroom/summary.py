@@ -55,7 +55,7 @@ def lines(run: Run, out: Path, words: Catalogue) -> Iterator[str]:
 
     folder = shlex.quote(str(out))
     for doubted in doubts.groups(grades):
-        remedy = doubted.remedy(words)
+        remedy = doubted.remedy(words, folder)
         yield f"\n  Held for a look. {remedy.text} ({doubted.size})".replace("`", "")
         told = (f"{who(student)}: {doubts.evidence(d, words)}" for student, d in doubted.members)
         yield from _listed([line.rstrip(": ") for line in told], "report.html")

@@ -137,7 +137,7 @@ class Readings:
                 doubts.append(Doubt(Cause.UNDECIDED, error=found.message.key))
             for told in (doubt.message for doubt in named):
                 if found and found.is_failure_at(told.params["place"]):
-                    findings[check] = Finding(told.key, **told.params)
+                    findings[check] = Finding(told.key, name=part, **told.params)
         return Verdict(findings, tuple(dict.fromkeys(doubts)))
 
     def _failures(self, part: str) -> Iterator[tuple[Failure, Statement | None]]:

@@ -19,9 +19,10 @@ class Group:
     def size(self) -> int:
         return len(dict(self.members))
 
-    def remedy(self, words: Catalogue) -> Wording:
+    def remedy(self, words: Catalogue, out: str = "OUT") -> Wording:
         doubt = self.members[0][1]
-        params = {"subject": doubt.subject, "package": libraries.package_of(doubt.subject)}
+        package = libraries.package_of(doubt.subject)
+        params = {"subject": doubt.subject, "package": package, "out": out}
         return words(Message(f"remedy.{doubt.cause}", params))
 
 
