@@ -3,7 +3,7 @@
 import builtins
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import groupby, islice
+from itertools import groupby, islice, takewhile
 
 from autograder.model.work import Work
 from autograder.sandbox.names import ANY_NAME
@@ -23,20 +23,21 @@ class Flow:
         for statement in statements:
             for name in () if statement.outline.is_stub else statement.outline.binds:
                 self._binders[name].append(statement)
-                self._reads_later[name].update(statement.outline.reads_later)
+                if len(helpers := self._reads_later[name]) < MAX_NAMES_FOLLOWED:
+                    helpers.update(statement.outline.reads_later[:MAX_NAMES_FOLLOWED])
 
     def behind(self, answers: Iterable[str]) -> set[Statement]:
         """Every statement that may have a hand in these names."""
         names, found = list(answers), set[Statement]()
         seen = set(names)
         for name in names:
-            is_unexplained = not self._binders[name] and name not in ALWAYS_THERE
-            for statement in set(self._binders[ANY_NAME if is_unexplained else name]) - found:
+            used = set() if self._binders[name] or name in ALWAYS_THERE else {ANY_NAME}
+            for statement in set(self._binders[name]) - found:
                 found.add(statement)
                 outline = statement.outline
-                new = {*outline.reads, *outline.reads_later} - seen - set(outline.binds)
-                names += new
-                seen |= new
+                used |= {*outline.reads, *outline.reads_later} - set(outline.binds)
+            names += used - seen
+            seen |= used
         return found
 
     def with_helpers(self, names: Iterable[str]) -> Iterator[str]:
@@ -61,7 +62,7 @@ class Flow:
                 used = islice(self.with_helpers(statement.outline.reads), MAX_NAMES_FOLLOWED)
                 for name in used:
                     if name not in ALWAYS_THERE and name not in statement.outline.binds:
-                        for source in self._sources(name, statement, order):
+                        for source in self._sources(name, statement, begun):
                             place(source, depth + 1)
             order[statement] = None
 
@@ -69,22 +70,17 @@ class Flow:
             place(statement, 0)
         return list(order)
 
-    def _sources(
-        self, name: str, user: Statement, placed: Collection[Statement]
-    ) -> Sequence[Statement]:
+    def _sources(self, name: str, user: Statement, begun: set[Statement]) -> list[Statement]:
         """Of a name that is not there yet: the first cell that sets it, as far as it does."""
         binders = self._binders[name]
-        if not binders or binders[0] in placed:
-            return ()
-        first = binders[0]
-        if first.cell == user.cell:  # as in a script, where the cell is everything
-            is_made_whole = name in first.outline.imports or first.outline.reads_later
-            return [
-                first,
-                *(b for b in binders[1:] if name in b.outline.reads and not is_made_whole),
-            ]
-        last = [binder for binder in binders if binder.cell == first.cell][-1]
-        return self._statements[self._position[last] - last.index : self._position[last] + 1]
+        if not binders or binders[0] in begun:
+            return []
+        own_cell = [binder for binder in binders if binder.cell == binders[0].cell]
+        if binders[0].cell == user.cell:  # as in a script: only what sets it, and what fills it
+            return [binders[0], *(b for b in own_cell[1:] if name in b.outline.reads)]
+        end = self._position[own_cell[-1]]
+        upward = (self._statements[at] for at in range(end, end - own_cell[-1].index - 1, -1))
+        return list(takewhile(lambda statement: statement not in begun, upward))[::-1]
 
     def as_last_run(self, work: Work) -> list[Statement]:
         """The cells that have a number in the saved notebook, by that number."""

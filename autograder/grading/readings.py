@@ -9,6 +9,7 @@ If a reading that they do not choose would earn more, that is a doubt.
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from autograder.grading import checks
 from autograder.grading.checks import Check, Findings
@@ -22,6 +23,7 @@ from autograder.probes.student import Setup, Student
 from autograder.sandbox.program import Program, Statement
 
 MAX_REUSES = 8  # the latest ones of a part that are tried
+MAX_FAILURES = 200  # the first ones of a part that are looked into
 
 
 @dataclass(frozen=True)
@@ -127,7 +129,8 @@ class Readings:
         """Where an obstacle is the cause of a finding, the student reads that in its place."""
         if not verdict.lost:
             return verdict
-        met = [doubt for pair in self._failures(part) if (doubt := self._obstacles.doubt(*pair))]
+        failures = islice(self._failures(part), MAX_FAILURES)
+        met = [doubt for pair in failures if (doubt := self._obstacles.doubt(*pair))]
         named = [doubt for doubt in met if doubt.cause is not Cause.WORKED]
         if verdict.slips_of_form and part in self._seen_passing:
             met.append(Doubt(Cause.WORKED))

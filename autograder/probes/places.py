@@ -2,13 +2,14 @@
 
 import re
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
 from autograder.model.failure import Failure, Kind, Place
 
 MAX_ERROR_TEXT = 400
+MAX_CHAIN = 8
 MAGIC_FILE = re.compile("<(timed|magic)")  # IPython's names for the code after `%time` and its like
 
 
@@ -43,10 +44,18 @@ def first_place(frames: Iterable[tuple[FrameType, int]], namespace: dict[str, An
     return next(places, None)
 
 
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    for _ in range(MAX_CHAIN):
+        if error is not None:
+            yield error
+            error = error.__cause__ or error.__context__
+
+
 def describe(error: BaseException, namespace: dict[str, Any]) -> Failure:
     innermost_first = reversed(list(traceback.walk_tb(error.__traceback__)))
-    if isinstance(error.__cause__, ModuleNotFoundError):  # as pandas reports an optional library
-        error = error.__cause__
+    if isinstance(error, Exception):  # one that follows from a missing library or a refusal is that
+        roots = (e for e in _chain(error) if isinstance(e, ModuleNotFoundError | PermissionError))
+        error = next(roots, error)
     kind: Kind = next((KINDS[cls] for cls in KINDS if isinstance(error, cls)), "exception")
     builtin = next(cls for cls in type(error).__mro__ if cls.__module__ == "builtins")
     try:

@@ -15,6 +15,8 @@ Transform = Callable[[str], str]  # IPython's, from magics and shell escapes to 
 # These run their cell as it is, so its statements can run one by one after the empty magic.
 WRAPPING_MAGIC = re.compile(r"\A(\s*(?:#.*\n\s*)*)%%(time|capture|prun)\b(.*)")
 CONTINUES_A_STATEMENT = re.compile(r"[\s#)\]}]|(else|elif|except|finally)\b|$")
+MAGIC_LINE = re.compile(r"^[ \t]*[%!]", re.MULTILINE)
+MAX_MAGICS_AT_ONCE = 30  # IPython reads the whole text again for each
 MAX_UNINDENTED_LINES = 500  # of one statement, in a cell that does not parse as a whole
 UNFINISHED = ast.PyCF_ONLY_AST | codeop.PyCF_ALLOW_INCOMPLETE_INPUT  # type: ignore[attr-defined]
 
@@ -42,10 +44,11 @@ def split(source: str, transform: Transform) -> list[ast.stmt | Unparsable]:
         above, body = magic[1].count("\n"), source[magic.end() :]
         empty = _parse(f"%%{magic[2]}{magic[3]}\npass", above, transform)
         return [*empty, *split("\n" * above + body, transform)]
-    try:
-        pieces: list[ast.stmt | Unparsable] = [*_parse(source, 0, transform)]
-    except (SyntaxError, ValueError):
-        pieces = list(_salvaged(textwrap.dedent(source).split("\n"), transform))
+    pieces: list[ast.stmt | Unparsable] = []
+    if source.lstrip().startswith("%%") or len(MAGIC_LINE.findall(source)) <= MAX_MAGICS_AT_ONCE:
+        with suppress(SyntaxError, ValueError):
+            pieces += _parse(source, 0, transform)
+    pieces = pieces or list(_salvaged(textwrap.dedent(source).split("\n"), transform))
     return [single for piece in pieces for single in _taken_apart(piece)]
 
 

@@ -1,9 +1,10 @@
 """Lets a student's threads work, and keeps a runaway one from slowing the code after it."""
 
 import ctypes
+import multiprocessing.pool
 import threading
 import time
-from multiprocessing.context import BaseContext
+from typing import Any
 
 GLANCE = 0.02
 
@@ -13,7 +14,9 @@ def allow_thread_pools() -> None:
 
     A confined worker is one process, so a lock between its threads does the same.
     """
-    BaseContext.Lock = lambda _: threading.Lock()  # type: ignore[method-assign,assignment,return-value]
+    context: Any = type(multiprocessing.get_context("fork"))()
+    context.Lock = threading.Lock
+    multiprocessing.pool.get_context = lambda: context  # type: ignore[attr-defined]
 
 
 def _others_cpu() -> float:

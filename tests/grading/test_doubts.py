@@ -2,6 +2,7 @@
 
 import sys
 
+import numpy as np
 import pytest
 
 from autograder.intake import refusal
@@ -41,7 +42,6 @@ OBSTACLES = {
     "import nowhere_lib": "library:nowhere_lib",
     "from nowhere_lib.inner import x": "library:nowhere_lib",
     "pd.DataFrame().to_hdf('f', key='k')": "library:tables",
-    "np.in1d([1], [1])": "version:in1d",
     "np.float_(1)": "version:float_",
     "pd.DataFrame().append({})": "version:append",
     "LogisticRegression(multi_class='ovr')": "version:multi_class",
@@ -52,6 +52,8 @@ OBSTACLES = {
     "from google.colab import files": "sandbox",
     "pd.read_csv('adatok.csv')": "file",
 }
+if not hasattr(np, "in1d"):
+    OBSTACLES["np.in1d([1], [1])"] = "version:in1d"
 if sys.version_info < (3, 12):
     OBSTACLES |= {
         'print(f"{ {"a": 1}["a"] }")': "syntax",
