@@ -37,7 +37,7 @@ class Decision:
                     f"no student is {name!r}; give an id of grades.csv or a Neptun code"
                 )
             if not any(_is_called(entry, name) for entry, _ in found):
-                raise UserError(f"{name} has no such {state} doubt")
+                raise UserError(f"{name} has no such {state} doubt; to change one, --undo it first")
         for entry, doubt in found:
             if not self.students or any(_is_called(entry, name) for name in self.students):
                 own = ledger.accepted(entry.author)

@@ -30,6 +30,12 @@ class Scope(Enum):
     EVERYBODY = auto()
 
 
+def _has_its_library(record: Record) -> bool:
+    """Whether one that it missed has been installed since."""
+    missed = (doubt.subject for doubt in record.result.doubts if doubt.cause is Cause.LIBRARY)
+    return any(map(libraries.is_installed, missed))
+
+
 class Batch:
     """Brings the store up to date."""
 
@@ -69,7 +75,7 @@ class Batch:
             if earlier and self._stands(earlier, basis):
                 self._note(hand_in, earlier)
                 self.reused += 1
-                self.outdated += earlier.basis != basis
+                self.outdated += earlier.basis != basis or _has_its_library(earlier)
             elif not self._can_run and last and last.fault and last.digest == submission:
                 self._add(hand_in, basis, Result.of_fault(last.fault))
             else:
@@ -84,8 +90,7 @@ class Batch:
         # Taking in marks on another machine must not run again, unconfined, what ran confined.
         if not self._can_run or (record.is_confined and not self._options.confined):
             return differences <= {"tests", "libraries"}
-        missed = (doubt.subject for doubt in record.result.doubts if doubt.cause is Cause.LIBRARY)
-        return not differences and not any(map(libraries.is_installed, missed))
+        return not differences and not _has_its_library(record)
 
     def _refuse(self, has_results: bool) -> None:
         first, others = self._pending[0][0].student, len(self._pending) - 1

@@ -69,13 +69,14 @@ def settle(
     mismatch: Hold | None = None,
     own_codes: tuple[str, ...] = (),
     accepted: Iterable[Acceptance] = (),
+    is_time_old: bool = False,  # the roster's time of hand-in is that of earlier work
 ) -> Grade:
     status = str(result.status) if result else MISSING
     grade = Grade(person, status, out_of(assignment, policy), overrides=dict(overrides))
     holds: list[Hold] = []
     if result and result.status is Status.GRADED:
-        grade, holds = _scored(grade, policy, result, marks)
-        if own_codes and result.typed_code not in (None, *own_codes):
+        grade, holds = _scored(grade, policy, result, marks, is_time_old)
+        if own_codes and result.typed_code not in (None, *own_codes) and not result.is_blank:
             holds.append(Hold.FOREIGN_CODE)
         if TOTAL not in overrides:
             grade = _with_doubts(grade, result, accepted)
@@ -97,7 +98,7 @@ def settle(
 
 
 def _scored(
-    grade: Grade, policy: Policy, result: Result, marks: Mapping[str, Mark]
+    grade: Grade, policy: Policy, result: Result, marks: Mapping[str, Mark], is_time_old: bool
 ) -> tuple[Grade, list[Hold]]:
     overridden = {item: override.value for item, override in grade.overrides.items()}
     parts = {part.id: overridden.get(part.id, part.score) for part in result.parts}
@@ -115,7 +116,7 @@ def _scored(
         Hold.UNMARKED: any(mark.earlier_points is None for mark in unmarked),
         Hold.ANSWER_CHANGED: any(mark.earlier_points is not None for mark in unmarked),
         Hold.DAYS_LATE: days is None,
-        Hold.OLD_ROSTER: late and is_unrecorded and DAYS_LATE not in overridden,
+        Hold.OLD_ROSTER: late and (is_unrecorded or is_time_old) and DAYS_LATE not in overridden,
     }
     total = max(0.0, round(raw - penalty, 2))
     scored = replace(
@@ -126,14 +127,11 @@ def _scored(
 
 def _with_doubts(grade: Grade, result: Result, accepted: Iterable[Acceptance]) -> Grade:
     """A person decides a doubt by accepting it, or by overriding every part that it is about."""
-    standing = tuple(a for a in accepted if a.work == result.work_id and a.doubt in result.doubts)
-    undecided = (
-        doubt
-        for doubt in result.doubts
-        if not (doubt.parts and grade.overrides.keys() >= set(doubt.parts))
-        and all(acceptance.doubt != doubt for acceptance in standing)
-    )
-    return replace(grade, doubts=tuple(undecided), accepted=standing)
+    overridden = grade.overrides.keys()
+    left = [d for d in result.doubts if not (d.parts and overridden >= set(d.parts))]
+    standing = {a.doubt: a for a in accepted if a.work == result.work_id and a.doubt in left}
+    undecided = tuple(doubt for doubt in left if doubt not in standing)
+    return replace(grade, doubts=undecided, accepted=tuple(standing.values()))
 
 
 def within(mark: Mark, most: float) -> Mark:

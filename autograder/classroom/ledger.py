@@ -27,6 +27,7 @@ class Standing:
     grade: Grade
     basis: Basis | None  # None where nothing was handed in
     work: str  # its id as last seen, which a run without it or a fault of ours does not change
+    timed: str = ""  # the digest of the files that the roster's time of hand-in belongs to
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,13 @@ class Ledger:
     def accepted(self, author: str) -> list[Acceptance]:
         """Changes to this list are saved with the next entry."""
         return self._contents.accepted.setdefault(author, [])
+
+    def timed_files(self, student: str, handed_in_at: datetime | None) -> str:
+        """The digest of the files that an earlier run saw with this same time of hand-in."""
+        last = self._contents.standings.get(student)
+        if not last or not handed_in_at or last.grade.person.submitted_at != handed_in_at:
+            return ""
+        return last.timed or (last.basis.submission if last.basis else "")
 
     def grade_of(self, student: str) -> Grade | None:
         standing = self._contents.standings.get(student)

@@ -1,5 +1,6 @@
 """Everything after grading: the policy, then the pages, tables and upload files."""
 
+import time
 from collections.abc import Set
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -68,10 +69,12 @@ class Publisher:
         record = self._record(entry)
         result = record.result if record else None
         work = self._work(entry, result)
-        grade = self._settle(entry, result, work, keys)
+        files = record.basis.submission if record else ""
+        timed = self._ledger.timed_files(entry.key, entry.person.submitted_at) or files
+        grade = self._settle(entry, result, work, keys, is_resubmitted=timed != files)
         self._write_pages(entry, result, grade)
         self._rows[entry.student] = overview.Row.of(grade, result, file_name(entry.student))
-        self._standings[entry.key] = Standing(grade, record.basis if record else None, work)
+        self._standings[entry.key] = Standing(grade, record.basis if record else None, work, timed)
         self._notices += notices.of_student(entry, grade, result)
         if record and record.result.code:
             self._comparison.add(entry.student, record.result.code_lines, work=record.student)
@@ -83,8 +86,12 @@ class Publisher:
         last = self._ledger.work_of(entry.key) or MISSING
         return "unseen" if last == MISSING and (result or entry.person.has_handed_in) else last
 
-    def _settle(self, entry: Entry, result: Result | None, work: str, keys: Set[str]) -> Grade:
+    def _settle(
+        self, entry: Entry, result: Result | None, work: str, keys: Set[str], is_resubmitted: bool
+    ) -> Grade:
         marks, course = self._marks, self._course
+        due = grades.own_deadline(entry.person, course.policy)
+        may_be_late = due is not None and time.time() > course.policy.instant(due)
         marks.adopt(entry.key, {alias for alias in entry.aliases if alias not in keys})
         # The instructor entered a new override before this run, so for what the last one showed.
         marks.stamp(entry.key, self._ledger.work_of(entry.key) or work)
@@ -101,6 +108,7 @@ class Publisher:
             mismatch=entry.mismatch,
             own_codes=entry.own_codes,
             accepted=self._ledger.accepted(entry.author),
+            is_time_old=is_resubmitted and may_be_late,
         )
         if Hold.DAYS_LATE in grade.holds:
             marks.unfilled.setdefault((entry.key, DAYS_LATE), course.student_words.text("sum.late"))

@@ -54,10 +54,6 @@ def _course(request: Request) -> Course:
     return courses.load(request.assignment, *files, request.column, *languages, request.root)
 
 
-def _first_gone(paths: Sequence[Path]) -> Path | None:
-    return next((path for path in paths if not path.exists()), None)
-
-
 def _hand_ins(
     course: Course, paths: Sequence[Path], out: Path, open_files: ExitStack
 ) -> list[handins.HandIn]:
@@ -97,8 +93,11 @@ def grade_class(
     course = _course(request)
     assignment = course.assignment
     request = replace(request, root=None if assignment.root == BUNDLED else assignment.root)
-    if scope is Scope.CHANGED and memory.seen and (gone := _first_gone(request.paths)):
-        memory.notes.append(f"{normal(str(gone))} is gone, so the stored results are used.")
+    if scope is not Scope.NOBODY and (gone := [p for p in request.paths if not p.exists()]):
+        told = f"{normal(str(gone[0]))} is gone"
+        if scope is Scope.EVERYBODY or len(gone) < len(request.paths):
+            raise UserError(f"{told}; give the paths again with `vidra grade`, or use --marks-only")
+        memory.notes.append(f"{told}, so the stored results are used.")
         scope = Scope.NOBODY
 
     with ExitStack() as stack:

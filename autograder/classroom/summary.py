@@ -48,7 +48,8 @@ def lines(run: Run, out: Path, words: Catalogue) -> Iterator[str]:
     if run.outdated:
         yield (
             f"{run.outdated} were graded with other tests or library versions than are here, and"
-            " stay as they are. `vidra regrade --all` runs them again."
+            " stay as they are. `vidra regrade --all` runs them again, in the sandbox or with"
+            " --no-sandbox."
         )
     if run.left_out:
         yield f"Earlier results that are not in this run stay in records/ ({run.left_out})."

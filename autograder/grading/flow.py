@@ -26,19 +26,35 @@ class Flow:
                 if len(helpers := self._reads_later[name]) < MAX_NAMES_FOLLOWED:
                     helpers.update(statement.outline.reads_later[:MAX_NAMES_FOLLOWED])
 
-    def behind(self, answers: Iterable[str]) -> set[Statement]:
-        """Every statement that may have a hand in these names."""
-        names, found = list(answers), set[Statement]()
+    def names_behind(self, answers: Iterable[str]) -> set[str]:
+        """These names, and all that may go into them."""
+        names, visited = list(answers), set[Statement]()
         seen = set(names)
         for name in names:
             used = set() if self._binders[name] or name in ALWAYS_THERE else {ANY_NAME}
-            for statement in set(self._binders[name]) - found:
-                found.add(statement)
+            for statement in set(self._binders[name]) - visited:
+                visited.add(statement)
                 outline = statement.outline
                 used |= {*outline.reads, *outline.reads_later} - set(outline.binds)
             names += used - seen
             seen |= used
-        return found
+        return seen
+
+    def behind(self, answers: Iterable[str]) -> set[Statement]:
+        return {s for name in self.names_behind(answers) for s in self._binders[name]}
+
+    def touching(self, answers: Iterable[str], among: Iterable[Statement]) -> Iterator[Statement]:
+        """Those that may have a hand in these names, if only by passing one to some function."""
+        names = self.names_behind(answers)
+        imported = {name for s in self._statements for name in s.outline.imports}
+        own = names - imported - ALWAYS_THERE
+        for statement in among:
+            outline = statement.outline
+            if names.intersection(outline.binds) or own.intersection(self._used(statement)):
+                yield statement
+
+    def _used(self, statement: Statement) -> Iterator[str]:
+        return islice(self.with_helpers(statement.outline.reads), MAX_NAMES_FOLLOWED)
 
     def with_helpers(self, names: Iterable[str]) -> Iterator[str]:
         """These names, and the global ones that the functions among them use."""
@@ -59,8 +75,7 @@ class Flow:
                 return
             begun.add(statement)
             if (depth or statement in needed) and depth < MAX_DEPTH:
-                used = islice(self.with_helpers(statement.outline.reads), MAX_NAMES_FOLLOWED)
-                for name in used:
+                for name in self._used(statement):
                     if name not in ALWAYS_THERE and name not in statement.outline.binds:
                         for source in self._sources(name, statement, begun):
                             place(source, depth + 1)
@@ -95,7 +110,7 @@ class Flow:
             found: dict[tuple[Statement | None, str], object] = {}
             for statement in (s for s in run if s in among):
                 outline = statement.outline
-                for name in islice(self.with_helpers(outline.reads), MAX_NAMES_FOLLOWED):
+                for name in self._used(statement):
                     found[statement, name] = latest.get(name)
                 latest |= {name: outline.imports.get(name, statement) for name in outline.binds}
             return found | {(None, name): source for name, source in latest.items()}
@@ -106,22 +121,27 @@ class Flow:
 
 def reuses(
     changes: Mapping[Statement, Collection[str]], answers: Collection[str], watched: set[str]
-) -> Iterator[Statement]:
-    """Where a run changes a watched name again, once it has given these answers."""
+) -> Iterator[tuple[Statement, bool]]:
+    """Where a run changes a watched name again, once it has given these answers.
+
+    Each comes with whether it only refines the statement before it, as `a = round(a, 3)` does.
+    """
     made = {s: watched.intersection(names) for s, names in changes.items() if not s.outline.is_stub}
     waiting = set(answers) & set().union(*made.values())
     known: set[str] = set()
     for _, cell in groupby(made, key=lambda statement: statement.cell):
         previous: set[str] = set()
-        in_a_row: set[str] = set()  # changed since the last one that was told
+        in_a_row: set[str] = set()  # one experiment may change several names, each once
         for statement in cell:
             names = made[statement]
-            refined = previous.intersection(statement.outline.reads)  # as by `a = round(a, 3)`
-            if (again := names & known - refined) and not waiting:
-                if not in_a_row or again & in_a_row:
-                    in_a_row = set()
-                    yield statement
-                in_a_row |= again
+            if (again := names & known) and not waiting:
+                if again <= previous.intersection(statement.outline.reads):
+                    yield statement, True
+                elif not in_a_row or again & in_a_row:
+                    in_a_row = again
+                    yield statement, False
+                else:
+                    in_a_row |= again
             known |= names
             waiting -= names
             previous = names

@@ -17,7 +17,7 @@ from autograder.intake.refusal import Refusal
 from autograder.model.assignment import PACKAGE, Assignment
 from autograder.model.doubt import Cause, Doubt
 from autograder.model.options import Options
-from autograder.model.result import Outcome, Result, Status
+from autograder.model.result import Result, Status
 from autograder.model.work import Work
 from autograder.probes.student import Setup
 from autograder.sandbox.launcher import Launcher
@@ -75,7 +75,11 @@ class Grader:
                 passed_over=work.passed_over,
                 left_out=work.left_out[:MAX_FAILURES_KEPT],
                 is_solution=self._likeness.is_solution(work),
-                explanations=explanations.collect(work, self.assignment),
+                explanations={
+                    exercise: text
+                    for version in (*work.rivals, work)  # its own, or else another file's
+                    for exercise, text in explanations.collect(version, self.assignment).items()
+                },
             )
         except Refusal as refused:
             return Result(refused.status, cause=refused.message)
@@ -111,7 +115,7 @@ class Grader:
             return
         if other := self._likeness.other_assignment(work):
             yield Doubt(Cause.OTHER_ASSIGNMENT, other)
-        elif {c.outcome for p in result.parts for c in p.checks} == {Outcome.NOT_ATTEMPTED}:
+        elif result.is_blank:
             yield Doubt(Cause.NO_ANSWERS)
         rivals = {rival.file: rival for rival in work.rivals}
         for file in work.passed_over:

@@ -13,7 +13,9 @@ from autograder.sandbox.program import Program, Statement
 
 # Each line is a name, then the modules, classes and functions that have it only in some versions.
 CHANGED_NAMES = Path(__file__).with_name("changed-names.txt")
-NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '([\w.]+)'")
+NO_MODULE = re.compile(
+    r"(?:No module named|optional dependency|usable engine; tried using:) '([\w.]+)'"
+)
 UNKNOWN_NAME = re.compile(r"(?:attribute|import name|argument|named) '(?:[\w.]+\.)?(\w+)'")
 SAYS_REMOVED = re.compile(r"`([\w.]+)` (?:was|has been) removed")
 REFUSED = re.compile(r"\[Errno (1|13|27|-\d)\]")  # not permitted, too large, no network
@@ -33,9 +35,10 @@ class Obstacles:
     def __init__(self, program: Program) -> None:
         self._work = program.work
         self._imports = {n: m for s in program.statements for n, m in s.outline.imports.items()}
+        self._newer_syntax = {s.place for s in program.statements if s.outline.is_newer_python}
 
     def doubt(self, failure: Failure, statement: Statement | None = None) -> Doubt | None:
-        if statement and statement.outline.is_newer_python:
+        if failure.kind == "syntax" and failure.place in self._newer_syntax:
             found: Doubt | None = Doubt(Cause.SYNTAX)
         else:
             found = self._library(failure) or self._version(failure) or self._outside(failure)
@@ -51,7 +54,7 @@ class Obstacles:
     def _library(self, failure: Failure) -> Doubt | None:
         # The student's own `try` may have hidden the failed import, and left only a missing name.
         path = self._imports.get(failure.missing_name, "")
-        if named := NO_MODULE.match(failure.summary):
+        if named := NO_MODULE.search(failure.text):
             path = named[1]
         module, _, inner = path.partition(".")
         if not re.fullmatch(r"\w+", module, re.ASCII) or libraries.is_misspelt(module):

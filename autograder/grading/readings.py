@@ -22,7 +22,7 @@ from autograder.model.finding import Finding, Undecided
 from autograder.probes.student import Setup, Student
 from autograder.sandbox.program import Program, Statement
 
-MAX_REUSES = 8  # the latest ones of a part that are tried
+MAX_REUSES = 4  # of a part that are tried, from each end
 MAX_FAILURES = 200  # the first ones of a part that are looked into
 
 
@@ -33,6 +33,7 @@ class Verdict:
     findings: Findings
     doubts: tuple[Doubt, ...] = ()
     before: Place | None = None  # the statement at which the reading stops, if it stops early
+    is_superseded: bool = False  # that statement clearly gives the answer anew
 
     @property
     def lost(self) -> float:
@@ -85,20 +86,26 @@ class Readings:
                 yield from self._before_reuses(affected)
 
     def _before_reuses(self, parts: list[str]) -> Iterator[dict[str, Verdict]]:
-        program, at = self._program, defaultdict[Statement, list[str]](list)
+        program, at = self._program, defaultdict[Statement, dict[str, bool]](dict)
         for part in parts:
             own = self._defines[part]
-            read = {name for s in self._flow.behind(own) for name in s.outline.reads}
-            answers = read.intersection(self._assignment.answer_names).union(own)
-            watched = set(self._flow.with_helpers(answers))
-            for statement in list(reuses(program.changes, own, watched))[-MAX_REUSES:]:
-                at[statement].append(part)
+            is_choice = not self._assignment.choices.keys().isdisjoint(own)
+            found = list(reuses(program.changes, own, self._watched(part)))
+            for statement, is_refinement in found[:MAX_REUSES] + found[-MAX_REUSES:]:
+                at[statement][part] = is_refinement or is_choice  # a new letter is no experiment
         for statement in [statement for statement in program.changes if statement in at]:
             program.rewind(statement)
             student = Student(program, self._setup)
             student.has_seen_hidden_input = True  # this worker may have, at an earlier stop
-            judged = self._judge(at[statement], student)
-            yield {part: replace(v, before=statement.place) for part, v in judged.items()}
+            yield {
+                part: replace(verdict, before=statement.place, is_superseded=at[statement][part])
+                for part, verdict in self._judge(at[statement], student).items()
+            }
+
+    def _watched(self, part: str) -> set[str]:
+        """The names that its checks depend on when they run: answers, and their helpers."""
+        behind = self._flow.names_behind(self._defines[part])
+        return set(self._flow.with_helpers(behind.intersection(self._assignment.answer_names)))
 
     def _choose(self, part: str, usual: Verdict, others: list[Verdict]) -> Verdict:
         """A whole run comes before one that stops early, and a later stop before an earlier."""
@@ -107,8 +114,7 @@ class Readings:
         for other in others:
             if other.slips_of_form < chosen.slips_of_form and other.lost <= chosen.lost:
                 chosen = other
-        if self._assignment.choices.keys() & self._defines[part]:  # a new letter is a new answer
-            others = [other for other in others if not other.before]
+        others = [other for other in others if not other.is_superseded]
         best = min([chosen, *others], key=lambda verdict: verdict.lost)
         doubts = [*chosen.doubts, *(d for other in others for d in other.doubts if chosen.lost)]
         if best is not chosen:
@@ -129,7 +135,7 @@ class Readings:
         """Where an obstacle is the cause of a finding, the student reads that in its place."""
         if not verdict.lost:
             return verdict
-        failures = islice(self._failures(part), MAX_FAILURES)
+        failures = islice(self._failures(part, verdict), MAX_FAILURES)
         met = [doubt for pair in failures if (doubt := self._obstacles.doubt(*pair))]
         named = [doubt for doubt in met if doubt.cause is not Cause.WORKED]
         if verdict.slips_of_form and part in self._seen_passing:
@@ -143,10 +149,29 @@ class Readings:
                     findings[check] = Finding(told.key, name=part, **told.params)
         return Verdict(findings, tuple(dict.fromkeys(doubts)))
 
-    def _failures(self, part: str) -> Iterator[tuple[Failure, Statement | None]]:
-        """Of the statements and the calls that the part rests on."""
+    def _failures(self, part: str, verdict: Verdict) -> Iterator[tuple[Failure, Statement | None]]:
+        """Those of the calls and the statements that may have cost the part its points.
+
+        Any statement that touches a malformed answer is suspect. A well-formed one is the student's
+        own, unless it is an old value that a failed statement should have replaced.
+        """
         program, own = self._program, self._defines[part]
-        behind = self._flow.behind(own) if program.failed or program.failed_calls else set()
-        yield from ((failure, s) for s, failure in program.failed.items() if s in behind)
-        for name in dict.fromkeys([*own, *sorted(n for s in behind for n in s.outline.binds)]):
+        for name in sorted(self._flow.names_behind(own) & program.failed_calls.keys()):
             yield from ((failure, None) for failure in dict.fromkeys(program.failed_calls[name]))
+        if not program.failed:
+            return
+        suspects = self._flow.touching(own, program.failed)
+        if not verdict.slips_of_form:
+            set_last = {name: s.place for s, names in program.changes.items() for name in names}
+            watched = self._watched(part) & set_last.keys()
+            suspects = (
+                s
+                for s in suspects
+                if any(set_last[name] <= s.place for name in watched.intersection(s.outline.binds))
+            )
+        for statement in suspects:
+            failure = program.failed[statement]
+            yield (
+                (failure.missing_name and program.cause(failure.missing_name)) or failure,
+                statement,
+            )

@@ -1,5 +1,6 @@
 """Collects the written explanations, which the notebook brackets with invisible markers."""
 
+import keyword
 import re
 from collections.abc import Iterator
 
@@ -20,14 +21,19 @@ PLACEHOLDERS = {
 MAX_LENGTH = 10_000
 
 # After the end marker the notebook has one sentence of its own, and then only its next heading.
-CHECK_NOTE = re.compile(rf"{END}(\s*(A következő cella ellenőrzi|The next cell checks)[^.]*\.)?")
+CHECK_NOTE = re.compile(rf"{END}([\s#]*(A következő cella ellenőrzi|The next cell checks)[^.]*\.)?")
 NEXT_SECTION = re.compile(
-    r"^##+ (.*\([\d.,]+ (pont|points)\)|Beadás|Handing in)$|<!-- explanation ", re.MULTILINE
+    rf"^(# )?##++ (.*\([\d.,]+ (pont|points)\)|Beadás|Handing in)$|{START}", re.MULTILINE
 )
 HEADING = re.compile(r"^#+ .*", re.MULTILINE)
 JUPYTEXT_REGION = re.compile(r"<!-- #(end)?region.*")
-# A line of a code cell that does something, and so is no prose.
-CODE_LINE = re.compile(r"""\s*([%!]|(import|from|def|for) |(?!print)[\w.]+[(\[]|[\w, ]+=[^"']*$)""")
+# Prose among code: a long string, a comment, a string that is all its line holds, or a sentence.
+PROSE = re.compile(
+    r"""(?s:\"{3}(.*?)\"{3}|'{3}(.*?)'{3})|^[ \t]*+#(?! ?%%)(.*)"""
+    r"""|^(?:\w++ ?= ?|print\()?["']([^"'\n]{10,}+)["']\)?$"""
+    rf"""|^(?!(?:{"|".join(keyword.kwlist)})\b)(\w++,? \w++,? \w.*)""",
+    re.MULTILINE,
+)
 
 
 def start_marker(exercise: str) -> str:
@@ -45,7 +51,7 @@ def collect(work: Work, assignment: Assignment) -> dict[str, str]:
     if work.is_script and not texts:
         texts = re.sub(r'^# ?(In\[.*\]:)?|"""', "", work.cells[0].source, flags=re.MULTILINE)
         texts = re.sub(r"^checker\.check.*", "", texts, flags=re.MULTILINE)
-    with_code = "\n\n".join(_prose(c.source) if c.is_code else c.source for c in work.cells)
+    with_code = "\n\n".join(cell.source for cell in work.cells[: 1 if work.is_script else None])
     # In a notebook of the student's own making, any of the text may explain any of the answers.
     is_own_making = not any(mark in texts for mark in (END, START)) and not work.is_script
     has_answers = any(
@@ -56,7 +62,9 @@ def collect(work: Work, assignment: Assignment) -> dict[str, str]:
     def candidates(exercise: str) -> Iterator[str]:
         yield _section(texts, exercise)
         yield "\n\n".join(cell.source for cell in work.cells if cell.id == cell_id(exercise))
-        yield _section(with_code, exercise)
+        yield "\n".join(
+            "".join(p).strip() for p in PROSE.findall(_own(_section(with_code, exercise)))
+        )
         yield everything
 
     found = {e: next(filter(None, map(_own, candidates(e))), "") for e in assignment.exercises}
@@ -74,11 +82,3 @@ def _own(text: str) -> str:
     for given in (*INSTRUCTIONS.values(), *PLACEHOLDERS.values()):
         text = text.replace(given, "").replace(given.strip("*"), "")
     return text.strip()
-
-
-def _prose(code: str) -> str:
-    """A code cell's comments, strings and sentences."""
-    if "<!-- " not in code and code.startswith("# @title"):  # one of the notebook's own
-        return ""
-    lines = (line for line in code.split("\n") if not CODE_LINE.match(line))
-    return "\n".join(line.strip().lstrip("#").strip(" \"'") for line in lines)

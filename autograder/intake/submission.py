@@ -46,10 +46,10 @@ def read(files: Iterable[File], assignment: Assignment) -> Work:
         return len(answers), not work.is_script, stem(work.file).casefold()
 
     best, *rest = sorted(works, key=merit, reverse=True)
-    versions = {_code(best): best}
+    versions = {best.digest: best}
     for work in rest:
         if own[work.file] and not _imported(best, work, own[work.file]):
-            versions.setdefault(_code(work), work)
+            versions.setdefault(work.digest, work)
     _, *others = versions.values()
     damaged = [
         name

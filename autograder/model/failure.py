@@ -28,7 +28,7 @@ ADVICE = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Place:
     """A line of a cell, both counted from 1. Cell 0 stands for an unknown cell."""
 

@@ -11,12 +11,12 @@ CORE_PACKAGES = (
     "seaborn",
 )  # fmt: skip
 CORE_MODULES = ("matplotlib", "numpy", "pandas", "scipy", "seaborn", "sklearn")
+USUAL_ALIASES = ("np", "pd", "plt", "sns")
 # Packages that are not named like their module, or that look like a misspelt core one.
 PACKAGES = {
     "bayes_opt": "bayesian-optimization",
     "cv2": "opencv-python-headless",
     "dotenv": "python-dotenv",
-    "geopandas": "geopandas",
     "imblearn": "imbalanced-learn",
     "mrmr": "mrmr-selection",
     "scikitplot": "scikit-plot",
@@ -36,8 +36,10 @@ def is_installed(module: str) -> bool:
 
 
 def is_misspelt(module: str) -> bool:
-    is_right = module in PACKAGES or module in CORE_MODULES
-    return not is_right and bool(get_close_matches(module.lower(), CORE_MODULES, 1, 0.8))
+    if module in PACKAGES or module in CORE_MODULES:
+        return False
+    as_long = [core for core in CORE_MODULES if abs(len(core) - len(module)) <= 1]
+    return module in USUAL_ALIASES or bool(get_close_matches(module.lower(), as_long, 1, 0.8))
 
 
 def is_known(module: str) -> bool:

@@ -92,6 +92,11 @@ class Result:
         return sum(part.score for part in self.parts) if self.status is Status.GRADED else None
 
     @property
+    def is_blank(self) -> bool:
+        outcomes = {check.outcome for part in self.parts for check in part.checks}
+        return outcomes == {Outcome.NOT_ATTEMPTED}
+
+    @property
     def work_id(self) -> str:
         """Changes when the student's work does, and not when the tests do."""
         return f"#{self.digest[:8]}" if self.digest else self.status

@@ -5,6 +5,7 @@ import copy
 import inspect
 import io
 import random
+import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -42,6 +43,14 @@ def pinned_entropy(entropy: int) -> Iterator[None]:
         generators.randbits = before[2]
 
 
+def signature(function: Any) -> inspect.Signature:
+    if sys.version_info >= (3, 14):  # an annotation may then name what does not exist
+        from annotationlib import Format
+
+        return inspect.signature(function, annotation_format=Format.FORWARDREF)
+    return inspect.signature(function)
+
+
 class Inspector:
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.namespace = namespace
@@ -60,7 +69,7 @@ class Inspector:
         if not inspect.isfunction(function):
             return Definition({}, is_empty=False, is_handout=False, place=None)
         code = function.__code__
-        parameters = inspect.signature(function).parameters.values()
+        parameters = signature(function).parameters.values()
         return Definition(
             {p.name: plain(p.default) for p in parameters if p.default is not p.empty},
             is_empty=len(code.co_code) <= len((lambda: None).__code__.co_code) + 2,
@@ -110,7 +119,7 @@ class Inspector:
 
 def _accepts(function: Any, /, *args: Any, **kwargs: Any) -> bool:
     try:
-        inspect.signature(function).bind(*args, **kwargs)
+        signature(function).bind(*args, **kwargs)
     except TypeError:
         return False
     except ValueError:  # a built-in with no signature: only the call can tell

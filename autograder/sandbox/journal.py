@@ -1,6 +1,5 @@
 """Remembers the notebook's own calls of a slow function, so that tests need not repeat them."""
 
-import inspect
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from autograder.probes.inspector import signature
 from autograder.probes.plain import plain
 from autograder.probes.records import Value
 
@@ -36,7 +36,7 @@ class Journal:
             cls._is_open = True
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._signature = inspect.signature(function)
+        self._signature = signature(function)
         self._results: dict[Any, Value] = {}
 
         @wraps(function)

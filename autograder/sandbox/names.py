@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 ANY_NAME = "*"  # set by a star import, or by a magic that brings in names from elsewhere
-MAGICS_THAT_SET_ANY_NAME = ("run", "store", "load_ext")
+MAGICS_THAT_SET_ANY_NAME = ("run", "store")
 FILLING_METHODS = ("append", "extend", "insert", "add", "update")
 
 
@@ -14,6 +14,7 @@ FILLING_METHODS = ("append", "extend", "insert", "add", "update")
 class Names:
     sets: set[str] = field(default_factory=set)
     fills: set[str] = field(default_factory=set)  # changes in place
+    globals: set[str] = field(default_factory=set)  # that a function of its may set
     reads: set[str] = field(default_factory=set)
     reads_later: set[str] = field(default_factory=set)  # when a function of its is called
     imports: dict[str, str] = field(default_factory=dict)  # the module behind a name
@@ -48,18 +49,20 @@ def names_in(*nodes: ast.AST) -> Names:
     def outer_names(*scope: ast.AST) -> set[str]:
         inner = names_in(*scope)
         found.imports |= inner.imports
-        return (inner.reads | inner.reads_later) - inner.sets
+        found.globals |= inner.globals
+        return (inner.reads | inner.reads_later) - inner.sets | inner.globals
 
     for node in pending:
         match node:
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
                 found.sets.add(name)
                 found.reads_later |= outer_names(node.args, *node.body)
-                defaults = filter(None, (*node.args.defaults, *node.args.kw_defaults))
-                pending += (*defaults, *node.decorator_list)
+                found.reads |= names_in(node.args, *filter(None, [node.returns])).reads
+                pending += node.decorator_list
             case ast.ClassDef(name):
                 found.sets.add(name)
                 found.reads_later |= outer_names(*node.body)
+                found.reads |= names_in(*(n for n in node.body if hasattr(n, "value"))).reads
                 pending += (*node.bases, *node.decorator_list)
             case ast.Lambda(arguments, body):
                 found.reads_later |= outer_names(arguments, body)
@@ -70,8 +73,11 @@ def names_in(*nodes: ast.AST) -> Names:
                     name = alias.asname or alias.name.partition(".")[0]
                     found.sets.add(name)
                     found.imports[name] = getattr(node, "module", None) or alias.name
+            case ast.Global(names):
+                found.globals.update(names)
             case ast.arg(name) | ast.Name(name, ast.Store()):
                 found.sets.add(name)
+                pending += ast.iter_child_nodes(node)
             case ast.AugAssign(ast.Name(name)):
                 found.reads.add(name)
                 pending += _children(node)

@@ -9,7 +9,9 @@ from autograder.model.failure import Failure
 from autograder.sandbox.names import names_in
 from autograder.sandbox.statements import Unparsable
 
-SEEMS_SET = re.compile(r"^\s*(?:def|class)\s+(\w+)|^\s*([\w ,]+?)\s*=(?!=)|(\w+)\.append\(", re.M)
+SEEMS_SET = re.compile(
+    r"(?m)^[ \t]*+(?:(?:def|class|type) +(\w+)|([\w ,]++)=(?!=)|(\w++)\.append\()"
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def outline(piece: ast.stmt | Unparsable, handouts: Collection[str]) -> Outline:
     is_handout = isinstance(piece, ast.FunctionDef) and ast.dump(piece) in handouts
     return Outline(
         piece.lineno,
-        tuple(sorted(found.sets | found.fills)),
+        tuple(sorted(found.sets | found.fills | found.globals)),
         tuple(sorted(found.reads)),
         tuple(sorted(found.reads_later)),
         found.imports,

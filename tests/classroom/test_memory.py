@@ -129,3 +129,25 @@ def test_an_own_assignment_is_found_from_any_folder(tmp_path, monkeypatch):
 
 def test_a_folder_that_remembers_nothing_says_how_to_begin(tmp_path):
     assert "remembers no run" in vidra("regrade", tmp_path).output
+
+
+def test_a_path_that_is_gone_among_others_is_named(tmp_path):
+    paths = sorted(folder_of(tmp_path / "in", {"a.pdf": "%PDF", "b.pdf": "%PDF"}).iterdir())
+    vidra("grade", ASSIGNMENT.name, *paths, "--out", tmp_path / "out")
+    paths[1].unlink()
+    run = vidra("regrade", tmp_path / "out")
+    assert run.exit_code == 1 and "b.pdf is gone; give the paths again" in run.output
+
+
+def test_new_work_is_held_while_the_remembered_worksheet_has_the_old_time(course):
+    def held():
+        return table(course / "out/grades.csv")["1"]["held"]
+
+    folder_of(course, {"p.toml": POLICY.replace("2027", "2026"), "new.zip": export(SIX)})
+    for _ in range(2):
+        grade("new.zip", "out")
+        assert held() == "old_roster"
+    later = {"name": "Anna", "submitted": "Saturday, 6 March 2027, 1:30 PM"}
+    folder_of(course, {"w.csv": worksheet({1: later})})
+    vidra("regrade", "out")
+    assert held() == ""

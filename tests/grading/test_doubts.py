@@ -20,6 +20,7 @@ from tests.helpers import (
     TEN,
     WRONG_FWER,
     doubts,
+    explained,
     files,
     ipynb,
     saved,
@@ -42,6 +43,8 @@ OBSTACLES = {
     "import nowhere_lib": "library:nowhere_lib",
     "from nowhere_lib.inner import x": "library:nowhere_lib",
     "pd.DataFrame().to_hdf('f', key='k')": "library:tables",
+    "pd.DataFrame().to_parquet('f')": "library:pyarrow",
+    "from matplotlib_venn import venn2": "library:matplotlib_venn",
     "np.float_(1)": "version:float_",
     "pd.DataFrame().append({})": "version:append",
     "LogisticRegression(multi_class='ovr')": "version:multi_class",
@@ -78,6 +81,16 @@ def test_an_obstacle_is_held_with_its_true_cause(grader, line):
         ["from nowhere_lib import *", fwer_with("plot()")],
         ["try:\n    import nowhere_lib\nexcept ImportError:\n    pass", fwer_with("nowhere_lib.x")],
         ["import nowhere_lib", "def helper():\n    nowhere_lib.plot()", fwer_with("helper()")],
+        [
+            "import nowhere_lib\nr = {'s': []}",
+            "for s in nowhere_lib.bar():\n    r['s'] += [s]",
+            "auc_seeds = r['s']",
+        ],
+        [
+            "def main():\n    global q2_reason\n    import nowhere_lib\n    q2_reason = 'A'",
+            "main()",
+        ],
+        ["auc_seeds = []", "def fill(some):\n    import nowhere_lib", "fill(auc_seeds)"],
         [WRONG_FWER, "if True:\n    import nowhere_lib\n    fwer = lambda p, alpha: 0"],
         [
             "auc_seeds = []",
@@ -90,9 +103,21 @@ def test_a_missing_library_is_followed_to_the_answer(grader, cells):
 
 
 def test_an_obstacle_that_costs_nothing_holds_nothing(grader):
-    scratch = "import nowhere_lib\nnowhere_lib.plot(fwer)\nopen('adatok.csv')"
-    result = grader.grade(files(ipynb(WRONG_FWER, scratch, SIX)))
-    assert (result.total, doubts(result), len(result.failures)) == (6, [], 3)
+    imports = "%load_ext nowhere_lib\nimport nowhere_lib"
+    wrong = f"{WRONG_FWER}\nn = 118\nexpected_false_positives = prob_any_false_positive = 1 / n"
+    scratch = "nowhere_lib.plot(fwer)\nn = len(open('adatok.csv').read())"
+    result = grader.grade(files(ipynb(imports, wrong, scratch, SIX)))
+    assert (result.total, doubts(result), len(result.failures)) == (6, [], 4)
+
+
+def test_a_function_whose_call_worked_for_the_student_is_held(grader):
+    cells = (fwer_with("deleted()"), 1), ("fwer(1, 0.1)", 2)
+    assert doubts(grader.grade(files(saved(*cells)))) == ["worked"]
+
+
+def test_an_explanation_in_another_version_of_the_file_is_offered(grader):
+    result = grader.grade(zip_of(hf_kesz=explained(SIX, "Mert."), hf_regi=ipynb(SIX)))
+    assert (result.file, result.explanations) == ("z/hf_regi.ipynb", {"q1": "Mert."})
 
 
 @pytest.mark.parametrize(
@@ -105,6 +130,7 @@ def test_an_obstacle_that_costs_nothing_holds_nothing(grader):
         "from sklearn.metric import roc_auc_score",
         "from sklearn.metrics import roc_auc",
         "import nunpy",
+        "import np",
         "alfa",
         "print(f'{p')",
         "1 / 0",

@@ -227,7 +227,8 @@ def test_what_cannot_be_run_is_named(content, cause):
         (0, Cell("Mert sok a zaj.")),
         (1, Cell("Mert sok a zaj.", is_code=False)),
         (3, Cell("Mert sok a zaj.", is_code=False)),
-        (3, Cell("x = fwer(1, 0.5)\n# Mert sok a zaj.")),
+        (3, Cell("x = fwer(1, 0.5)\n# Mert sok a zaj.\nprint(fwer(1, 0.5))\nfor n in ns: X.shape")),
+        (0, Cell('valasz = "Mert sok a zaj."')),
     ],
 )
 @pytest.mark.parametrize("exercise", ["q1", "q4"])
