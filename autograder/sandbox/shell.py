@@ -49,7 +49,7 @@ class Shell(InteractiveShell):
     reported: BaseException | None = None  # an error that a magic would only have printed
 
     def run_statement(self, node: ast.stmt, file: str, *, is_output: bool, in_loop: bool) -> None:
-        """The value of a cell's output becomes `_`. A cell that awaits runs in the event loop."""
+        """The value of a cell's output becomes `_`."""
         tree: Any = ast.Interactive([node]) if is_output else ast.Module([node], [])
         with self.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
             code = self.compile(tree, file, "single" if is_output else "exec")

@@ -15,6 +15,7 @@ Transform = Callable[[str], str]  # IPython's, from magics and shell escapes to 
 # These run their cell as it is, so its statements can run one by one after the empty magic.
 WRAPPING_MAGIC = re.compile(r"\A(\s*(?:#.*\n\s*)*)%%(time|capture|prun)\b(.*)")
 CONTINUES_A_STATEMENT = re.compile(r"[\s#)\]}]|(else|elif|except|finally)\b|$")
+PASTED_PROMPT = re.compile(r"^(In \[\d+\]| +\.{3}): ", re.MULTILINE)  # it may parse as Python
 MAGIC_LINE = re.compile(r"^[ \t]*[%!]", re.MULTILINE)
 MAX_MAGICS_AT_ONCE = 30  # IPython reads the whole text again for each
 MAX_UNINDENTED_LINES = 500  # of one statement, in a cell that does not parse as a whole
@@ -44,6 +45,7 @@ def split(source: str, transform: Transform) -> list[ast.stmt | Unparsable]:
         above, body = magic[1].count("\n"), source[magic.end() :]
         empty = _parse(f"%%{magic[2]}{magic[3]}\npass", above, transform)
         return [*empty, *split("\n" * above + body, transform)]
+    source = PASTED_PROMPT.sub("", source)
     pieces: list[ast.stmt | Unparsable] = []
     if source.lstrip().startswith("%%") or len(MAGIC_LINE.findall(source)) <= MAX_MAGICS_AT_ONCE:
         with suppress(SyntaxError, ValueError):

@@ -4,12 +4,13 @@ import ast
 import inspect
 import linecache
 import os
+import re
 import signal
 import sys
 import tempfile
 import warnings
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -60,16 +61,19 @@ class Worker:
         self._changes = Changes(self._namespace, answers)
         sys.argv = [Path(file).name]
 
-    def _split(self, cell: int) -> tuple[list[ast.stmt | Unparsable], bool]:
-        """The cell's statements, and whether it needs the event loop."""
+    def _split(self, cell: int) -> list[ast.stmt | Unparsable]:
         source = self._cells[cell].source
         linecache.cache[cell_file(cell)] = len(source), None, source.splitlines(True), ""
-        pieces = split(source, SHELL.transform_cell)
-        mentions_it = "await" in source or "async" in source
-        return pieces, mentions_it and any(map(shell.awaits, pieces))
+        return split(source, SHELL.transform_cell)
+
+    @cached_property
+    def _awaits(self) -> bool:
+        """Then its cells run inside the event loop, as in a kernel. A script starts its own."""
+        cells = (n for n, cell in self._cells.items() if re.search("await|async", cell.source))
+        return any(shell.awaits(piece) for cell in cells for piece in self._statements(cell))
 
     def outlines(self, cell: int) -> list[Outline]:
-        return [outline(piece, self._handouts) for piece in self._statements(cell)[0]]
+        return [outline(piece, self._handouts) for piece in self._statements(cell)]
 
     def run(self, cell: int, index: int) -> Effect:
         failure = None
@@ -82,7 +86,7 @@ class Worker:
         return Effect(failure, tuple(self._changes.since_last()))
 
     def _execute(self, cell: int, index: int) -> None:
-        (pieces, in_loop), own = self._statements(cell), self._cells[cell]
+        pieces, own = self._statements(cell), self._cells[cell]
         node, is_last = pieces[index], index == len(pieces) - 1
         assert isinstance(node, ast.stmt)
         is_output = is_last and isinstance(node, ast.Expr) and not own.source.rstrip().endswith(";")
@@ -92,6 +96,7 @@ class Worker:
         if is_output and len(pieces) == 1 and "\n" not in own.source.rstrip():
             # Only now is it known whether a line such as `pwd` is a variable or a magic.
             node = ast.parse(SHELL.transform_cell(own.source)).body[-1]
+        in_loop = self._awaits and (shell.awaits(node) or "asyncio.run(" not in own.source)
         SHELL.run_statement(node, cell_file(cell), is_output=is_output, in_loop=in_loop)
         self._threads.settle(stop=False)
 

@@ -45,6 +45,12 @@ HABITS = {
         "task = asyncio.create_task(one())\nONE = await task",
         "def fwer(p, alpha):\n    return ONE - (1 - alpha) ** p",
     ],
+    "a task from an earlier cell": [
+        "import asyncio\ntask = asyncio.create_task(asyncio.sleep(0, 1))",
+        "ONE = await task",
+        "def fwer(p, alpha):\n    return ONE - (1 - alpha) ** p",
+    ],
+    "pasted prompts": ["In [3]: ONE = 1", ">>> fwer = lambda p, alpha: ONE - (1 - alpha) ** p"],
     "_": ["1", "2;", "ONE = _", "def fwer(p, alpha):\n    return ONE - (1 - alpha) ** p"],
     "display": [f"def fwer(p, alpha):\n    display(p)\n    get_ipython()\n    {RETURN}", "fwer?"],
     "a thread pool": [
