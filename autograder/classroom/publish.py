@@ -70,14 +70,21 @@ class Publisher:
         result = record.result if record else None
         work = self._work(entry, result)
         files = record.basis.submission if record else ""
-        timed = self._ledger.timed_files(entry.key, entry.person.submitted_at) or files
-        grade = self._settle(entry, result, work, keys, is_resubmitted=timed != files)
+        timed = self._timed_files(entry) or files
+        grade = self._settle(entry, result, work, keys, is_time_old=timed != files)
         self._write_pages(entry, result, grade)
         self._rows[entry.student] = overview.Row.of(grade, result, file_name(entry.student))
         self._standings[entry.key] = Standing(grade, record.basis if record else None, work, timed)
         self._notices += notices.of_student(entry, grade, result)
         if record and record.result.code:
             self._comparison.add(entry.student, record.result.code_lines, work=record.student)
+
+    def _timed_files(self, entry: Entry) -> str:
+        """Those that the roster's time belongs to. Before the deadline, any time will do."""
+        policy = self._course.policy
+        due = grades.own_deadline(entry.person, policy)
+        may_be_late = due is not None and time.time() > policy.instant(due)
+        return self._ledger.timed_files(entry.key, entry.person.submitted_at) if may_be_late else ""
 
     def _work(self, entry: Entry, result: Result | None) -> str:
         """The id of the student's work as far as it is known, even if this run did not grade it."""
@@ -87,11 +94,9 @@ class Publisher:
         return "unseen" if last == MISSING and (result or entry.person.has_handed_in) else last
 
     def _settle(
-        self, entry: Entry, result: Result | None, work: str, keys: Set[str], is_resubmitted: bool
+        self, entry: Entry, result: Result | None, work: str, keys: Set[str], is_time_old: bool
     ) -> Grade:
         marks, course = self._marks, self._course
-        due = grades.own_deadline(entry.person, course.policy)
-        may_be_late = due is not None and time.time() > course.policy.instant(due)
         marks.adopt(entry.key, {alias for alias in entry.aliases if alias not in keys})
         # The instructor entered a new override before this run, so for what the last one showed.
         marks.stamp(entry.key, self._ledger.work_of(entry.key) or work)
@@ -108,7 +113,7 @@ class Publisher:
             mismatch=entry.mismatch,
             own_codes=entry.own_codes,
             accepted=self._ledger.accepted(entry.author),
-            is_time_old=is_resubmitted and may_be_late,
+            is_time_old=is_time_old,
         )
         if Hold.DAYS_LATE in grade.holds:
             marks.unfilled.setdefault((entry.key, DAYS_LATE), course.student_words.text("sum.late"))

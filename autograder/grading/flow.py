@@ -15,8 +15,8 @@ MAX_DEPTH = 100  # of statements that are moved up for one another
 
 
 class Flow:
-    def __init__(self, statements: Sequence[Statement]) -> None:
-        self._statements = statements
+    def __init__(self, statements: Sequence[Statement], answers: Collection[str]) -> None:
+        self._statements, self._answers = statements, answers
         self._position = {statement: n for n, statement in enumerate(statements)}
         self._binders: dict[str, list[Statement]] = defaultdict(list)
         self._reads_later: dict[str, set[str]] = defaultdict(set)
@@ -43,6 +43,10 @@ class Flow:
     def behind(self, answers: Iterable[str]) -> set[Statement]:
         return {s for name in self.names_behind(answers) for s in self._binders[name]}
 
+    def needed_by_checks(self, answers: Iterable[str]) -> set[str]:
+        """These answers, the others that they build on, and the helpers of all of them."""
+        return set(self._with_helpers(self.names_behind(answers).intersection(self._answers)))
+
     def touching(self, answers: Iterable[str], among: Iterable[Statement]) -> Iterator[Statement]:
         """Those that may have a hand in these names, if only by passing one to some function."""
         names = self.names_behind(answers)
@@ -54,9 +58,9 @@ class Flow:
                 yield statement
 
     def _used(self, statement: Statement) -> Iterator[str]:
-        return islice(self.with_helpers(statement.outline.reads), MAX_NAMES_FOLLOWED)
+        return islice(self._with_helpers(statement.outline.reads), MAX_NAMES_FOLLOWED)
 
-    def with_helpers(self, names: Iterable[str]) -> Iterator[str]:
+    def _with_helpers(self, names: Iterable[str]) -> Iterator[str]:
         """These names, and the global ones that the functions among them use."""
         pending = list(names)
         seen = set(pending)

@@ -17,7 +17,7 @@ NO_MODULE = re.compile(
     r"(?:No module named|optional dependency|usable engine; tried using:) '([\w.]+)'"
 )
 UNKNOWN_NAME = re.compile(r"(?:attribute|import name|argument|named) '(?:[\w.]+\.)?(\w+)'")
-SAYS_REMOVED = re.compile(r"`([\w.]+)` (?:was|has been) removed")
+SAYS_REMOVED = re.compile(r"`(?:[\w.]+\.)?(\w+)` (?:was|has been) removed")
 REFUSED = re.compile(r"\[Errno (1|13|27|-\d)\]|permission denied")  # the last is SQLite's
 NOT_FOUND = re.compile(r"^FileNotFoundError|non-existent directory|File `.*` not found")
 ONLY_IN_COLAB = "google"
@@ -76,10 +76,8 @@ class Obstacles:
         return is_handed_in or self._is_written(f"writefile {module}.py")
 
     def _version(self, failure: Failure) -> Doubt | None:
-        if (removed := SAYS_REMOVED.search(failure.text)) and self._is_written(
-            name := removed[1].rpartition(".")[2]
-        ):
-            return Doubt(Cause.VERSION, name)
+        if (removed := SAYS_REMOVED.search(failure.text)) and self._is_written(removed[1]):
+            return Doubt(Cause.VERSION, removed[1])
         if not (unknown := UNKNOWN_NAME.search(failure.text)):
             return None
         context = failure.text

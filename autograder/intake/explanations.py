@@ -62,9 +62,7 @@ def collect(work: Work, assignment: Assignment) -> dict[str, str]:
     def candidates(exercise: str) -> Iterator[str]:
         yield _section(texts, exercise)
         yield "\n\n".join(cell.source for cell in work.cells if cell.id == cell_id(exercise))
-        yield "\n".join(
-            "".join(p).strip() for p in PROSE.findall(_own(_section(with_code, exercise)))
-        )
+        yield _prose(_own(_section(with_code, exercise)))
         yield everything
 
     found = {e: next(filter(None, map(_own, candidates(e))), "") for e in assignment.exercises}
@@ -75,6 +73,10 @@ def _section(text: str, exercise: str) -> str:
     """From the start marker, past the end marker, up to the notebook's next heading."""
     _, marker, after = text.rpartition(start_marker(exercise))
     return NEXT_SECTION.split(after, 1)[0] if marker else ""
+
+
+def _prose(code: str) -> str:
+    return "\n".join("".join(groups).strip() for groups in PROSE.findall(code))
 
 
 def _own(text: str) -> str:

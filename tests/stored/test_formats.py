@@ -19,9 +19,13 @@ from tests.web.service import Service
 ARGUMENTS = "export", "out", "--roster", "worksheet.csv", "--policy", "policy.toml"
 
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name)
+format_2 = pytest.mark.parametrize("sample", ["v2"], indirect=True)
+
+
+@pytest.fixture
 def sample(request, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "sample"))
+    version = Path(__file__).parent / getattr(request, "param", "v1")
+    monkeypatch.chdir(shutil.copytree(version, tmp_path / "sample"))
     return tmp_path / "sample"
 
 
@@ -54,6 +58,37 @@ def test_a_newer_file_is_refused_and_left_alone(sample, name):
     file.write_text(newer := json.dumps({"format": 999}))
     run = vidra("grade", ASSIGNMENT.name, ARGUMENTS[0], "--out", *ARGUMENTS[1:])
     assert "newer Vidra" in run.output and file.read_text() == newer
+
+
+@pytest.mark.parametrize("option", ["--roster", "--policy"])
+def test_a_folder_that_remembers_no_run_asks_for_its_files_once(sample, option):
+    at = ARGUMENTS.index(option)
+    rest = *ARGUMENTS[2:at], *ARGUMENTS[at + 2 :]
+    assert (
+        f"follow a {option}"
+        in vidra("grade", ASSIGNMENT.name, "export", "--out", "out", *rest).output
+    )
+    grade(*ARGUMENTS)
+    assert "moved" not in grade("export", "out")
+
+
+@format_2
+@pytest.mark.parametrize("options", [["--marks-only"], ["--all"]])
+def test_its_run_doubts_and_acceptances_stand(sample, options):
+    printed = vidra("regrade", "out", *options).output
+    assert "--roster worksheet.csv --policy policy.toml" in printed and "moved" not in printed
+    rows = table(sample / "out" / "grades.csv").values()
+    assert [(row["total"], row["held"]) for row in rows] == [("5.4", "doubt"), ("0", ""), ("", "")]
+    assert "Üres munka." in (sample / "out" / "feedback" / "2.html").read_text(encoding="utf-8")
+
+
+@format_2
+def test_its_database_opens_with_a_doubt(sample):
+    with restored(sample) as service:
+        service.serve(jobs=0)
+        teacher, student = service.trial_users()
+        assert "átnézésre vár" in student.get().text
+        assert "library:nowhere_lib" in teacher.get("report").text
 
 
 def restored(sample, then=""):

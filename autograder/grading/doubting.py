@@ -1,0 +1,65 @@
+"""Finds the failures that may have cost a part its points, and the doubts among them."""
+
+from collections.abc import Collection, Iterator
+from itertools import islice
+
+from autograder.grading.flow import Flow
+from autograder.grading.obstacles import Obstacles
+from autograder.grading.verdict import Verdict
+from autograder.model.assignment import Part
+from autograder.model.doubt import Cause, Doubt
+from autograder.model.failure import Failure
+from autograder.model.finding import Finding, Undecided
+from autograder.sandbox.program import Program, Statement
+
+MAX_FAILURES = 200  # the first ones of a part that are looked into
+
+
+class Doubter:
+    """`seen_passing` are the parts that passed their checks in the student's saved notebook."""
+
+    def __init__(self, program: Program, flow: Flow, seen_passing: Collection[str]) -> None:
+        self._program, self._flow, self._seen_passing = program, flow, seen_passing
+        self._obstacles = Obstacles(program)
+
+    def with_doubts(self, part: Part, verdict: Verdict) -> Verdict:
+        """Where an obstacle is the cause of a finding, the student reads that in its place."""
+        if not verdict.lost:
+            return verdict
+        failures = islice(self._failures(part, bool(verdict.slips_of_form)), MAX_FAILURES)
+        met = [doubt for pair in failures if (doubt := self._obstacles.doubt(*pair))]
+        named = [doubt for doubt in met if doubt.cause is not Cause.WORKED]
+        if verdict.slips_of_form and part.id in self._seen_passing:
+            met.append(Doubt(Cause.WORKED))
+        doubts, findings = named or met[:1], dict(verdict.findings)
+        for check, found in verdict.findings.items():
+            if isinstance(found, Undecided) and check.case.points:
+                doubts.append(Doubt(Cause.UNDECIDED, error=found.message.key))
+            for told in (doubt.message for doubt in named):
+                if found and found.is_failure_at(told.params["place"]):
+                    findings[check] = Finding(told.key, name=part.id, **told.params)
+        return Verdict(findings, tuple(dict.fromkeys(doubts)))
+
+    def _failures(
+        self, part: Part, is_malformed: bool
+    ) -> Iterator[tuple[Failure, Statement | None]]:
+        program = self._program
+        for name in sorted(self._flow.names_behind(part.defines) & program.failed_calls.keys()):
+            yield from ((failure, None) for failure in dict.fromkeys(program.failed_calls[name]))
+        for statement in self._suspects(part, is_malformed) if program.failed else ():
+            failure = program.failed[statement]
+            cause = program.cause(failure.missing_name) if failure.missing_name else None
+            yield cause or failure, statement
+
+    def _suspects(self, part: Part, is_malformed: bool) -> Iterator[Statement]:
+        """Any failed statement that touches a malformed answer.
+
+        A well-formed one is the student's own, unless a failed statement should have replaced it.
+        """
+        changes = self._program.changes.items()
+        last_set = {name: statement.place for statement, names in changes for name in names}
+        watched = self._flow.needed_by_checks(part.defines) & last_set.keys()
+        for statement in self._flow.touching(part.defines, self._program.failed):
+            meant_to_set = watched.intersection(statement.outline.binds)
+            if is_malformed or any(last_set[name] <= statement.place for name in meant_to_set):
+                yield statement
