@@ -284,7 +284,8 @@ def test_variants_and_english(teacher, anna):
     assert "Attempts left" in anna.post("language").text
     notebook = anna.get("notebook").text
     assert r"neptun_code = \"ANNA\"" in notebook and "Handing in" in notebook
-    assert "another Neptun code" in anna.graded(notebook.replace("ANNA", "BELA"))
+    answered = notebook.replace("q1_reason = ...", "q1_reason = 'A'")
+    assert "another Neptun code" in anna.graded(answered.replace("ANNA", "BELA"))
 
 
 def test_the_roster_is_paged_and_personal_data_can_be_deleted(service, lms, course, teacher):
