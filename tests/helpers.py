@@ -11,10 +11,10 @@ from click.testing import CliRunner
 
 from autograder.cli import main
 from autograder.intake.files import File
-from autograder.model import assignment
 from autograder.report import notebook
+from autograder.sources import find
 
-ASSIGNMENT = assignment.load("feature-selection")
+ASSIGNMENT = find.load("feature-selection")
 ANSWERS = notebook.reference_answers(ASSIGNMENT)
 SETUP = next(c.source for c in notebook.render(ASSIGNMENT, {}).cells if c.id == "setup")
 

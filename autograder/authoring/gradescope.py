@@ -4,21 +4,16 @@ import json
 import re
 from collections.abc import Iterator
 from importlib import metadata
-from pathlib import Path
 
+from autograder.model import libraries
 from autograder.model.assignment import BUNDLED, PACKAGE, Assignment
 from autograder.model.options import Options
-from autograder.model.storage import zipped
+from autograder.model.otter_assignment import OtterAssignment
+from autograder.model.storage import tree, zipped
 from autograder.report import catalogues
+from autograder.sources.otter_files import ZIP
 
-LEFT_OUT = {"__pycache__", "content", "web"}
-
-
-def _tree(folder: Path, name: str) -> Iterator[tuple[str, bytes]]:
-    for file in sorted(folder.rglob("*")):
-        relative = file.relative_to(folder)
-        if file.is_file() and LEFT_OUT.isdisjoint(relative.parts):
-            yield f"{name}/{relative.as_posix()}", file.read_bytes()
+LEFT_OUT = ("autograder/content/", "autograder/web/")
 
 
 def _requirements() -> Iterator[str]:
@@ -32,16 +27,24 @@ def _requirements() -> Iterator[str]:
 def archive(assignment: Assignment, options: Options) -> bytes:
     scripts = BUNDLED / "templates" / "gradescope"
     fault = {"output": catalogues.load(assignment).text("grader.fault"), "tests": []}
+    requirements, own = list(_requirements()), f"assignments/{assignment.name}/"
+    if isinstance(assignment, OtterAssignment):
+        files = [(own + ZIP, (assignment.folder / ZIP).read_bytes())]
+        pinned = {libraries.name_in(line).lower() for line in requirements}
+        wanted = map(libraries.package_of, assignment.requirements)
+        requirements += (line for line in wanted if libraries.name_in(line).lower() not in pinned)
+    else:
+        files = list(tree(assignment.folder, own))
     return zipped(
         [
             *((name, (scripts / name).read_text()) for name in ("setup.sh", "run_autograder")),
-            ("requirements.txt", "\n".join(_requirements()) + "\n"),
+            ("requirements.txt", "\n".join(requirements) + "\n"),
             ("assignment", assignment.name),
             ("language", assignment.language),
             ("policy.toml", f"variants = {json.dumps(assignment.is_personal)}\n"),
             ("probe-seed", options.probe_secret),
             ("fault.json", json.dumps(fault)),
-            *_tree(PACKAGE, "autograder"),
-            *_tree(assignment.folder, f"assignments/{assignment.name}"),
+            *(file for file in tree(PACKAGE, "autograder/") if not file[0].startswith(LEFT_OUT)),
+            *files,
         ]
     )

@@ -9,7 +9,7 @@ from typing import Any
 
 from autograder.model.assignment import PACKAGE, Assignment, Part
 from autograder.model.errors import UserError
-from autograder.model.storage import zipped
+from autograder.model.storage import tree, zipped
 from autograder.model.text import read_text
 from autograder.probes.student import Setup
 from autograder.report import catalogues
@@ -17,8 +17,8 @@ from autograder.report import catalogues
 # Named one by one, so that nothing reaches a student by being added to a folder.
 PUBLIC_MODULES = (
     "model/console", "model/variant", "model/failure", "model/finding", "model/message",
-    "probes/forms", "probes/inspector", "probes/notebook", "probes/places", "probes/plain",
-    "probes/records", "probes/standalone", "probes/student",
+    "probes/forms", "probes/inspector", "probes/notebook", "probes/places", "probes/records",
+    "probes/standalone", "probes/student", "probes/values",
 )  # fmt: skip
 OWN_IMPORT = re.compile(
     r"^\s*(?:from|import) ((?:autograder|support)\b[\w.]*)(?: import (.*))?", re.M
@@ -32,8 +32,7 @@ def _renamed(source: str, package: str) -> str:
 
 
 def _tests(assignment: Assignment, part: Part, package: str, *visibilities: str) -> str:
-    files = (assignment.test_file(part, visibility) for visibility in visibilities)
-    return _renamed("\n\n".join(read_text(file) for file in files), package)
+    return _renamed("\n\n".join(assignment.test_code(part, v) for v in visibilities), package)
 
 
 def _package(name: str, modules: set[str], bundle: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -47,8 +46,9 @@ def _package(name: str, modules: set[str], bundle: dict[str, Any]) -> Iterator[t
 
 def _require_public_imports(assignment: Assignment) -> None:
     shipped = {f"autograder.{module.replace('/', '.')}" for module in PUBLIC_MODULES}
-    for file in (assignment.test_file(part, "public") for part in assignment.parts):
-        for module, names in OWN_IMPORT.findall(read_text(file)):
+    for part in assignment.parts:
+        file = assignment.test_file(part, "public")
+        for module, names in OWN_IMPORT.findall(assignment.test_code(part, "public")):
             as_modules = {f"{module}.{name}" for name in re.findall(r"\w+", names)}
             if module not in shipped and not (as_modules and as_modules <= shipped):
                 raise UserError(
@@ -74,7 +74,9 @@ def for_otter(assignment: Assignment, probe_seed: int) -> bytes:
         "setup": asdict(Setup.of(assignment, probe_seed)),
         "words": asdict(catalogues.load(assignment)),
     }
-    files = [("otter_config.json", json.dumps({"logo": False, "print_summary": False}))]
+    files: list[tuple[str, str | bytes]] = [
+        ("otter_config.json", json.dumps({"logo": False, "print_summary": False}))
+    ]
     for part in assignment.parts:
         tests = _tests(assignment, part, OTTER_PACKAGE, "public", "hidden")
         files.append((f"tests/{part.id}.py", tests))
@@ -83,4 +85,4 @@ def for_otter(assignment: Assignment, probe_seed: int) -> bytes:
     for file in sorted(assignment.folder.glob("support/**/*.py")):
         name = file.relative_to(assignment.folder).as_posix()
         files.append((f"files/{name}", _renamed(read_text(file), OTTER_PACKAGE)))
-    return zipped(files)
+    return zipped([*files, *tree(assignment.files, "files/")])

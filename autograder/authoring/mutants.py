@@ -2,7 +2,7 @@
 
 import ast
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from autograder.authoring.corpus import Case, Loss
 from autograder.model.assignment import Assignment
@@ -13,6 +13,40 @@ OPERATORS: dict[type[ast.operator], type[ast.operator]] = {
     ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.FloorDiv,
     ast.Pow: ast.Mult, ast.BitAnd: ast.BitOr, ast.BitOr: ast.BitXor,
 }  # fmt: skip
+
+
+# For notebooks on any subject.
+COMPARISONS: dict[type[ast.cmpop], type[ast.cmpop]] = {
+    ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt, ast.Eq: ast.NotEq,
+    ast.NotEq: ast.Eq, ast.In: ast.NotIn, ast.NotIn: ast.In,
+}  # fmt: skip
+SHOWING = ("print", "display", "plt.show", "plt.tight_layout", "plt.figure", "grader.check")
+MIX_UPS = {
+    "min": "max", "max": "min", "mean": "median", "median": "mean", "sum": "mean", "std": "var",
+    "argmin": "argmax", "argmax": "argmin", "idxmin": "idxmax", "idxmax": "idxmin", "head": "tail",
+    "any": "all", "all": "any", "floor": "ceil", "sin": "cos", "cos": "sin", "scatter": "plot",
+}  # fmt: skip
+
+
+def any_slips(node: ast.AST) -> Iterator[ast.AST]:
+    """A word is not changed: most are names or labels, and a wrong name only raises an error."""
+    match node:
+        case ast.Constant(bool(truth)):
+            yield ast.Constant(not truth)
+        case ast.Compare(left, [operator], rights) if type(operator) in COMPARISONS:
+            yield ast.Compare(left, [COMPARISONS[type(operator)]()], rights)
+        case ast.BoolOp(operator, values):
+            yield ast.BoolOp(ast.Or() if isinstance(operator, ast.And) else ast.And(), values)
+        case ast.Attribute(owner, name, ast.Load()) if name in MIX_UPS:
+            yield ast.Attribute(owner, MIX_UPS[name])
+        case ast.Name("min" | "max" | "any" | "all" as name, ast.Load()):
+            yield ast.Name(MIX_UPS[name])
+        case ast.Expr(ast.Call(function)) if ast.unparse(function) not in SHOWING:
+            yield ast.Pass()
+        case ast.Constant(str()):
+            pass
+        case _:
+            yield from _changes(node)
 
 
 def _changes(node: ast.AST) -> Iterator[ast.AST]:
@@ -39,12 +73,14 @@ def _changes(node: ast.AST) -> Iterator[ast.AST]:
                     yield ast.Call(function, swapped, keywords)
 
 
-def _mutated(source: str) -> Iterator[tuple[str, str]]:
+def mutated(
+    source: str, changes: Callable[[ast.AST], Iterator[ast.AST]] = _changes
+) -> Iterator[tuple[str, str]]:
     """Each mutant's changed line, and its whole code."""
     tree = ast.parse(source)
     lines = set(ast.unparse(tree).splitlines())
     for index, node in enumerate(ast.walk(tree)):
-        for change in _changes(node):
+        for change in changes(node):
             mutant = copy.deepcopy(tree)
             target = list(ast.walk(mutant))[index]
             target.__class__, target.__dict__ = type(change), dict(vars(change))
@@ -62,7 +98,7 @@ def cases(assignment: Assignment) -> list[Case]:
         needed = [
             answers[p.id] for p in earlier if any(name in answers[part.id] for name in p.defines)
         ]
-        for line, code in _mutated(answers[part.id]):
+        for line, code in mutated(answers[part.id]):
             reason = survivors.get(part.id, {}).get(line)
             found[part.id, line] = Case(
                 id=f"{part.id}: {line}",

@@ -1,13 +1,15 @@
 """A class of made-up students, each described by how their work differs from the solution."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from autograder.authoring import corpus, kit
+from autograder.authoring import corpus, kit, survey
 from autograder.intake import explanations
 from autograder.model.assignment import Assignment
 from autograder.model.errors import UserError
+from autograder.model.otter_assignment import OtterAssignment
 from autograder.model.settings import Settings, read_settings
 from autograder.model.storage import save, zipped
 from autograder.model.work import Cell
@@ -65,8 +67,29 @@ class Writer:
 
 
 def write(assignment: Assignment, folder: Path) -> None:
-    writer = Writer(assignment)
-    students = read_settings(_Class, assignment.reference / FILE).student
-    save(folder / LABEL, "")
-    for student in students:
-        save(folder / student.file, writer.content(student))
+    if isinstance(assignment, OtterAssignment):
+        files = list(_of_master(assignment))
+    else:
+        writer, listed = Writer(assignment), read_settings(_Class, assignment.reference / FILE)
+        files = [(student.file, writer.content(student)) for student in listed.student]
+    for name, content in [(LABEL, b""), *files]:
+        save(folder / name, content)
+
+
+def _of_master(assignment: OtterAssignment) -> Iterator[tuple[str, bytes]]:
+    """The solution, the handout, and a mutant for each of the first questions."""
+    if not assignment.notes.solution:
+        raise UserError(
+            "a zip holds no solution to make up students from; give the master notebook"
+        )
+    solution = survey.solution_of(assignment)
+    slips = {
+        m.question: m.work.cells for m in reversed(list(survey.mutants_of(solution, assignment)))
+    }
+    for number, cells in enumerate(
+        [solution.cells, assignment.notes.handout, *slips.values()][:8], 1
+    ):
+        named = tuple(replace(cell, id=f"cell-{n}") for n, cell in enumerate(cells))
+        content = notebook.Notebook(named, frozenset()).as_ipynb().encode()
+        for name, data in [(f"{assignment.name}.ipynb", content), *solution.companions.items()]:
+            yield f"minta-{number}/{name}", data

@@ -77,7 +77,7 @@ def _failing(part: PartResult) -> list[str]:
 
 
 def _brief(part: PartResult) -> str:
-    asserted = [c.id for c in part.checks if c.message and c.message.key == "check.failed"]
+    asserted = [c.id for c in part.checks if c.message and c.message.key.startswith("check.")]
     told = f"{part.score:g}/{part.points:g} {', '.join(_diagnoses(part))}"
     return f"{told} (an assert in {', '.join(asserted)})" if asserted else told
 
@@ -99,7 +99,7 @@ def verify(
 
     with ThreadPoolExecutor(jobs) as pool, Grader(assignment, options) as grader:
         if any(case.lost for case, _ in known):
-            tally.scored = [f"{c.part}/{c.id}" for c in grader.checks if c.case.points]
+            tally.scored = [f"{c.part}/{c.id}" for c in grader.checks if c.points]
         verdicts = tqdm(pool.map(judge, known), total=len(known), unit="case", disable=None)
         for (case, _), (result, *others) in zip(known, verdicts, strict=True):
             feedback = Feedback(assignment, words, result)

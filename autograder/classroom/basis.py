@@ -6,12 +6,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from importlib import metadata
 
+from autograder.model import libraries
 from autograder.model.assignment import PACKAGE, Assignment
 from autograder.model.libraries import CORE_PACKAGES
 from autograder.model.options import Options
+from autograder.model.otter_assignment import OtterAssignment
 
-JUDGING_CODE = ("grading", "intake", "model", "probes", "sandbox")
-NOT_JUDGING = {"__pycache__", "messages"}
+JUDGING_CODE = ("boundary", "grading", "intake", "judge", "model", "probes", "sandbox")
+# Of an assignment's folder. Otter's own copies differ each time that it makes them.
+NOT_JUDGING = {"messages", "autograder.zip", "student", "solution.ipynb", "vidra.json"}
 
 
 @dataclass(frozen=True)
@@ -36,12 +39,24 @@ def common_basis(assignment: Assignment, options: Options) -> Basis:
     """The basis of this run, less the submission."""
     code = [file for layer in JUDGING_CODE for file in (PACKAGE / layer).glob("*.*")]
     files = (file for file in assignment.folder.rglob("*") if file.is_file())
-    tests = [file for file in files if NOT_JUDGING.isdisjoint(file.parts[-3:])]
+    tests = [
+        f
+        for f in files
+        if NOT_JUDGING.isdisjoint(f.relative_to(assignment.folder).parts[:1])
+        and "__pycache__" not in f.parts
+    ]
+    packages = [*CORE_PACKAGES]
+    if isinstance(assignment, OtterAssignment):
+        packages += map(libraries.name_in, assignment.requirements)
     # Another library changes only the results that missed it, and those have a doubt that says so.
-    versions = [f"{package} {metadata.version(package)}" for package in CORE_PACKAGES]
+    versions = [
+        f"{p} {found.version}" for p in packages for found in metadata.distributions(name=p)
+    ]
     return Basis(
         submission="",
-        tests=_digest(file.read_bytes() for file in sorted(code) + sorted(tests)),
+        tests=_digest(
+            hashlib.sha256(file.read_bytes()).digest() for file in sorted(code) + sorted(tests)
+        ),
         settings=_digest([replace(options, confined=True), assignment.is_personal]),
         libraries=_digest([sys.version, *versions]),
     )

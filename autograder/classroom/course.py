@@ -5,12 +5,12 @@ from pathlib import Path
 
 from autograder.lms import recognise
 from autograder.lms.roster import Roster
-from autograder.model import assignment as assignments
 from autograder.model.assignment import Assignment
 from autograder.model.errors import UserError
 from autograder.model.message import Catalogue
 from autograder.model.policy import Policy, read_policy
 from autograder.report import catalogues
+from autograder.sources import find
 
 
 @dataclass(frozen=True)
@@ -29,15 +29,16 @@ def load(
     policy_file: Path | None = None,
     roster_file: Path | None = None,
     column: str | None = None,
-    language: str = "hu",
+    language: str | None = None,
     report_language: str | None = None,
-    root: Path | None = None,
+    source: Path | None = None,
 ) -> Course:
     policy = read_policy(policy_file)
-    assignment = assignments.load(name, language, is_personal=policy.variants, root=root)
-    if unknown := policy.explanations.keys() - set(assignment.exercises):
-        known = ", ".join(assignment.exercises)
-        raise UserError(f"{policy_file}: explanations.{min(unknown)}: the exercises are {known}")
+    assignment = find.load(name, language, is_personal=policy.variants, source=source)
+    if unknown := [key for key in policy.explanations if key not in assignment.markable]:
+        known = ", ".join(assignment.markable[:20]) or "none"
+        raise UserError(f"{policy_file}: explanations.{unknown[0]}: the exercises are {known}")
+    policy = assignment.with_own_marking(policy)
     return Course(
         assignment,
         policy,

@@ -75,7 +75,7 @@ def settle(
     grade = Grade(person, status, out_of(assignment, policy), overrides=dict(overrides))
     holds: list[Hold] = []
     if result and result.status is Status.GRADED:
-        grade, holds = _scored(grade, policy, result, marks, is_time_old)
+        grade, holds = _scored(grade, assignment, policy, result, marks, is_time_old)
         if own_codes and result.typed_code not in (None, *own_codes) and not result.is_blank:
             holds.append(Hold.FOREIGN_CODE)
         if TOTAL not in overrides:
@@ -98,13 +98,18 @@ def settle(
 
 
 def _scored(
-    grade: Grade, policy: Policy, result: Result, marks: Mapping[str, Mark], is_time_old: bool
+    grade: Grade,
+    assignment: Assignment,
+    policy: Policy,
+    result: Result,
+    marks: Mapping[str, Mark],
+    is_time_old: bool,
 ) -> tuple[Grade, list[Hold]]:
     overridden = {item: override.value for item, override in grade.overrides.items()}
     parts = {part.id: overridden.get(part.id, part.score) for part in result.parts}
     items = policy.explanations.items()
     counted = {key: within(marks.get(key, BLANK), item.points) for key, item in items}
-    raw = sum(parts.values()) + sum(mark.points or 0 for mark in counted.values())
+    raw = assignment.total(sum(parts.values())) + sum(mark.points or 0 for mark in counted.values())
     days = overridden.get(DAYS_LATE, days_late(grade.person, policy))
     late = policy.late
     percent = min(late.max_percent, late.percent_per_day * days) if late and days else 0

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -32,7 +32,10 @@ class Marks:
         self._require_right_names(entries)
 
     def _read_mark(self, where: str, row: dict[str, str]) -> None:
-        student, exercise = row["student"].strip(), row["exercise"].strip().lower()
+        student, exercise = (
+            row["student"].strip(),
+            _spelt(row["exercise"], self._policy.explanations),
+        )
         if not exercise:  # a row of the instructor's own, such as a sum
             return
         if exercise in self.explanations[student]:
@@ -47,8 +50,8 @@ class Marks:
         )
 
     def _read_override(self, where: str, row: dict[str, str]) -> None:
-        student, item = row["student"].strip(), row["item"].strip().lower()
         most = grades.overridable(self._assignment, self._policy)
+        student, item = row["student"].strip(), _spelt(row["item"], most)
         if not student:
             raise UserError(f"{where}: an override needs the student's id or Neptun code")
         if item not in most:
@@ -112,6 +115,14 @@ class Marks:
         for (student, item), reason in self.unfilled.items():
             if item not in self.overrides[student]:
                 yield [student, self._names.get(student, ""), item, None, reason, ""]
+
+
+def _spelt(typed: str, names: Collection[str]) -> str:
+    """The name that was meant, in whatever letter case it was typed."""
+    typed = typed.strip()
+    return (
+        typed if typed in names else next((n for n in names if n.lower() == typed.lower()), typed)
+    )
 
 
 def _amount(where: str, text: str, most: float) -> float | None:

@@ -14,6 +14,7 @@ from autograder.intake.files import normal
 from autograder.intake.handins import HandIn
 from autograder.model.errors import UserError
 from autograder.model.storage import read_stored, save
+from autograder.sources.otter_files import DESCRIPTION
 
 FORMAT = 2
 KEPT_FILES = ("roster", "policy")
@@ -24,12 +25,12 @@ class Request:
     """The arguments of `vidra grade` that last from run to run."""
 
     assignment: str
-    root: Path | None = None  # where the assignment was found, unless it is a bundled one
+    root: Path | None = None  # the assignment's source, unless it is a bundled one
     paths: tuple[Path, ...] = ()
     roster: Path | None = None
     policy: Path | None = None
     column: str | None = None
-    lang: str = "hu"
+    lang: str | None = None  # the assignment's first
     report_lang: str | None = None
     timeout: float | None = None
     probe_seed: str = ""
@@ -88,6 +89,11 @@ class Memory:
         self._inherited: dict[str, list[_Location]] = {}
 
     @property
+    def description(self) -> Path:
+        """Of an otter assignment: enough to take in marks where its file is not at hand."""
+        return self._folder / DESCRIPTION
+
+    @property
     def is_empty(self) -> bool:
         return not self._contents
 
@@ -129,6 +135,9 @@ class Memory:
         return found.relative_to(Path.cwd()) if found.is_relative_to(Path.cwd()) else found
 
     def _or_copy(self, name: str, path: Path) -> Path:
+        if name == "root" and not path.exists() and self.description.is_file():
+            self.notes.append(f"{normal(str(path))} is gone, so nothing can be graded anew.")
+            return self.description
         if name not in KEPT_FILES or path.is_file():
             return path
         self.notes.append(f"{normal(str(path))} is gone, so the copy from the last run is used.")

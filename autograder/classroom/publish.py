@@ -1,7 +1,9 @@
 """Everything after grading: the policy, then the pages, tables and upload files."""
 
+import base64
 import time
 from collections.abc import Set
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -35,10 +37,18 @@ class Publication:
 class Publisher:
     """Holds one student's whole result at a time, and of the others only what the tables need."""
 
-    def __init__(self, course: Course, out: Path, store: Store, marks: Marks, ledger: Ledger):
+    def __init__(
+        self,
+        course: Course,
+        out: Path,
+        store: Store,
+        marks: Marks,
+        ledger: Ledger,
+        comparison: Comparison,
+    ):
         self._course, self._out = course, out
         self._store, self._marks, self._ledger = store, marks, ledger
-        self._comparison, self._parcel = Comparison(course.assignment), Parcel(course.roster)
+        self._comparison, self._parcel = comparison, Parcel(course.roster)
         self._rows: dict[str, overview.Row] = {}
         self._standings: dict[str, Standing] = {}
         self._notices: list[Notice] = []
@@ -73,7 +83,9 @@ class Publisher:
         timed = self._timed_files(entry) or files
         grade = self._settle(entry, result, work, keys, is_time_old=timed != files)
         self._write_pages(entry, result, grade)
-        self._rows[entry.student] = overview.Row.of(grade, result, file_name(entry.student))
+        self._rows[entry.student] = overview.Row.of(
+            grade, result, file_name(entry.student), self._save_figures(result)
+        )
         self._standings[entry.key] = Standing(grade, record.basis if record else None, work, timed)
         self._notices += notices.of_student(entry, grade, result)
         if record and record.result.code:
@@ -128,6 +140,17 @@ class Publisher:
             save(self._out / "feedback" / file, page)
         if result and result.code:
             save(self._out / "code" / file, overview.code_page(name, result, course.staff_words))
+
+    def _save_figures(self, result: Result | None) -> dict[str, str]:
+        """Their addresses from the report. An SVG could run a script as a file, so it is none."""
+        addresses = dict(result.figures if result else {})
+        for name, url in addresses.items():
+            kind, _, content = url.removeprefix("data:image/").partition(";base64,")
+            with suppress(ValueError):
+                if kind.isalpha():
+                    save(self._out / "figures" / f"{name}.{kind}", base64.b64decode(content))
+                    addresses[name] = f"figures/{name}.{kind}"
+        return addresses
 
     def _write_tables(self, settled: dict[str, Grade]) -> None:
         assignment, words = self._course.assignment, self._course.staff_words

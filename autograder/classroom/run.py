@@ -13,6 +13,7 @@ from autograder.classroom import course as courses
 from autograder.classroom import matching
 from autograder.classroom.accepting import Decision
 from autograder.classroom.batch import Batch, Scope
+from autograder.classroom.comparison import Comparison
 from autograder.classroom.course import Course
 from autograder.classroom.ledger import Ledger
 from autograder.classroom.marks import Marks
@@ -25,8 +26,10 @@ from autograder.lms import recognise
 from autograder.model.assignment import BUNDLED, Assignment
 from autograder.model.errors import UserError
 from autograder.model.options import Options
+from autograder.model.otter_assignment import OtterAssignment
 from autograder.model.storage import save
 from autograder.report import gradescope
+from autograder.sources.otter_files import DESCRIPTION
 
 
 @dataclass(frozen=True)
@@ -59,8 +62,10 @@ def _hand_ins(
 ) -> list[handins.HandIn]:
     if any(path.resolve() == out.resolve() for path in paths):
         raise UserError("--out must not be the folder of the submissions")
+    otters = course.assignment.source if course.assignment.source.is_file() else None
     ignored = {path.resolve() for path in (out, course.policy_file, course.roster_file) if path}
     paths = [path for path in paths if path.resolve() not in ignored] or paths
+    ignored |= {otters.resolve()} if otters else set()
     for path in paths:
         if recognise.is_roster(path, course.assignment):
             raise UserError(f"{path} is a roster, not a submission; give it as --roster")
@@ -92,7 +97,12 @@ def grade_class(
     request = memory.complete(given, forgotten)
     course = _course(request)
     assignment = course.assignment
-    request = replace(request, root=None if assignment.root == BUNDLED else assignment.root)
+    request = replace(request, root=None if assignment.source == BUNDLED else assignment.source)
+    comparison = Comparison(assignment)  # now, so that a slip in a template shows before grading
+    if assignment.source == memory.description:
+        if scope is Scope.EVERYBODY:
+            raise UserError("the assignment's file is gone; give it again with `vidra grade`")
+        scope = Scope.NOBODY
     if scope is not Scope.NOBODY and (gone := [p for p in request.paths if not p.exists()]):
         told = f"{normal(str(gone[0]))} is gone"
         if scope is Scope.EVERYBODY or len(gone) < len(request.paths):
@@ -116,6 +126,8 @@ def grade_class(
         marks = Marks(out, course, entries)
         if memory.is_empty:
             ledger.require_same_files(forgotten)
+        if isinstance(assignment, OtterAssignment):
+            save(memory.description, (assignment.folder / DESCRIPTION).read_bytes(), durable=True)
         if decision:
             decision.enter(entries, ledger)
         options = Options(request.timeout, request.probe_seed, confined)
@@ -127,6 +139,6 @@ def grade_class(
         memory.keep(request, batch.seen)
         if marks.workbook.is_stale():
             marks = Marks(out, course, entries)
-        publication = Publisher(course, out, store, marks, ledger).publish(entries)
+        publication = Publisher(course, out, store, marks, ledger, comparison).publish(entries)
         left_out = store.count_others(authors)
         return Run(assignment, publication, batch.reused, batch.outdated, left_out, memory.notes)

@@ -7,20 +7,25 @@ import click
 
 from autograder.cli import options
 from autograder.cli.terminal import say
+from autograder.model.errors import UserError
+from autograder.model.message import Unworded
 from autograder.model.options import Options
 
 
 @click.command("list", epilog="Example: vidra list")
 def list_() -> None:
     """Show the assignments."""
-    from autograder.model import assignment
     from autograder.report import catalogues
+    from autograder.sources import find
 
-    for name in assignment.available():
-        languages = assignment.languages(name)
-        found = assignment.load(name, languages[0])
-        title = catalogues.load(found, "public").text("title")
-        say(f"{name}  {found.points:g} points  {'/'.join(languages)}  {title}")
+    for name in find.available():
+        try:
+            found = find.load(name)
+            title = catalogues.load(found, "public").text("title")
+        except (UserError, Unworded) as error:
+            say(f"{name}  cannot be used: {error}")
+        else:
+            say(f"{name}  {found.points:g} points  {'/'.join(find.languages(name))}  {title}")
 
 
 @click.command(epilog="Example: vidra build feature-selection --out handout")
@@ -31,34 +36,43 @@ def list_() -> None:
 @options.probe_seed
 @click.option("--no-lesson-html", is_flag=True, help="Do not run the lesson: that takes a while.")
 def build(
-    name: str, out: Path, policy: Path | None, lang: str, probe_seed: str, no_lesson_html: bool
+    name: str,
+    out: Path,
+    policy: Path | None,
+    lang: str | None,
+    probe_seed: str,
+    no_lesson_html: bool,
 ) -> None:
     """Write the student's notebook, the staff's files and the lesson."""
     from autograder.authoring.build import build
-    from autograder.model import assignment
     from autograder.model.policy import read_policy
+    from autograder.sources import find
 
-    found = assignment.load(name, lang, is_personal=read_policy(policy).variants)
+    found = find.load(name, lang, is_personal=read_policy(policy).variants)
     for path in build(found, out, Options(probe_secret=probe_seed), runs_lesson=not no_lesson_html):
         say(str(path))
 
 
 @click.command(epilog="Example: vidra new scaling")
 @click.argument("name")
-def new(name: str) -> None:
+@options.language
+@click.option("--folder", is_flag=True, help="For Jinja text, two languages or personal variants.")
+def new(name: str, lang: str | None, folder: bool) -> None:
     """Start an assignment of your own in this folder.
 
-    It is a small working one, for you to change.
+    It is a small working master notebook, for you to change.
     """
-    from autograder.authoring.scaffold import create
+    from autograder.authoring import scaffold
 
-    say(*create(name, Path()))
+    if folder and lang == "en":
+        raise UserError("--folder starts in Hungarian; docs/authoring.md says how to add English")
+    say(*scaffold.folders(name, Path()) if folder else scaffold.master(name, Path(), lang or "hu"))
     say(f"Next: vidra verify {name}")
 
 
 @click.command(epilog="Example: vidra verify feature-selection --seeds 20")
 @options.assignment
-@click.argument("files", metavar="[CORPUS.toml]...", nargs=-1, type=options.FILE)
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=options.FILE)
 @click.option("--seeds", type=click.IntRange(min=0), default=0, help="Further probe seeds to try.")
 @click.option(
     "--variants",
@@ -75,13 +89,26 @@ def verify(
 
     It grades the solution, the template, the corpus and the mutants, and counts the errors.
     Corpus files given here take the place of the assignment's corpus and mutants.
-    """
-    from autograder.authoring import corpus, mutants
-    from autograder.authoring.verify import verify
-    from autograder.model import assignment
-    from autograder.sandbox import host
 
-    found = assignment.load(name, is_personal=variants > 0)
+    For an otter assignment, it lists the mutants of the solution that still earn full marks.
+    Give the solution notebook as FILE if the assignment is a zip.
+    """
+    from autograder.authoring import corpus, mutants, survey
+    from autograder.authoring.verify import verify
+    from autograder.model.otter_assignment import OtterAssignment
+    from autograder.sandbox import host
+    from autograder.sources import find
+
+    found = find.load(name, is_personal=variants > 0)
+    settings = Options(probe_secret=probe_seed, confined=host.can_confine())
+    if isinstance(found, OtterAssignment):
+        if seeds or variants or files[1:]:
+            raise UserError("an otter assignment takes one solution, and no --seeds or --variants")
+        findings = survey.survey(
+            found, next(iter(files), None), settings, jobs or host.usable_cores()
+        )
+        say(*findings.lines())
+        sys.exit(1 if findings.errors else 0)
     if variants:
         known = corpus.variants(found, variants)
     else:
@@ -90,7 +117,6 @@ def verify(
         wrong = sum(bool(case.lost) for case in cases)
         say(f"{len(cases) - wrong} right and {wrong} wrong solutions, {len(changed)} mutants\n")
         known = corpus.as_work(found, cases + changed)
-    settings = Options(probe_secret=probe_seed, confined=host.can_confine())
     tally = verify(found, known, settings, jobs or host.usable_cores(), seeds)
     say(*tally.lines([part.id for part in found.parts]))
     sys.exit(1 if tally.errors else 0)

@@ -105,13 +105,16 @@ def _run(
 def grade(name: str, paths: tuple[Path, ...], out: Path, **settings: Any) -> None:
     """Grade a class.
 
+    ASSIGNMENT is a name from `vidra list`, an otter autograder zip, or a master notebook.
+
     A PATH is a notebook, a script, a zip, a folder of them, or a Moodle or Canvas export.
 
     The output folder remembers the paths and the options: what you leave out keeps its value.
     """
-    from autograder.model.assignment import root_of
+    from autograder.sources.find import locate
 
-    named = {"assignment": name, "root": root_of(name)} | ({"paths": paths} if paths else {})
+    name, source = locate(name)
+    named = {"assignment": name, "root": source} | ({"paths": paths} if paths else {})
     _run(out, named, **settings)
 
 
@@ -156,16 +159,17 @@ def accept(
 def demo(name: str, out: Path) -> None:
     """Write a sample class of made-up students, and grade it."""
     from autograder.authoring import sample
-    from autograder.model import assignment
     from autograder.sandbox import host
+    from autograder.sources import find
 
     folder = out / "submissions"
     if ((out / "records").exists() or folder.exists()) and not (folder / sample.LABEL).exists():
         raise UserError(f"{out} holds the work of a real class; use another --out")
-    sample.write(assignment.load(name), folder)
+    sample.write(found := find.load(name), folder)
     command = "vidra", "grade", name, str(folder), "--out", str(out)
     say(f"A made-up class is in {folder}. Running: {shlex.join(command)}")
-    _run(out, {"assignment": name, "paths": (folder,)}, no_sandbox=not host.can_confine())
+    named = {"assignment": found.name, "root": found.source, "paths": (folder,)}
+    _run(out, named, no_sandbox=not host.can_confine())
 
 
 @click.command(hidden=True)
@@ -174,13 +178,15 @@ def demo(name: str, out: Path) -> None:
 @options.policy
 @options.language
 @options.probe_seed
-def gradescope(name: str, root: Path, policy: Path | None, lang: str, probe_seed: str) -> None:
+def gradescope(
+    name: str, root: Path, policy: Path | None, lang: str | None, probe_seed: str
+) -> None:
     """What `run_autograder` calls inside Gradescope."""
     from autograder.classroom.gradescope import grade
-    from autograder.model import assignment
     from autograder.model.policy import read_policy
+    from autograder.sources import find
 
-    grade(assignment.load(name, lang, is_personal=read_policy(policy).variants), root, probe_seed)
+    grade(find.load(name, lang, is_personal=read_policy(policy).variants), root, probe_seed)
 
 
 @click.command(epilog="Example: vidra doctor")

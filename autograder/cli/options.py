@@ -9,9 +9,9 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 def _known(context: click.Context, parameter: click.Parameter, name: str) -> str:
-    from autograder.model.assignment import root_of
+    from autograder.sources.find import locate
 
-    root_of(name)  # before the paths are checked, in case the two are swapped
+    locate(name)  # before the paths are checked, in case the two are swapped
     return name
 
 
@@ -30,9 +30,7 @@ jobs = click.option(
 language = click.option(
     "--lang",
     type=click.Choice(["hu", "en"]),
-    default="hu",
-    show_default=True,
-    help="The language that students read.",
+    help="The language that students read.  [default: hu, if the assignment has it]",
 )
 policy = click.option("--policy", type=FILE, help="The course policy, a TOML file.")
 probe_seed = click.option(

@@ -11,7 +11,9 @@ from autograder.model.work import Cell, Work
 from autograder.sandbox import host
 from autograder.sandbox.launcher import Launcher
 from autograder.sandbox.limits import TimeLimits
+from autograder.sandbox.outline import Rules
 from autograder.sandbox.program import Program
+from autograder.sandbox.scratch import Given
 
 
 def examine() -> Iterator[str]:
@@ -30,7 +32,7 @@ def examine() -> Iterator[str]:
             "open a socket": "import socket; socket.socket()",
         }
         work = Work("doctor.ipynb", tuple(map(Cell, trials.values())))
-        with Program(launcher, work, TimeLimits(30), [], []) as program:
+        with Program(launcher, work, TimeLimits(30), Rules(), Given()) as program:
             program.run()
     refused = {failure.place.cell for failure in program.failures if failure.place}
     for cell, trial in enumerate(trials, 1):

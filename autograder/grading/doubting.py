@@ -1,6 +1,7 @@
 """Finds the failures that may have cost a part its points, and the doubts among them."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import islice
 
 from autograder.grading.flow import Flow
@@ -33,18 +34,19 @@ class Doubter:
             met.append(Doubt(Cause.WORKED))
         doubts, findings = named or met[:1], dict(verdict.findings)
         for check, found in verdict.findings.items():
-            if isinstance(found, Undecided) and check.case.points:
-                doubts.append(Doubt(Cause.UNDECIDED, error=found.message.key))
+            if isinstance(found, Undecided) and verdict.cost(check):
+                doubts.append(_of_undecided(found))
             for told in (doubt.message for doubt in named):
                 if found and found.is_failure_at(told.params["place"]):
                     findings[check] = Finding(told.key, name=part.id, **told.params)
-        return Verdict(findings, tuple(dict.fromkeys(doubts)))
+        return replace(verdict, findings=findings, doubts=tuple(dict.fromkeys(doubts)))
 
     def _failures(
         self, part: Part, is_malformed: bool
     ) -> Iterator[tuple[Failure, Statement | None]]:
         program = self._program
-        for name in sorted(self._flow.names_behind(part.defines) & program.failed_calls.keys()):
+        called = {part.id, *self._flow.names_behind(part.defines)}
+        for name in sorted(called & program.failed_calls.keys()):
             yield from ((failure, None) for failure in dict.fromkeys(program.failed_calls[name]))
         for statement in self._suspects(part, is_malformed) if program.failed else ():
             failure = program.failed[statement]
@@ -63,3 +65,10 @@ class Doubter:
             meant_to_set = watched.intersection(statement.outline.binds)
             if is_malformed or any(last_set[name] <= statement.place for name in meant_to_set):
                 yield statement
+
+
+def _of_undecided(finding: Undecided) -> Doubt:
+    key, params = finding.message.key, finding.message.params
+    if key == "check.undecided":
+        return Doubt(Cause.BOUNDARY, params["case"], error=params.get("reason", ""))
+    return Doubt(Cause.UNDECIDED, error=key)

@@ -6,30 +6,33 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from threadpoolctl import threadpool_limits
-
-from autograder.grading import checks
+from autograder.grading import judging, roles, verdict
+from autograder.grading.check_cells import CheckCells
+from autograder.grading.judging import Judging
 from autograder.grading.likeness import Likeness
 from autograder.grading.readings import Readings
-from autograder.intake import explanations, submission
+from autograder.intake import submission, written
 from autograder.intake.files import File
 from autograder.intake.refusal import Refusal
 from autograder.model.assignment import PACKAGE, Assignment
 from autograder.model.doubt import Cause, Doubt
 from autograder.model.options import Options
+from autograder.model.otter_assignment import OtterAssignment
 from autograder.model.result import Result, Status
 from autograder.model.work import Work
 from autograder.probes.student import Setup
 from autograder.sandbox.launcher import Launcher
 from autograder.sandbox.limits import TimeLimits
 from autograder.sandbox.program import Program
+from autograder.sources import otter_files
 
 MAX_FAILURES_KEPT = 20
 MAX_DOUBTS_KEPT = 20
 
 
 def secrets_of(assignment: Assignment) -> list[Path]:
-    return [PACKAGE, assignment.folder, assignment.reference, assignment.templates]
+    own = [assignment.source] if isinstance(assignment, OtterAssignment) else []
+    return [PACKAGE, assignment.folder, assignment.reference, assignment.templates, *own]
 
 
 class Grader:
@@ -43,16 +46,20 @@ class Grader:
         launcher: Launcher | None = None,
     ) -> None:
         self.assignment, self.options = assignment, options
-        # The server loads its libraries while this process loads otter and the tests.
+        if isinstance(assignment, OtterAssignment):
+            otter_files.require_libraries(assignment)
+        self._roles = roles.Roles(assignment)
         hidden = [*secrets_of(assignment), *secrets]
         self._launcher = launcher or Launcher(hidden, confined=options.confined, user=options.user)
         try:
-            self.checks = checks.load(assignment)
+            self._launcher.warm_up(self._roles.worker())
+            self._launcher.warm_up(self._roles.judge())
             self._likeness = Likeness(assignment)
+            self.checks = judging.listed(self._launcher, self._roles.judge())
         except BaseException:
-            self._launcher.__exit__()
+            if not launcher:  # a shared one serves other assignments too
+                self._launcher.__exit__()
             raise
-        threadpool_limits(1)  # the cores are for the workers
 
     def __enter__(self) -> Self:
         return self
@@ -66,6 +73,7 @@ class Grader:
         try:
             work = submission.read(files, self.assignment)
             result = self.judge(work, setup)
+            explanations, figures = written.collect(work, self.assignment)
             return replace(
                 result,
                 doubts=(*self._is_it_the_work(work, result, setup), *result.doubts),
@@ -75,11 +83,8 @@ class Grader:
                 passed_over=work.passed_over,
                 left_out=work.left_out[:MAX_FAILURES_KEPT],
                 is_solution=self._likeness.is_solution(work),
-                explanations={
-                    exercise: text
-                    for version in (*work.rivals, work)  # its own, or else another file's
-                    for exercise, text in explanations.collect(version, self.assignment).items()
-                },
+                explanations=explanations,
+                figures=figures,
             )
         except Refusal as refused:
             return Result(refused.status, cause=refused.message)
@@ -91,21 +96,30 @@ class Grader:
         assignment = self.assignment
         chosen = [check for check in self.checks if parts is None or check.part in parts]
         time = TimeLimits(self.options.timeout or assignment.timeout)
-        given = assignment.answer_names, list(assignment.recall), assignment.handouts.values()
-        with Program(self._launcher, work, time, *given) as program:
-            read = Readings(assignment, chosen, program, setup, self._likeness.seen_passing(work))
-        verdicts = read.verdicts
-        findings = {check: verdicts[check.part].findings[check] for check in chosen}
+        worker, judge = self._roles.worker(work), self._roles.judge(work)
+        self._launcher.warm_up(judge)
+        passing = self._likeness.seen_passing(work)
+        with (
+            Program(
+                self._launcher, work, time, self._roles.rules, self._roles.given, worker
+            ) as program,
+            Judging(self._launcher, judge, program, setup, time) as judged,
+        ):
+            read: Readings | CheckCells
+            if isinstance(assignment, OtterAssignment):
+                read = CheckCells(assignment, chosen, program, judged, passing)
+            else:
+                read = Readings(assignment, chosen, program, judged, passing)
         doubted: dict[Doubt, list[str]] = defaultdict(list)
-        for part, verdict in verdicts.items():
-            for doubt in verdict.doubts:
+        for part, own in read.verdicts.items():
+            for doubt in own.doubts:
                 doubted[doubt].append(part)
         return Result(
             Status.GRADED,
-            tuple(replace(p, before=verdicts[p.id].before) for p in checks.results(findings)),
+            tuple(verdict.results(assignment.parts, read.verdicts)),
             code=work.code,
             failures=tuple(failure.message for failure in read.failures[:MAX_FAILURES_KEPT]),
-            typed_code=read.typed_code,
+            typed_code=judged.typed_code,
             doubts=tuple(replace(d, parts=tuple(p)) for d, p in doubted.items())[:MAX_DOUBTS_KEPT],
         )
 
@@ -115,7 +129,7 @@ class Grader:
             return
         if other := self._likeness.other_assignment(work):
             yield Doubt(Cause.OTHER_ASSIGNMENT, other)
-        elif result.is_blank:
+        elif result.is_blank or self._likeness.is_handout(work):
             yield Doubt(Cause.NO_ANSWERS)
         rivals = {rival.file: rival for rival in work.rivals}
         for file in work.passed_over:

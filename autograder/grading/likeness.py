@@ -1,18 +1,27 @@
 """What a file's text shows without running it. None of this gives or takes a point."""
 
+import re
+from collections.abc import Iterable
 from contextlib import suppress
 
 from autograder.intake.submission import answered
-from autograder.model import assignment as assignments
 from autograder.model.assignment import Assignment
 from autograder.model.errors import UserError
 from autograder.model.message import Unworded
-from autograder.model.work import Work
+from autograder.model.otter_assignment import OtterAssignment
+from autograder.model.work import Cell, Work
 from autograder.report import catalogues, notebook
+from autograder.sources import folders
 
 # Shorter lines, or fewer, are what any right answer may have.
 MIN_LINE_LENGTH, MIN_LINES = 25, 8
 SOLUTION_SHARE = 0.9
+PASSED = "{} results: All test cases passed!"  # otter's words
+BLANK = re.compile(r"(^|=|return) *\.\.\. *$", re.MULTILINE)
+
+
+def _lines(cells: Iterable[Cell]) -> set[str]:
+    return {line.strip() for cell in cells for line in cell.source.splitlines()} | {""}
 
 
 class Likeness:
@@ -20,13 +29,26 @@ class Likeness:
         self._assignment = assignment
         self._words = catalogues.load(assignment, "public")
         self._others = []
-        for name in sorted(assignments.available().keys() - {assignment.name}):
+        self._otters = assignment if isinstance(assignment, OtterAssignment) else None
+        for name, root in sorted(folders.available().items()) if not self._otters else ():
             with suppress(UserError):  # a broken one must not stop this one
-                self._others.append(assignments.load(name, assignments.languages(name)[0]))
+                if name != assignment.name:
+                    self._others.append(folders.load(name, root))
         self._solution: set[str] = set()
         with suppress(OSError, UserError):  # Gradescope's zip carries no solution
-            lines = "\n".join(notebook.reference_answers(assignment).values()).split("\n")
-            self._solution = {x for x in map(str.strip, lines) if len(x) >= MIN_LINE_LENGTH}
+            given, lines = notebook.template_and_solution(assignment)
+            own = set(map(str.strip, lines)) - (
+                set(map(str.strip, given)) if self._otters else set()
+            )
+            self._solution = {line for line in own if len(line) >= MIN_LINE_LENGTH}
+
+    def is_handout(self, work: Work) -> bool:
+        """An otter handout passes some tests untouched, so its scores do not show it."""
+        if not self._otters:
+            return False
+        if handout := self._otters.notes.handout:
+            return _lines(work.cells) <= _lines(handout)
+        return not answered(work, self._assignment) and any(map(BLANK.search, work.code))
 
     def is_solution(self, work: Work) -> bool:
         """Whether it is the staff's own, line for line."""
@@ -35,6 +57,12 @@ class Likeness:
 
     def other_assignment(self, work: Work) -> str | None:
         """The one that it answers in place of this. Two assignments may share some names."""
+        if self._otters and self._otters.assignment_name and work.assignment_name:
+            return (
+                None
+                if work.assignment_name == self._otters.assignment_name
+                else work.assignment_name
+            )
         own = answered(work, self._assignment)
         for other in self._others:
             if own <= set(other.answer_names) and own < answered(work, other):
@@ -43,6 +71,8 @@ class Likeness:
 
     def seen_passing(self, work: Work) -> list[str]:
         """The parts that the notebook's own checks passed, by their saved output."""
+        if self._otters:
+            return [p.id for p in self._otters.parts if PASSED.format(p.id) in work.checker_said]
         passing = []
         for part in self._assignment.parts if work.checker_said else ():
             with suppress(Unworded):

@@ -10,14 +10,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from autograder.grading import checks
-from autograder.grading.checks import Check, Findings
 from autograder.grading.doubting import Doubter
 from autograder.grading.flow import Flow, reuses
-from autograder.grading.verdict import Verdict
+from autograder.grading.judging import Judging
+from autograder.grading.verdict import Findings, Verdict
+from autograder.judge.protocol import Check
 from autograder.model.assignment import Assignment
 from autograder.model.doubt import Cause, Doubt
-from autograder.probes.student import Setup, Student
 from autograder.sandbox.program import Program, Statement
 
 MAX_REUSES = 4  # of a part that are tried, from each end
@@ -31,20 +30,18 @@ class Readings:
         assignment: Assignment,
         chosen: Sequence[Check],
         program: Program,
-        setup: Setup,
+        judging: Judging,
         seen_passing: Collection[str],  # parts that passed in the student's saved notebook
     ) -> None:
         self._assignment, self._checks, self._program = assignment, chosen, program
-        self._setup, self._parts = setup, {part.id: part for part in assignment.parts}
+        self._judging, self._parts = judging, {part.id: part for part in assignment.parts}
         self._flow = Flow(program.statements, assignment.answer_names)
         self._doubter = Doubter(program, self._flow, seen_passing)
 
         program.run()
         program.renew_time()
-        student = Student(program, setup)
-        self.typed_code = student.typed_code
         self.failures = program.failures
-        self.verdicts = self._judge({check.part for check in chosen}, student)
+        self.verdicts = self._judge({check.part for check in chosen})
 
         program.renew_time()
         short = [part for part, verdict in self.verdicts.items() if verdict.lost]
@@ -63,7 +60,7 @@ class Readings:
         for order in (flow.as_last_run(program.work), flow.definitions_first(needed)):
             if affected := [part for part in parts if flow.differs(order, behind[part])]:
                 program.run(order)
-                yield self._judge(affected, Student(program, self._setup))
+                yield self._judge(affected)
                 yield from self._before_reuses(affected)
 
     def _before_reuses(self, parts: list[str]) -> Iterator[dict[str, Verdict]]:
@@ -76,11 +73,9 @@ class Readings:
                 at[statement][part] = is_refinement or is_choice  # a new letter is no experiment
         for statement in [statement for statement in program.changes if statement in at]:
             program.rewind(statement)
-            student = Student(program, self._setup)
-            student.has_seen_hidden_input = True  # this worker may have, at an earlier stop
             yield {
                 part: replace(verdict, before=statement.place, is_superseded=at[statement][part])
-                for part, verdict in self._judge(at[statement], student).items()
+                for part, verdict in self._judge(at[statement]).items()
             }
 
     @staticmethod
@@ -99,11 +94,11 @@ class Readings:
             doubts.append(Doubt(cause, would_earn=chosen.lost - best.lost, place=best.before))
         return replace(chosen, doubts=tuple(dict.fromkeys(doubts)))
 
-    def _judge(self, parts: Collection[str], student: Student) -> dict[str, Verdict]:
-        self._program.failed_calls.clear()
+    def _judge(self, parts: Collection[str]) -> dict[str, Verdict]:
         by_part: dict[str, Findings] = defaultdict(dict)
         chosen = [check for check in self._checks if check.part in parts]
-        for check, found in checks.run(chosen, student).items():
+        chosen.sort(key=lambda check: check.is_hidden)  # so that public errors can be shown in full
+        for check, found in self._judging.run(chosen).items():
             by_part[check.part][check] = found
         return {
             part: self._doubter.with_doubts(self._parts[part], Verdict(findings))

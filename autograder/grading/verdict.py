@@ -1,10 +1,16 @@
 """What the checks say of one part, under one reading of the notebook."""
 
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from autograder.grading.checks import Check, Findings
+from autograder.judge.protocol import Check
+from autograder.model.assignment import Part
 from autograder.model.doubt import Doubt
 from autograder.model.failure import Place
+from autograder.model.finding import Finding, NotAttempted
+from autograder.model.result import CheckResult, Outcome, PartResult
+
+Findings = dict[Check, Finding | None]  # None where the check passes
 
 
 @dataclass(frozen=True)
@@ -13,11 +19,36 @@ class Verdict:
     doubts: tuple[Doubt, ...] = ()
     before: Place | None = None  # the statement at which the reading stops, if it stops early
     is_superseded: bool = False  # that statement clearly gives the answer anew
+    is_all_or_nothing: bool = False
+
+    def cost(self, check: Check) -> float:
+        """Of its failing."""
+        return sum(c.points for c in self.findings) if self.is_all_or_nothing else check.points
 
     @property
     def lost(self) -> float:
-        return float(sum(check.case.points for check, found in self.findings.items() if found))
+        costs = [self.cost(check) for check, found in self.findings.items() if found]
+        return float(sum(costs[:1] if self.is_all_or_nothing else costs))
 
     @property
     def slips_of_form(self) -> set[Check]:
-        return {check for check, found in self.findings.items() if found and not check.case.hidden}
+        return {check for check, found in self.findings.items() if found and not check.is_hidden}
+
+
+def results(parts: Sequence[Part], verdicts: Mapping[str, Verdict]) -> Iterator[PartResult]:
+    """A mistake is told once. Later checks that meet it count as skipped."""
+    told: set[Hashable] = set()
+
+    def result(check: Check, finding: Finding | None) -> CheckResult:
+        if not finding:
+            return CheckResult(check.id, check.points, Outcome.PASSED, None, check.is_hidden)
+        outcome = Outcome.SKIPPED if finding.identity in told else Outcome.FAILED
+        outcome = Outcome.NOT_ATTEMPTED if isinstance(finding, NotAttempted) else outcome
+        told.add(finding.identity)
+        return CheckResult(check.id, check.points, outcome, finding.message, check.is_hidden)
+
+    for part in parts:
+        if verdict := verdicts.get(part.id):
+            ordered = sorted(verdict.findings.items(), key=lambda pair: pair[0].number)
+            checks = tuple(result(*pair) for pair in ordered)
+            yield PartResult(part.id, checks, verdict.before, part.is_all_or_nothing)

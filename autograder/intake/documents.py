@@ -1,5 +1,6 @@
 """Reads a notebook or a script, known by its content and not by its name."""
 
+import base64
 import json
 import re
 from typing import Any
@@ -22,7 +23,11 @@ OTHER_FORMATS = {
 }
 WEB_PAGE = re.compile(r"<[!?a-z]|from: <saved by|mime-version:")
 MERGE_CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
+CHECK = re.compile(r"checker\.|\.check\(")
+FIGURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/svg+xml")
+FIGURE = re.compile(rf"data:(?:{'|'.join(map(re.escape, FIGURE_TYPES))});base64,[A-Za-z0-9+/]+=*")
 MAX_CHECKER_OUTPUT = 20_000
+MAX_CHECKS = 200  # after one cell
 
 
 def read(name: str, content: bytes) -> Work:
@@ -64,8 +69,16 @@ def _notebook(name: str, text: str) -> Work:
         cells = [cell for cell in cells if isinstance(cell, dict)]
         has_outputs = any(map(_outputs, cells))  # if they were cleared, they show no error either
         read = tuple(_cell(cell, has_outputs) for cell in cells)
-        checks = (cell for cell, own in zip(cells, read, strict=True) if "checker." in own.source)
-        return Work(name, read, checker_said=frozenset(x for c in checks for x in _printed(c)))
+        checks = (cell for cell, own in zip(cells, read, strict=True) if CHECK.search(own.source))
+        return Work(
+            name,
+            read,
+            checker_said=frozenset(line for cell in checks for line in _printed(cell)),
+            figures={n: found for n, cell in enumerate(cells, 1) if (found := _figures(cell))},
+            assignment_name=_clean(
+                str(_at(notebook, "metadata", "otter", "assignment_name") or "")
+            )[:100],
+        )
     except (KeyError, TypeError) as error:
         raise Refusal(Status.UNSUPPORTED, "not_code") from error
 
@@ -75,10 +88,38 @@ def _outputs(cell: dict[str, Any]) -> list[dict[str, Any]]:
     return [one for one in outputs if isinstance(one, dict)] if isinstance(outputs, list) else []
 
 
+def _at(holder: Any, *keys: str) -> Any:
+    for key in keys:
+        holder = holder.get(key) if isinstance(holder, dict) else None
+    return holder
+
+
+def _texts(value: Any) -> list[str]:
+    return [x for x in (value if isinstance(value, list) else [value]) if isinstance(x, str)]
+
+
 def _printed(cell: dict[str, Any]) -> list[str]:
-    texts = (output.get("text") for output in _outputs(cell))
-    pieces = (piece for text in texts for piece in (text if isinstance(text, list) else [text]))
-    return "".join(p for p in pieces if isinstance(p, str))[:MAX_CHECKER_OUTPUT].splitlines()
+    texts = (output.get("text") or _at(output, "data", "text/plain") for output in _outputs(cell))
+    return "".join("".join(_texts(text)) for text in texts)[:MAX_CHECKER_OUTPUT].splitlines()
+
+
+def _figures(cell: dict[str, Any]) -> tuple[str, ...]:
+    """Those that it shows or has attached, as data URLs."""
+    attached = cell.get("attachments")
+    bundles = [output.get("data") for output in _outputs(cell)]
+    bundles += attached.values() if isinstance(attached, dict) else ()
+    found = (
+        []
+        if cell.get("cell_type") == "code"
+        else FIGURE.findall("".join(_texts(cell.get("source"))))
+    )
+    for bundle in bundles:
+        if kind := next((kind for kind in FIGURE_TYPES if _at(bundle, kind)), None):
+            content = "".join(_texts(_at(bundle, kind)))
+            if content.lstrip().startswith("<"):  # an SVG is saved as text
+                content = base64.b64encode(content.encode(errors="replace")).decode()
+            found += FIGURE.findall(f"data:{kind};base64,{''.join(content.split())}")[:1]
+    return tuple(found)
 
 
 def _cell(cell: dict[str, Any], has_outputs: bool) -> Cell:
@@ -90,7 +131,11 @@ def _cell(cell: dict[str, Any], has_outputs: bool) -> Cell:
     number = count if type(count) is int and 0 < count < 10**6 else None
     has_failed = any(output.get("output_type") == "error" for output in _outputs(cell))
     ran_well = bool(number) and has_outputs and not has_failed
-    return Cell(source, is_code, _clean(str(cell.get("id", "")))[:64], number, ran_well)
+    checks = tuple(_texts(_at(cell, "metadata", "otter", "tests")))[:MAX_CHECKS]
+    tags = _texts(_at(cell, "metadata", "tags"))
+    is_ignored = "otter_ignore" in tags or bool(_at(cell, "metadata", "otter", "ignore"))
+    name = _clean(str(cell.get("id", "")))[:64]
+    return Cell(source, is_code, name, number, ran_well, checks, is_ignored)
 
 
 def _clean(text: str) -> str:

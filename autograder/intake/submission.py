@@ -15,14 +15,15 @@ from autograder.model.work import Work
 
 # The rest of a statement: its line, and the indented or blank lines after it.
 REST = r".*(?:\n(?:[ \t].*)?$)*"
-UNFILLED = re.compile(r"(=|return)\s*\.\.\.\s*(#.*)?\s*\Z")
+UNFILLED = re.compile(r"(=|return|:|\n)[ \t]*\.\.\.\s*(#.*)?\s*\Z")
 MAY_HOLD_WORK = re.compile(r"\.(ipynb|py|zip)$", re.IGNORECASE)
+OTTERS_OWN = re.compile(r"(^|/)__zip_filename__$")  # in the zip that `grader.export` makes
 MAX_RIVALS = 3  # other files with answers that are graded too, to see whether the choice matters
 
 
 def read(files: Iterable[File], assignment: Assignment) -> Work:
     """The choice is blind to what the files would earn, so handing in several gains nothing."""
-    contents = unpacked(files)
+    contents = {name: x for name, x in unpacked(files).items() if not OTTERS_OWN.search(name)}
     works, refusals = [], {}
     for name, content in contents.items():
         try:

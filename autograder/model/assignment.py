@@ -7,14 +7,27 @@ from typing import Any, Literal, Self
 
 from pydantic import PositiveFloat, model_validator
 
-from autograder.model.errors import UserError
-from autograder.model.message import LANGUAGES
-from autograder.model.settings import Settings, read_settings
+from autograder.model.policy import Policy
+from autograder.model.settings import Settings
+from autograder.model.text import read_text
 from autograder.model.variant import Variant
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the content folders inside the package, and a checkout beside it.
 BUNDLED = PACKAGE / "content" if (PACKAGE / "content").is_dir() else PACKAGE.parent
+
+CHOICE_TEST = """from otter.test_files import test_case
+
+from autograder.probes.student import Student
+
+OK_FORMAT = False
+name = {part!r}
+
+
+@test_case(name={case!r}, points={points!r}, hidden={is_hidden})
+def {case}(env):
+    Student.of(env).{check}
+"""
 
 
 class Part(Settings):
@@ -25,6 +38,10 @@ class Part(Settings):
     @property
     def exercise(self) -> str:
         return self.id.partition(".")[0]
+
+    @property
+    def is_all_or_nothing(self) -> bool:
+        return False
 
 
 class Need(Settings):
@@ -45,10 +62,13 @@ class Assignment(Settings):
     params: dict[str, Any] = {}
     variants: dict[str, list[Any] | dict[Literal["from", "to"], int]] = {}
     choices: dict[str, tuple[str, ...]] = {}
+    right_choices: dict[str, str] = {}  # of those that are written as data, with no test files
     handouts: dict[str, str] = {}
     recall: tuple[str, ...] = ()
     needs: dict[str, Need] = {}  # by module
     reading: dict[str, str] = {}
+    # Messages that are in no file of `messages/`: by language, then "public" or "hidden", then id.
+    wording: dict[str, dict[str, dict[str, dict[str, str]]]] = {}
 
     @model_validator(mode="after")
     def _variants_exist(self) -> Self:
@@ -75,6 +95,16 @@ class Assignment(Settings):
         return self.root / "assignments" / self.name
 
     @property
+    def files(self) -> Path:
+        """Data and modules that lie beside every notebook."""
+        return self.folder / "files"
+
+    @property
+    def source(self) -> Path:
+        """Where it is found again."""
+        return self.root
+
+    @property
     def reference(self) -> Path:
         return self.root / "reference" / self.name
 
@@ -84,7 +114,20 @@ class Assignment(Settings):
 
     @property
     def points(self) -> float:
-        return sum(part.points for part in self.parts)
+        return round(sum(part.points for part in self.parts), 9)
+
+    def total(self, earned: float) -> float:
+        """For this sum of the parts' scores."""
+        return earned
+
+    def with_own_marking(self, policy: Policy) -> Policy:
+        """The policy, and the questions that the assignment itself leaves to a person."""
+        return policy
+
+    @property
+    def markable(self) -> list[str]:
+        """The exercises for which a policy may give points to a written answer."""
+        return self.exercises
 
     @property
     def exercises(self) -> list[str]:
@@ -92,7 +135,7 @@ class Assignment(Settings):
 
     @property
     def answer_names(self) -> list[str]:
-        return [name for part in self.parts for name in part.defines]
+        return list(dict.fromkeys(name for part in self.parts for name in part.defines))
 
     def subsection(self, diagnosis: str, exercise: str) -> str | None:
         keys = (diagnosis, diagnosis.partition(".")[0], exercise)
@@ -101,40 +144,16 @@ class Assignment(Settings):
     def test_file(self, part: Part, visibility: str) -> Path:
         return self.folder / visibility / f"{part.id.replace('.', '_')}.py"
 
-
-def available() -> dict[str, Path]:
-    """The root of each assignment by name. The current folder's own come before the bundled."""
-    return {
-        settings.parent.name: root
-        for root in (BUNDLED, Path.cwd())
-        for settings in sorted(root.glob("assignments/*/assignment.toml"))
-    }
-
-
-def root_of(name: str) -> Path:
-    roots = available()
-    if name not in roots:
-        raise UserError(f"no assignment is named {name!r}; there is: {', '.join(roots)}")
-    return roots[name]
-
-
-def languages(name: str) -> list[str]:
-    """Those in which an assignment has messages, Hungarian first."""
-    messages = root_of(name) / "assignments" / name / "messages"
-    return [code for code in LANGUAGES if (messages / code).is_dir()] or ["hu"]
-
-
-def load(
-    name: str, language: str = "hu", *, is_personal: bool = False, root: Path | None = None
-) -> Assignment:
-    """From `root` if it is there, and else from wherever its name is found."""
-    if not (root and (root / "assignments" / name / "assignment.toml").is_file()):
-        root = root_of(name)
-    root = root.resolve()
-    path = root / "assignments" / name / "assignment.toml"
-    if not (path.parent / "messages" / language).is_dir():
-        raise UserError(
-            f"{name} has no text in this language: no {path.parent}/messages/{language}"
+    def test_code(self, part: Part, visibility: str) -> str:
+        name = next(iter(self.right_choices.keys() & part.defines), None)
+        if not name:
+            return read_text(self.test_file(part, visibility))
+        if visibility == "public":
+            case, points, check = "form", 0.0, f"choice({name!r})"
+        else:
+            case, points = "choice", part.points
+            check = f"require_choice({name!r}, {self.right_choices[name]!r})"
+        is_hidden = visibility == "hidden"
+        return CHOICE_TEST.format(
+            part=part.id, case=case, points=points, is_hidden=is_hidden, check=check
         )
-    given = {"name": name, "root": root, "language": language, "is_personal": is_personal}
-    return read_settings(Assignment, path, **given)

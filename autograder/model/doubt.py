@@ -23,6 +23,7 @@ class Cause(StrEnum):
     OTHER_ASSIGNMENT = "other_assignment"
     NO_ANSWERS = "no_answers"
     UNDECIDED = "undecided"  # a check cannot tell
+    BOUNDARY = "boundary"  # a test needs something that cannot pass between it and the code
 
 
 # Students with one of these causes share a remedy only if its subject is the same.
@@ -32,7 +33,7 @@ GROUPED_BY_SUBJECT = (Cause.LIBRARY, Cause.VERSION)
 @dataclass(frozen=True)
 class Doubt:
     cause: Cause
-    subject: str = ""  # the library, name or file that it is about
+    subject: str = ""  # the library, name, file or test that it is about
     parts: tuple[str, ...] = ()  # where it costs points; none if it is about the whole work
     would_earn: float | None = None  # more points, where another reading could be graded
     place: Place | None = field(default=None, compare=False)

@@ -1,5 +1,6 @@
 """Where and how student code went wrong."""
 
+import builtins
 import re
 from dataclasses import asdict, dataclass
 from typing import Literal
@@ -42,6 +43,7 @@ class Failure:
     place: Place | None = None
     error: str = ""
     text: str = ""
+    is_private: bool = False  # hidden inputs had reached the code, so students see only its type
 
     @property
     def summary(self) -> str:
@@ -55,6 +57,9 @@ class Failure:
     @property
     def message(self) -> Message:
         error, place = self.summary, asdict(self.place) if self.place else None
+        if self.is_private and self.error:
+            is_builtin = isinstance(getattr(builtins, self.error, None), type)
+            error = self.error if is_builtin else "Exception"
         fitting = [f"advice.{name}" for name, text in ADVICE.items() if re.search(text, error)]
         advice = {"advice": fitting[0]} if fitting else {}
         return Message(f"run.{self.kind}", {"error": error, "place": place} | advice)

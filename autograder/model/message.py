@@ -21,6 +21,12 @@ class Wording:
     hint: str = ""
 
 
+def literal(text: str, hint: str = "") -> dict[str, str]:
+    """A catalogue's entry for words that take no parameter."""
+    escaped = [words.replace("{", "{{").replace("}", "}}") for words in (text, hint)]
+    return dict(zip(("text", "hint"), escaped, strict=True))
+
+
 class Unworded(LookupError):
     """A catalogue lacks a message, or has it wrong."""
 

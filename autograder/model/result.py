@@ -44,6 +44,7 @@ class PartResult:
     id: str
     checks: tuple[CheckResult, ...]
     before: Place | None = None  # judged as it stood before this statement spoilt its form
+    is_all_or_nothing: bool = False
 
     @property
     def points(self) -> float:
@@ -51,6 +52,8 @@ class PartResult:
 
     @property
     def score(self) -> float:
+        if self.is_all_or_nothing and any(c.outcome is not Outcome.PASSED for c in self.checks):
+            return 0
         return sum(check.score for check in self.checks)
 
     @property
@@ -71,6 +74,7 @@ class Result:
     failures: tuple[Message, ...] = ()  # top-level statements that did not finish
     typed_code: str | None = None  # with personal variants
     explanations: dict[str, str] = field(default_factory=dict)
+    figures: dict[str, str] = field(default_factory=dict)  # data URLs, by their names in those
     doubts: tuple[Doubt, ...] = ()
     left_out: tuple[str, ...] = ()  # files beside the work for which there was no room
     is_solution: bool = False  # the staff's own

@@ -3,7 +3,7 @@
 import io
 import os
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -43,6 +43,13 @@ def read_stored(path: Path, kind: TypeAdapter[Stored], version: int) -> Stored |
         return kind.validate_python(data)
     except (FileNotFoundError, ValueError):
         return None
+
+
+def tree(folder: Path, prefix: str = "") -> Iterator[tuple[str, bytes]]:
+    """Every file under a folder, with its content. There are none if it does not exist."""
+    for file in sorted(folder.rglob("*")):
+        if file.is_file() and "__pycache__" not in file.relative_to(folder).parts:
+            yield prefix + file.relative_to(folder).as_posix(), file.read_bytes()
 
 
 def zipped(files: Iterable[tuple[str, str | bytes]]) -> bytes:

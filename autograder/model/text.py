@@ -10,7 +10,7 @@ from bs4.dammit import UnicodeDammit
 def decode(content: bytes) -> str:
     """By the byte order mark, else as UTF-8, else in Hungarian Windows' code page."""
     encodings = ["utf-8", "cp1250", "latin-1"]
-    return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
+    return (content and UnicodeDammit(content, user_encodings=encodings).unicode_markup) or ""
 
 
 def read_text(path: Path) -> str:

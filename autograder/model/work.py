@@ -13,6 +13,9 @@ class Cell:
     # What the saved notebook shows of the student's own last run:
     run_number: int | None = None
     ran_well: bool = False  # to its end, with no error
+    # From otter's metadata:
+    checks: tuple[str, ...] = ()  # the questions to check after it
+    is_ignored: bool = False
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class Work:
     passed_over: tuple[str, ...] = ()  # other files that hold answers, or may
     rivals: tuple["Work", ...] = ()  # the likeliest of those
     checker_said: frozenset[str] = frozenset()  # the saved output of its check cells, by line
+    figures: dict[int, tuple[str, ...]] = field(default_factory=dict)  # data URLs, by cell from 1
+    assignment_name: str = ""  # from otter's metadata
 
     @property
     def digest(self) -> str:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from autograder.model.finding import Finding, once
-from autograder.probes.records import Value
 from autograder.probes.student import Student
+from autograder.probes.values import Value
 
 
 def positions(name: str, value: Value, width: int) -> list[int]:

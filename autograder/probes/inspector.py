@@ -16,8 +16,8 @@ import numpy as np
 
 from autograder.model.failure import Failure
 from autograder.probes.places import describe, place_in
-from autograder.probes.plain import plain
-from autograder.probes.records import Call, Definition, Reply, Value
+from autograder.probes.records import Call, Definition, Reply
+from autograder.probes.values import MISSING, Value
 
 
 class Sink(io.TextIOBase):
@@ -57,12 +57,7 @@ class Inspector:
         self.causes: dict[str, Failure] = {}  # by name: the error of the cell that should set it
 
     def look(self, name: str) -> Value:
-        if name not in self.namespace:
-            return Value("missing")
-        try:
-            return plain(self.namespace[name])
-        except Exception:
-            return Value("other")
+        return Value(self.namespace.get(name, MISSING))
 
     def define(self, name: str, handout: str) -> Definition:
         function = inspect.unwrap(self.namespace[name])
@@ -71,7 +66,7 @@ class Inspector:
         code = function.__code__
         parameters = signature(function).parameters.values()
         return Definition(
-            {p.name: plain(p.default) for p in parameters if p.default is not p.empty},
+            {p.name: Value(p.default) for p in parameters if p.default is not p.empty},
             is_empty=len(code.co_code) <= len((lambda: None).__code__.co_code) + 2,
             is_handout=bool(handout) and _is_written_as(function, handout),
             place=place_in(code, code.co_firstlineno),
@@ -92,7 +87,7 @@ class Inspector:
         def run() -> Reply:
             try:
                 with pinned_entropy(call.entropy), redirect_stdout(Sink()):
-                    return Reply(plain(function(*args, **kwargs)))
+                    return Reply(Value.copy_of(function(*args, **kwargs)))
             except KeyboardInterrupt:
                 raise
             except BaseException as error:
@@ -102,8 +97,7 @@ class Inspector:
             warnings.simplefilter("ignore")
             reply = self._watched(call, run) if call.watch else run()
         pairs = zip((*call.args, *call.kwargs.values()), (*args, *kwargs.values()), strict=True)
-        changed = any(old != new for old, new in pairs if isinstance(old, set | list | dict))
-        return replace(reply, changed_arguments=changed)
+        return replace(reply, changed_arguments=any(_has_changed(*pair) for pair in pairs))
 
     def _watched(self, call: Call, run: Callable[[], Reply]) -> Reply:
         # The student's notebook ships without these.
@@ -115,6 +109,15 @@ class Inspector:
             reply = run()
         failure = None if recorder.stopped else reply.failure
         return Reply(reply.value, failure, keeps_state=before.restore(), events=recorder.events)
+
+
+def _has_changed(old: Any, new: Any) -> bool:
+    if not isinstance(old, set | list | dict):
+        return False
+    try:
+        return bool(old != new)
+    except ValueError:  # it holds arrays
+        return Value(old) != Value(new)
 
 
 def _accepts(function: Any, /, *args: Any, **kwargs: Any) -> bool:

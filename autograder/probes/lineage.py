@@ -42,6 +42,8 @@ class _Source:
 
     def find(self, matrix: Matrix) -> Rows:
         values, rows = self._index(matrix.dtype)
+        if not len(values):
+            return np.full(len(matrix), -1)
         columns = matrix.T[:COLUMNS_TRIED]
         at = np.searchsorted(values, columns).clip(max=len(values) - 1)
         hits = np.where(values[at] == columns, rows[at], -1)

@@ -1,5 +1,6 @@
 """Finds the student's own line behind an error or a library call."""
 
+import linecache
 import re
 import traceback
 from collections.abc import Iterable, Iterator
@@ -31,6 +32,11 @@ KINDS: dict[type[BaseException], Kind] = {
 
 def cell_file(number: int) -> str:
     return f"<cell {number}>"
+
+
+def remember_source(cell: int, source: str) -> None:
+    """For tracebacks, and for `inspect.getsource`."""
+    linecache.cache[cell_file(cell)] = len(source), None, source.splitlines(True), ""
 
 
 def place_in(code: CodeType, line: int) -> Place:

@@ -4,43 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from autograder.model.failure import Failure, Place
-
-ValueKind = Literal[
-    "missing", "placeholder", "none", "truth", "integer", "real", "text",
-    "sequence", "set", "mapping", "function", "other",
-]  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Value:
-    """A student's object, reduced to data. It carries no behaviour, so it cannot fake equality."""
-
-    kind: ValueKind
-    number: float = 0.0
-    text: str = ""
-    items: tuple["Value", ...] = ()
-
-    @property
-    def is_number(self) -> bool:
-        return self.kind in ("integer", "real")
-
-    @property
-    def is_collection(self) -> bool:
-        return self.kind in ("sequence", "set")
-
-    @property
-    def data(self) -> Any:
-        """As a number, a text or a list, for a test to compare. None for anything else."""
-        if self.is_collection:
-            return [item.data for item in self.items]
-        if self.is_number or self.kind == "truth":
-            return self.number
-        return self.text if self.kind == "text" else None
-
-    @property
-    def first_number(self) -> float | None:
-        """The number itself, or the first one in a pair such as `(auc, model)`."""
-        return next((value.number for value in (self, *self.items) if value.is_number), None)
+from autograder.probes.values import Value
 
 
 @dataclass(frozen=True)
@@ -90,7 +54,7 @@ class Event:
 
 @dataclass(frozen=True)
 class Reply:
-    value: Value = Value("none")
+    value: Value = field(default_factory=Value)
     failure: Failure | None = None
     changed_arguments: bool = False
     keeps_state: bool = False  # a watched call stored something for later calls; that was undone

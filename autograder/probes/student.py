@@ -1,6 +1,5 @@
 """A test's view of one student: the answers by name, checked for form on the way."""
 
-import builtins
 import math
 import re
 from collections.abc import Callable, Hashable
@@ -11,7 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from autograder.model.failure import FATAL, Failure
 from autograder.model.finding import Finding, NotAttempted
 from autograder.model.variant import CODE_NAME, Variant, tidy
-from autograder.probes.records import Call, Reply, Subject, Value
+from autograder.probes.records import Call, Reply, Subject
+from autograder.probes.values import Value
 
 if TYPE_CHECKING:
     from autograder.model.assignment import Assignment
@@ -50,7 +50,7 @@ class Setup:
         )
 
 
-def _as_finding(failure: Failure) -> Finding:
+def as_finding(failure: Failure) -> Finding:
     return Finding(failure.message.key, **failure.message.params)
 
 
@@ -70,8 +70,6 @@ class Student:
             self.typed_code = tidy(subject.look(CODE_NAME).text)
             setup = setup.personal(self.typed_code)
         self.subject, self.setup, self.params = subject, setup, setup.params
-        # Once hidden inputs have reached the student's code, its error texts are withheld.
-        self.has_seen_hidden_input = False
         self._memory: dict[Hashable, Any] = {}
 
     @staticmethod
@@ -101,7 +99,7 @@ class Student:
             value.is_collection and not value.items
         )
         if unset and (failure := self.subject.cause(name)):
-            raise _as_finding(failure)
+            raise as_finding(failure)
         if unset:
             raise NotAttempted(
                 "form.missing" if value.kind == "missing" else "form.blank", name=name
@@ -159,7 +157,7 @@ class Student:
         function = self.shared(Function, name)
         if function.definition.is_handout or function.definition.is_empty:
             if failure := self.subject.cause(name):
-                raise _as_finding(failure)
+                raise as_finding(failure)
             if function.definition.is_handout:
                 raise NotAttempted("form.handout", name=name)
         return function
@@ -209,8 +207,4 @@ class Function:
             return Finding("form.signature", name=self.name, call=", ".join(arguments))
         if failure.error == "NotImplementedError":
             return NotAttempted("form.blank", name=self.name)
-        if self.student.has_seen_hidden_input:
-            is_builtin = isinstance(getattr(builtins, failure.error, None), type)
-            failure = replace(failure, error=failure.error if is_builtin else "Exception", text="")
-        failure = replace(failure, place=failure.place or self.definition.place)
-        return _as_finding(failure)
+        return as_finding(replace(failure, place=failure.place or self.definition.place))

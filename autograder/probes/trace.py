@@ -10,8 +10,9 @@ import pandas as pd
 from autograder.model.finding import Finding
 from autograder.probes.datasets import Data
 from autograder.probes.lineage import Matrix, Rows
-from autograder.probes.records import Call, Event, Value
+from autograder.probes.records import Call, Event
 from autograder.probes.student import Function
+from autograder.probes.values import Value
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,8 @@ class Recorder:
         self.events: list[Event] = []
         self.stopped = False
         self._call, self._namespace = call, namespace
-        self._lineage = Lineage(call.args[0])
+        data = as_matrix(call.args[0])
+        self._lineage = Lineage(np.empty((0, 1)) if data is None else data)
         self._last_fit: dict[int, tuple[Any, int]] = {}
         self._open: dict[int, list[tuple[Any, int]]] = {}  # by thread: estimator, event index
 

@@ -16,11 +16,16 @@ def load(assignment: Assignment, pattern: str = "*", language: str | None = None
 
     Staff may read another language than the assignment has; its own messages then stay as they are.
     """
-    language, own = language or assignment.language, assignment.folder / "messages"
-    entries: dict[str, dict[str, str]] = {}
-    for folder in (own / assignment.language, ENGINE / language, own / language):
-        entries |= _read(folder, pattern)
-    return Catalogue(entries, language)
+    language = language or assignment.language
+    entries = _own(assignment, assignment.language, pattern) | _read(ENGINE / language, pattern)
+    return Catalogue(entries | _own(assignment, language, pattern), language)
+
+
+def _own(assignment: Assignment, language: str, pattern: str) -> dict[str, dict[str, str]]:
+    entries = _read(assignment.folder / "messages" / language, pattern)
+    for visibility, wording in assignment.wording.get(language, {}).items():
+        entries |= wording if pattern in ("*", visibility) else {}
+    return entries
 
 
 def of_engine(language: str) -> Catalogue:

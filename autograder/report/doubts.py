@@ -36,10 +36,11 @@ def groups(grades: Mapping[str, Grade]) -> list[Group]:
 
 
 def evidence(doubt: Doubt, words: Catalogue) -> str:
+    reason = f"{doubt.cause}.{doubt.error}"
     facts = [
         doubt.subject if doubt.group == doubt.cause else "",
         words.text("report.doubt_parts", parts=", ".join(doubt.parts)) if doubt.parts else "",
         words.text("report.would_earn", points=doubt.would_earn) if doubt.would_earn else "",
-        doubt.error,
+        words.text(reason) if reason in words.entries else doubt.error,
     ]
     return "; ".join(filter(None, facts))

@@ -4,12 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from autograder.intake import written
 from autograder.model.assignment import Assignment
 from autograder.model.doubt import Doubt
 from autograder.model.grade import Grade, Hold, kind_of
 from autograder.model.message import Catalogue, Message
 from autograder.model.result import Outcome, PartResult, Result
 from autograder.report import pages
+
+EVIDENCE = ("statement", "expected", "got")
 
 
 @dataclass(frozen=True)
@@ -23,11 +26,13 @@ class Note:
     quoted: str
     reading: str
     params: dict[str, Any]
+    evidence: list[tuple[str, str]]  # of a test: each piece under its label
 
     def __str__(self) -> str:
         where = f"{self.where}: {self.quoted}" if self.where else ""
+        evidence = (f"{label}\n{shown}" for label, shown in self.evidence)
         text, hint = (marked.replace("`", "") for marked in (self.text, self.hint))
-        return "\n".join(filter(None, (text, where, hint, self.reading)))
+        return "\n".join(filter(None, (text, *evidence, where, hint, self.reading)))
 
 
 def item_title(item: str, words: Catalogue) -> str:
@@ -56,7 +61,8 @@ class Feedback:
         say, result = self._words.text, self._result
         lines = [str(self.note(result.cause))] if result.cause else []
         if result.total is not None:
-            lines.append(say("sum.automatic", score=result.total, points=self._assignment.points))
+            score, points = self._assignment.total(result.total), self._assignment.points
+            lines.append(say("sum.automatic", score=score, points=points))
         if Hold.FOREIGN_CODE in grade.holds:
             lines.append(say("sum.foreign_code", typed=result.typed_code or "–"))
         for exercise, mark in grade.marks.items():
@@ -77,6 +83,19 @@ class Feedback:
             key = "sum.provisional" if grade.holds else "sum.final"
             lines.append(say(key, score=grade.total, points=grade.out_of))
         return lines
+
+    def exercises(self) -> dict[str, list[PartResult]]:
+        """Those with a part or a written answer."""
+        result, exercise_of = self._result, {p.id: p.exercise for p in self._assignment.parts}
+        listed = (*self._assignment.exercises, *result.explanations) if result.parts else ()
+        found: dict[str, list[PartResult]] = {exercise: [] for exercise in listed}
+        for part in result.parts:
+            if part.id in exercise_of:
+                found[exercise_of[part.id]].append(part)
+        return found
+
+    def figures(self, exercise: str) -> list[str]:
+        return written.figures_in(self._result.explanations[exercise], self._result.figures)
 
     def doubts(self, doubts: Iterable[Doubt]) -> list[Note]:
         return [self.note(m) for m in {repr(d.message): d.message for d in doubts}.values()]
@@ -123,7 +142,17 @@ class Feedback:
         if section and is_about_subject:
             reading = f"{section}. {self._words.text(f'section.{section}')}"
         where, quoted = self.where(place), self._quote(place)
-        return Note(message.key, wording.text, wording.hint, where, quoted, reading, message.params)
+        pieces = EVIDENCE if message.key.startswith("check.") else ()
+        evidence = [
+            (
+                self._words.text(f"page.{piece}"),
+                message.params[piece] or self._words.text("page.nothing"),
+            )
+            for piece in pieces
+            if message.params.get(piece) or (piece != "statement" and piece in message.params)
+        ]
+        text, params = wording.text.strip(), message.params
+        return Note(message.key, text, wording.hint, where, quoted, reading, params, evidence)
 
     def other_failures(self) -> list[Note]:
         """Failed statements that no part has shown."""

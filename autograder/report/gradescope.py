@@ -4,38 +4,38 @@ from typing import Any
 
 from autograder.model.assignment import Assignment
 from autograder.model.message import Catalogue, Message
-from autograder.model.result import CheckResult, Outcome, Result
+from autograder.model.result import CheckResult, Outcome, PartResult, Result
 from autograder.report.feedback import Feedback
 
 
 def results(assignment: Assignment, words: Catalogue, result: Result) -> dict[str, Any]:
     feedback = Feedback(assignment, words, result)
 
-    def test(part: str, check: CheckResult) -> dict[str, Any]:
+    def test(part: PartResult, check: CheckResult) -> dict[str, Any]:
         output = words.text(f"outcome.{check.outcome}")
         if check.message and check.outcome is not Outcome.SKIPPED:
-            output = str(feedback.note(check.message, part))
+            output = str(feedback.note(check.message, part.id))
         diagnosis = check.message.key if check.message else None
         return {
-            "name": f"{part}: {feedback.title(check.id)}",
-            "score": check.score,
+            "name": f"{part.id}: {feedback.title(check.id)}",
+            "score": check.score if part.score else 0,  # it may be all or nothing
             "max_score": check.points,
             "status": "passed" if check.outcome is Outcome.PASSED else "failed",
             "output": output,
             "output_format": "text",
             # Else repeated submissions would find the right choices by elimination.
             "visibility": "after_published" if check.is_hidden else "visible",
-            "tags": [part],
+            "tags": [part.id],
             "extra_data": {"check": check.id, "outcome": check.outcome, "diagnosis": diagnosis},
         }
 
     # An ungraded submission has no `score`, so that nothing can take it for a zero.
-    head = {} if result.total is None else {"score": result.total}
+    head = {} if result.total is None else {"score": assignment.total(result.total)}
     groups = list(dict.fromkeys(doubt.group for doubt in result.doubts))
     about = result.cause or Message("page.file", {"file": result.file})
     return head | {
         "output": "\n\n".join([str(feedback.note(about)), *feedback.held_for(result.doubts)]),
         "output_format": "text",
         "extra_data": {"status": result.status, "file": result.file, "doubts": groups},
-        "tests": [test(part.id, check) for part in result.parts for check in part.checks],
+        "tests": [test(part, check) for part in result.parts for check in part.checks],
     }

@@ -4,7 +4,7 @@ import ast
 import base64
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -16,6 +16,7 @@ from autograder.intake import explanations
 from autograder.model.assignment import BUNDLED, Assignment
 from autograder.model.errors import UserError, where
 from autograder.model.message import LANGUAGES
+from autograder.model.otter_assignment import OtterAssignment
 from autograder.model.text import read_text
 from autograder.model.variant import Variant
 from autograder.model.work import Cell
@@ -70,6 +71,11 @@ def reference_answers(assignment: Assignment) -> dict[str, str]:
         raise UserError(where(error, assignment.reference, file)) from error
     pieces = re.split(r"^# %% (\S+)\n", source, flags=re.MULTILINE)
     cells = dict(zip(pieces[1::2], map(str.strip, pieces[2::2]), strict=True))
+    for name, right in assignment.right_choices.items():
+        letter = ascii_uppercase[assignment.choices[name].index(right)]
+        cells |= {
+            part.id: f'{name} = "{letter}"' for part in assignment.parts if name in part.defines
+        }
     suffix = ":personal" if assignment.is_personal else ""
     for part in assignment.parts:
         if part.id not in cells:
@@ -145,6 +151,13 @@ def render(
     def points(scope: str) -> float:
         return sum(p.points for p in assignment.parts if scope in ("", p.id, p.exercise))
 
+    def unplaced_choices(exercise: str) -> list[str]:
+        placed = {cell.id for cell in cells}
+        own = (p for p in assignment.parts if assignment.right_choices.keys() & p.defines)
+        return [
+            p.id for p in own if p.exercise == exercise and p.id.replace(".", "-") not in placed
+        ]
+
     words = catalogues.load(assignment)
     try:
         _environment(assignment.templates, assignment.language).get_template(template).render(
@@ -154,6 +167,7 @@ def render(
             code=code,
             answer=answer,
             points=points,
+            unplaced_choices=unplaced_choices,
             definition=lambda file, name: _definition(assignment.folder / file, name),
             environment=_definition(ENVIRONMENT, "_prepare_environment"),
             needs={module: [*dict(need).values()] for module, need in assignment.needs.items()},
@@ -170,5 +184,11 @@ def render(
 
 def template_and_solution(assignment: Assignment) -> tuple[list[str], list[str]]:
     """The lines of code that students are given, and those of the reference answers."""
-    given = "\n".join(cell.source for cell in render(assignment, {}).cells if cell.is_code)
-    return given.split("\n"), "\n".join(reference_answers(assignment).values()).split("\n")
+    if isinstance(assignment, OtterAssignment):
+        return _code_lines(assignment.notes.handout), _code_lines(assignment.notes.solution)
+    answers = "\n".join(reference_answers(assignment).values())
+    return _code_lines(render(assignment, {}).cells), answers.split("\n")
+
+
+def _code_lines(cells: Iterable[Cell]) -> list[str]:
+    return "\n".join(cell.source for cell in cells if cell.is_code).split("\n")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean, median
 from typing import Any
 
+from autograder.intake import written
 from autograder.model.assignment import Assignment
 from autograder.model.failure import Place
 from autograder.model.grade import Grade
@@ -27,15 +28,18 @@ class Row:
     diagnoses: list[Message]
     explanations: dict[str, str]
     doubted_lines: dict[Place, str]
+    figures: Mapping[str, str]  # their addresses, by name
 
     @staticmethod
-    def of(grade: Grade, result: Result | None, file_name: str) -> "Row":
+    def of(
+        grade: Grade, result: Result | None, file_name: str, figures: Mapping[str, str] = {}
+    ) -> "Row":
         if not result:
-            return Row(grade, "", (), [], {}, {})
+            return Row(grade, "", (), [], {}, {}, {})
         scores = tuple(part.score if part.attempted else None for part in result.parts)
         mistakes = [m for m in result.diagnoses if not m.key.startswith("doubt.")]
         lines = {d.place: result.line_at(**vars(d.place)) for d in grade.doubts if d.place}
-        return Row(grade, file_name, scores, mistakes, result.explanations, lines)
+        return Row(grade, file_name, scores, mistakes, result.explanations, lines, figures)
 
 
 @dataclass(frozen=True)
@@ -54,12 +58,13 @@ class Excerpt:
 
 def _misconceptions(rows: Mapping[str, Row]) -> list[tuple[Message, list[str]]]:
     """An example of each diagnosis with the students behind it, the commonest first."""
-    examples: dict[str, Message] = {}
-    students: dict[str, dict[str, None]] = defaultdict(dict)
+    examples: dict[object, Message] = {}
+    students: dict[object, dict[str, None]] = defaultdict(dict)
     for student, row in rows.items():
         for message in row.diagnoses:
-            examples.setdefault(message.key, message)
-            students[message.key][student] = None
+            mistake = message.params["name"] if "case" in message.params else message.key
+            examples.setdefault(mistake, message)
+            students[mistake][student] = None
     found = [(examples[key], list(who)) for key, who in students.items()]
     return sorted(found, key=lambda entry: -len(entry[1]))
 
@@ -74,7 +79,14 @@ def _difficulty(assignment: Assignment, rows: Mapping[str, Row]) -> list[dict[st
             "blank": scores.count(None),
         }
         for part, scores in zip(assignment.parts, by_part, strict=False)
+        if part.points
     ]
+
+
+def _answered(assignment: Assignment, rows: Mapping[str, Row]) -> list[str]:
+    """The exercises that have a written answer."""
+    found = dict.fromkeys(exercise for row in rows.values() for exercise in row.explanations)
+    return [*dict.fromkeys([*(e for e in assignment.exercises if e in found), *found])]
 
 
 def html(
@@ -99,6 +111,8 @@ def html(
         doubts=doubts.groups({student: row.grade for student, row in rows.items()}),
         evidence=doubts.evidence,
         pairs=pairs,
+        answered=_answered(assignment, rows),
+        figures_in=written.figures_in,
         is_live=is_live,
         figures={
             "n": len(percents),

@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 
 from autograder.probes.inspector import signature
-from autograder.probes.plain import plain
-from autograder.probes.records import Value
+from autograder.probes.values import Value
 
 MAX_ENTRIES = 1000
 
 
 def _fingerprint(argument: Any) -> Any:
     if np.ndim(argument) == 0:
-        return plain(argument)
+        return Value(argument).kind, Value(argument).data
     array = np.ascontiguousarray(argument, dtype=float)
     return array.shape, zlib.crc32(array.data)
 
@@ -44,7 +43,7 @@ class Journal:
             key = self._key(args, kwargs) if self._is_open else None
             result = function(*args, **kwargs)
             if key and len(self._results) < MAX_ENTRIES:
-                self._results[key] = plain(result)
+                self._results[key] = Value.copy_of(result)
             return result
 
         self.function = recorded

@@ -1,4 +1,4 @@
-"""Starts workers: forks of one warm server, or fresh interpreters where there is none."""
+"""Starts confined processes: forks of a warm server, or fresh interpreters where there is none."""
 
 import json
 import os
@@ -23,6 +23,7 @@ from autograder.sandbox.channel import Channel
 
 # All that a worker inherits: what Windows and the numerical libraries need in order to load.
 INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+MAX_SERVERS = 12  # each for a role and a set of libraries
 
 
 def _environment(home: Path) -> dict[str, str]:
@@ -41,8 +42,20 @@ def _environment(home: Path) -> dict[str, str]:
         "MALLOC_TRIM_THRESHOLD_": str(2**27),
         "JOBLIB_MULTIPROCESSING": "0",  # `n_jobs=-1` then works without new processes
         "MPLBACKEND": "agg",
+        "PYTHONWARNINGS": "ignore",
         "MPLCONFIGDIR": str(platformdirs.user_cache_path("vidra") / "matplotlib"),
     }
+
+
+@dataclass(frozen=True)
+class Role:
+    """What a process is started as."""
+
+    module: str  # has `serve(channel, folder, brief)`, and `prepare(brief)` for before the fork
+    libraries: tuple[str, ...] = ()  # loaded before the fork too
+    brief: str = ""
+    readable: tuple[str, ...] = ()  # folders, besides its own
+    runs_student_code: bool = True
 
 
 @dataclass(frozen=True)
@@ -60,7 +73,6 @@ class Job:
         with suppress(psutil.TimeoutExpired):
             self.process.wait(10)
         self.channel.close()
-        scratch.remove(self.folder)
 
 
 class Launcher:
@@ -71,28 +83,66 @@ class Launcher:
     ) -> None:
         if confined:
             host.require_confinement()
-        self._settings = {
-            "confined": confined,
-            "user": user,
-            "secrets": [str(p.resolve()) for p in secrets],
-        }
+        self.is_confined = confined
+        self._user, self._secrets = user, [str(path.resolve()) for path in secrets]
+        self._home = Path(tempfile.mkdtemp(prefix="vidra-")).resolve()
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._lock = threading.Lock()
-        self._server: subprocess.Popen[bytes] | None = None
+        self._servers: dict[tuple[str, tuple[str, ...]], _Server] = {}
         self._fresh: list[subprocess.Popen[bytes]] = []
         self.is_closed = False
-        self._begin()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.is_closed = True
         with self._lock:
-            self._end()
+            self.is_closed = True
+            for server in self._servers.values():
+                server.control.shutdown(socket.SHUT_RDWR)
+            for process in self._fresh:
+                process.kill()
+            for process in (*(server.process for server in self._servers.values()), *self._fresh):
+                process.wait()
+            for server in self._servers.values():
+                server.control.close()
+            self._servers.clear()
+            self._log.close()
+            scratch.remove(self._home)
 
-    def _python(self, module: str, folder: Path, **streams: Any) -> subprocess.Popen[bytes]:
+    def new_folder(self) -> Path:
+        try:
+            return Path(tempfile.mkdtemp(dir=self._home))
+        except OSError as error:
+            raise GraderFault(f"no folder could be made for student code: {error}") from error
+
+    def warm_up(self, role: Role) -> None:
+        """Have its server load the libraries, while the caller goes on."""
+        if host.has_fork_server():
+            self._server(role)
+
+    def start(self, role: Role, folder: Path) -> Job:
+        request = json.dumps([str(folder), role.brief, role.readable]).encode()
+        try:
+            if host.has_fork_server():
+                pid, channel = self._server(role).fork(request)
+            else:
+                pid, channel = self._spawn(role, request)
+            return Job(psutil.Process(pid), channel, folder)
+        except (OSError, ValueError, psutil.Error) as error:
+            raise GraderFault(f"no process could start: {error} {self.last_words()}") from error
+
+    def last_words(self) -> str:
+        if self.is_closed:
+            return "grading was stopped"
+        self._log.seek(0)
+        return self._log.read().decode(errors="replace")[-1000:]
+
+    def _python(self, *arguments: str, folder: Path, **streams: Any) -> subprocess.Popen[bytes]:
+        if self.is_closed:
+            raise GraderFault("grading was stopped")
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", f"autograder.sandbox.{module}"],
+            [sys.executable, "-P", "-m", *arguments],
             cwd=folder,
             env=_environment(self._home),
             stderr=self._log,
@@ -100,60 +150,49 @@ class Launcher:
             **streams,
         )
 
-    def _begin(self) -> None:
-        self._home = Path(tempfile.mkdtemp(prefix="vidra-"))
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        if host.has_fork_server():
-            self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-            with theirs:
-                self._server = self._python("server", self._home, stdin=theirs, stdout=self._log)
-            self._control.send(json.dumps(self._settings).encode())
-
-    def _end(self) -> None:
-        if self._server:
-            self._control.close()
-            self._server.wait()
-        for process in self._fresh:
-            process.kill()
-            process.wait()
-        self._log.close()
-        scratch.remove(self._home)
-
-    def start(self, files: dict[str, bytes]) -> Job:
+    def _server(self, role: Role) -> "_Server":
         with self._lock:
-            if self.is_closed:
-                raise GraderFault("grading was stopped")
-            if self._server and self._server.poll() is not None:
-                self._end()
-                self._begin()
-            try:
-                folder = Path(tempfile.mkdtemp(dir=self._home))
-                scratch.fill(folder, files)
-                pid, channel = self._fork(folder) if self._server else self._spawn(folder)
-                return Job(psutil.Process(pid), channel, folder)
-            except (OSError, ValueError, psutil.Error) as error:
-                raise GraderFault(f"no worker could start: {error} {self.last_words()}") from error
+            key = role.module, role.libraries
+            if key not in self._servers and len(self._servers) >= MAX_SERVERS:
+                key = role.module, ()  # each fork then imports what it needs
+            if key not in self._servers or self._servers[key].process.poll() is not None:
+                ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+                with theirs:
+                    arguments = "autograder.sandbox.server", role.module, *key[1]
+                    streams = {"stdin": theirs, "stdout": self._log}
+                    process = self._python(*arguments, folder=self._home, **streams)
+                user = self._user if role.runs_student_code else None
+                ours.send(json.dumps([self.is_confined, user, self._secrets]).encode())
+                self._servers[key] = _Server(process, ours)
+            return self._servers[key]
 
-    def last_words(self) -> str:
-        self._log.seek(0)
-        return self._log.read().decode(errors="replace")[-1000:]
+    def _spawn(self, role: Role, request: bytes) -> tuple[int, Channel]:
+        with self._lock:
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            arguments = "autograder.sandbox.portable", role.module, request.decode()
+            process = self._python(*arguments, folder=self._home, **pipes)
+            assert process.stdin and process.stdout
+            self._fresh = [*(p for p in self._fresh if p.poll() is None), process]
+        return process.pid, Channel(process.stdout, process.stdin)
 
-    def _fork(self, folder: Path) -> tuple[int, Channel]:
+
+class _Server:
+    def __init__(self, process: subprocess.Popen[bytes], control: socket.socket) -> None:
+        self.process, self.control = process, control
+        self._lock = threading.Lock()
+
+    def fork(self, request: bytes) -> tuple[int, Channel]:
         import fcntl  # not on Windows, which has no fork server
 
         (their_read, our_write), (our_read, their_write) = os.pipe(), os.pipe()
-        with suppress(OSError):  # a data matrix then crosses in one write
-            fcntl.fcntl(our_write, fcntl.F_SETPIPE_SZ, 2**20)
+        for pipe in (our_write, our_read):
+            with suppress(OSError):  # a data matrix then crosses in one write
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**20)
         channel = Channel(os.fdopen(our_read, "rb"), os.fdopen(our_write, "wb"))
-        try:
-            socket.send_fds(self._control, [os.fsencode(folder)], [their_read, their_write])
-        finally:
-            os.close(their_read)
-            os.close(their_write)
-        return int(self._control.recv(32)), channel
-
-    def _spawn(self, folder: Path) -> tuple[int, Channel]:
-        process = self._python("portable", folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        assert process.stdin and process.stdout
-        self._fresh = [*(p for p in self._fresh if p.poll() is None), process]
-        return process.pid, Channel(process.stdout, process.stdin)
+        with self._lock:
+            try:
+                socket.send_fds(self.control, [request], [their_read, their_write])
+            finally:
+                os.close(their_read)
+                os.close(their_write)
+            return int(self.control.recv(32)), channel

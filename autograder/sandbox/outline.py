@@ -15,6 +15,18 @@ SEEMS_SET = re.compile(
 
 
 @dataclass(frozen=True)
+class Rules:
+    """How an assignment's notebooks are run."""
+
+    answers: tuple[str, ...] = ()  # names that an untouched stub does not replace
+    recall: tuple[str, ...] = ()
+    handouts: tuple[str, ...] = ()
+    is_like_otter: bool = False  # a cell ends at its first error, and tags can leave one out
+    seed: int | None = None
+    seed_variable: str | None = None
+
+
+@dataclass(frozen=True)
 class Outline:
     line: int
     binds: tuple[str, ...] = ()  # the names that it sets or fills
@@ -32,6 +44,7 @@ class Effect:
 
     failure: Failure | None = None
     changed: tuple[str, ...] = ()  # names
+    checked: tuple[str, ...] = ()  # the questions that it passed to otter's `check`
 
 
 def outline(piece: ast.stmt | Unparsable, handouts: Collection[str]) -> Outline:
@@ -58,13 +71,19 @@ def outline(piece: ast.stmt | Unparsable, handouts: Collection[str]) -> Outline:
 
 def _is_placeholder(node: ast.stmt) -> bool:
     match node:
-        case ast.FunctionDef(body=[*docstring, last]):
-            return all(map(_is_idle, docstring)) and (_is_idle(last) or _is_placeholder(last))
+        case ast.FunctionDef(body=[*above, last]):
+            is_blank = all(_is_idle(line) or _is_blank_name(line) for line in above)
+            names_a_blank = isinstance(last, ast.Return) and any(map(_is_blank_name, above))
+            return is_blank and (_is_idle(last) or _is_placeholder(last) or names_a_blank)
         case ast.Assign(_, ast.Constant(value)) | ast.Return(ast.Constant(value)):
             return value is ...
         case ast.Raise(ast.Name(error) | ast.Call(ast.Name(error))):
             return error == "NotImplementedError"
     return False
+
+
+def _is_blank_name(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Assign) and _is_placeholder(node)
 
 
 def _is_idle(node: ast.stmt) -> bool:

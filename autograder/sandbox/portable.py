@@ -1,6 +1,9 @@
-"""A worker in a fresh interpreter, for hosts with no fork server. Nothing confines it."""
+"""A process in a fresh interpreter, for hosts with no fork server. Nothing confines it."""
 
+import importlib
+import json
 import os
+import sys
 import threading
 from pathlib import Path
 
@@ -14,18 +17,19 @@ def _end_with(grader: psutil.Process) -> None:
     os._exit(1)
 
 
-def main() -> None:
+def main(role_module: str, request: str) -> None:
     channel = Channel(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
     silence = os.open(os.devnull, os.O_RDWR)
     for standard in (0, 1):
         os.dup2(silence, standard)
     threading.Thread(target=_end_with, args=[psutil.Process().parent()], daemon=True).start()
 
-    from autograder.sandbox import worker  # only now, in case a library prints
-
+    folder, brief, _ = json.loads(request)
+    role = importlib.import_module(role_module)  # only now, in case a library prints
+    role.prepare(brief)
     os.dup2(silence, 2)
-    worker.serve(channel, Path.cwd())
+    role.serve(channel, Path(folder), brief)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

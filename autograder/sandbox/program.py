@@ -1,26 +1,28 @@
-"""A student's program, as the grader drives it: statement by statement, then call by call.
+"""A student's program, as the grader drives it: statement by statement, and for the tests.
 
 When a statement kills its worker, a new worker replays the other statements without it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 from typing import Any, Self
 
 from autograder.model.errors import GraderFault
 from autograder.model.failure import FATAL, Failure, Kind, Place
 from autograder.model.work import Work
-from autograder.probes.records import Call, Definition, Reply, Value
 from autograder.sandbox import scratch
 from autograder.sandbox.channel import Broken
-from autograder.sandbox.launcher import Job, Launcher
+from autograder.sandbox.launcher import Job, Launcher, Role
 from autograder.sandbox.limits import TimeLimits
 from autograder.sandbox.names import ANY_NAME
-from autograder.sandbox.outline import Effect, Outline
+from autograder.sandbox.outline import Effect, Outline, Rules
 from autograder.sandbox.watchdog import Step, Watchdog
 
+WORKER = Role("autograder.sandbox.worker")
 RESTART_COST = 0.5  # seconds charged, so that crashes too use up the time
 
 
@@ -46,23 +48,30 @@ class Program:
         launcher: Launcher,
         work: Work,
         time: TimeLimits,
-        answers: list[str],
-        recall: list[str],
-        handouts: Iterable[str] = (),
+        rules: Rules,
+        given: scratch.Given,
+        role: Role = WORKER,
     ) -> None:
         self._launcher, self.work, self._time = launcher, work, time
-        self._cells = {n: cell for n, cell in enumerate(work.cells, 1) if cell.is_code}
-        self._answers = set(answers)
-        self._load = work.file, self._cells, answers, recall, list(handouts)
+        self._rules, self._given, self._role = rules, given, role
+        self._cells = {
+            number: cell
+            for number, cell in enumerate(work.cells, 1)
+            if cell.is_code and not (cell.is_ignored and rules.is_like_otter)
+        }
+        self.folder = launcher.new_folder() / "work"  # made afresh for each worker
+        self.is_exposed = False  # hidden inputs have reached the present worker
         self._running: tuple[Job, Watchdog] | None = None
-        self._spent = 0.0
+        self._spent = self._spent_apart = 0.0
         self._hopeless: dict[Statement, Failure] = {}  # in whatever order they run
         self._begin()
 
     def _begin(self) -> None:
         self.changes: dict[Statement, tuple[str, ...]] = {}  # of each that ran, in that order
         self.failed: dict[Statement, Failure] = {}
-        self.failed_calls: dict[str, list[Failure]] = defaultdict(list)  # by function
+        self.failed_calls: dict[str, list[Failure]] = defaultdict(
+            list
+        )  # by function, or else by part
         self._history: list[Statement] = []  # what a worker must have run before it answers
         self._reached = 0  # how much of that the present worker has run
 
@@ -70,7 +79,8 @@ class Program:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop()
+        self.stop()
+        scratch.remove(self.folder.parent)
 
     @property
     def failures(self) -> list[Failure]:
@@ -92,27 +102,63 @@ class Program:
 
     def run(self, order: Sequence[Statement] | None = None) -> None:
         """From a fresh start. A stub is passed over if its answer is already there."""
-        if self._reached:
-            self._stop()
-        self._begin()
+        self._restart()
         given = set[str]()
         for statement in self.statements if order is None else order:
-            answers = self._answers.intersection(statement.outline.binds)
+            answers = set(self._rules.answers).intersection(statement.outline.binds)
             if not (statement.outline.is_stub and answers & given):
                 self._run(statement)
                 given.update(self.changes.get(statement, ()))
+
+    def _restart(self) -> None:
+        if self._reached or self.is_exposed:
+            self.stop()
+        self._begin()
+
+    def run_like_otter(self) -> Iterator[str]:
+        """Stops at each question that is to be checked there. A cell ends at its first error."""
+        self._restart()
+        by_cell = {cell: list(own) for cell, own in groupby(self.statements, lambda s: s.cell)}
+        for number, cell in enumerate(self.work.cells, 1):
+            statements = by_cell.get(number, [])
+            ending = next((s for s in statements if s.outline.syntax_error), None)
+            if ending:
+                self._run(ending)
+            for statement in statements:
+                if ending:
+                    self.failed[statement] = self.failed[ending]
+                else:
+                    yield from self._run(statement)
+                    ending = statement if statement in self.failed else None
+            if cell.checks and not cell.is_ignored:
+                with suppress(_Died):
+                    self._ask(type(None), "reseed")
+                yield from cell.checks
 
     def rewind(self, before: Statement) -> None:
         """Answer from now on as things stood just before this statement of the run."""
         ran = list(self.changes)
         self._history = [s for s in ran[: ran.index(before)] if s not in self._hopeless]
         if self._reached > len(self._history):
-            self._stop()
+            self.stop()
 
     def renew_time(self) -> None:
         self._spent = 0
 
-    def _run(self, statement: Statement) -> None:
+    @contextmanager
+    def time_apart(self) -> Iterator[None]:
+        """For checks between the statements: neither uses up the other's time."""
+        self._spent, self._spent_apart = self._spent_apart, self._spent
+        try:
+            yield
+        finally:
+            self._spent, self._spent_apart = self._spent_apart, self._spent
+
+    def charge(self, seconds: float) -> None:
+        self._spent += seconds
+
+    def _run(self, statement: Statement) -> tuple[str, ...]:
+        """Tells the questions that it asked to have checked."""
         if text := statement.outline.syntax_error:
             self._fail(statement, Failure("syntax", None, "SyntaxError", text))
         elif statement in self._hopeless:
@@ -128,6 +174,8 @@ class Program:
                 self.changes[statement] = effect.changed
                 self._history.append(statement)
                 self._reached += 1
+            return tuple(effect.checked)
+        return ()
 
     def _fail(self, statement: Statement, failure: Failure) -> None:
         is_placed = failure.place and failure.place.cell in self._cells
@@ -153,61 +201,56 @@ class Program:
         wildcards = (f for s, f in self.failed.items() if ANY_NAME in s.outline.binds)
         return next(wildcards, found)
 
-    def look(self, name: str) -> Value:
-        try:
-            value: Value = self._ask(Value, "look", name)
-        except _Died:
-            return Value("other")
-        return value
+    def is_stub(self, name: str) -> bool:
+        setters = (s for s in reversed(self.changes) if name in self.changes[s])
+        return next((statement.outline.is_stub for statement in setters), False)
 
-    def define(self, name: str, handout: str) -> Definition:
+    def exchange(
+        self, message: bytes, is_first: bool, is_hidden: bool
+    ) -> tuple[Failure | None, bytes]:
+        """Pass on a message of the tests'. The answer is empty if the worker could not give one."""
         try:
-            definition: Definition = self._ask(Definition, "define", name, handout)
-        except _Died:
-            return Definition({}, is_empty=False, is_handout=False, place=None)
-        return definition
-
-    def call(self, call: Call) -> Reply:
-        try:
-            reply: Reply = self._ask(Reply, "call", call)
+            if not (self._running or is_first):
+                raise _Died("crash")
+            self._catch_up()
+            self.is_exposed |= is_hidden
+            effect, answer = self._exchange(Effect, "exchange", message, is_first)
         except _Died as died:
-            reply = Reply(failure=died.failure)
-        if failure := reply.failure:
-            if failure.missing_name and (cause := self.cause(failure.missing_name)):
-                reply = Reply(failure=(failure := cause))
-            self.failed_calls[call.name].append(failure)
-        return reply
+            return died.failure, b""
+        return effect.failure, answer
 
     def _ask(self, kind: Any, method: str, *args: Any) -> Any:
         """A death with no known cause is tried once more: the host may have killed the worker."""
         try:
             self._catch_up()
-            return self._exchange(kind, method, *args)
+            return self._exchange(kind, method, *args)[0]
         except _Died as died:
             if died.failure.kind != "crash":
                 raise
         self._catch_up()
-        return self._exchange(kind, method, *args)
+        return self._exchange(kind, method, *args)[0]
 
-    def _exchange(self, kind: Any, method: str, *args: Any) -> Any:
+    def _exchange(self, kind: Any, method: str, *args: Any) -> tuple[Any, bytes]:
         assert self._running
         job, watchdog = self._running
-        answer, is_alive = None, True
+        answer, message, is_alive, cpu = None, b"", True, watchdog.cpu
         with watchdog.step() as step:
             try:
-                answer = job.channel.ask(kind, method, *args)
+                answer, message = job.channel.ask(kind, method, *args)
             except Broken:
                 is_alive = False
-        self._spent += step.spent
+        self._spent += step.waiting + watchdog.cpu - cpu
         if step.is_stalled or self._launcher.is_closed:
             raise GraderFault("the host stalled, or grading was stopped")
-        failure = answer.failure if isinstance(answer, Reply | Effect) else None
+        failure = answer.failure if isinstance(answer, Effect) else None
         if failure and not step.exceeded and scratch.is_disk_full(job.folder):
-            raise GraderFault(f"no space is left for student code in {job.folder.parents[1]}")
+            raise GraderFault(f"no space is left for student code in {job.folder.parents[2]}")
         if verdict := _fatality(step, failure, is_alive):
-            self._stop()
+            self.stop()
             raise _Died(verdict, failure.place if failure else None)
-        return answer
+        if isinstance(answer, Effect) and failure and self.is_exposed:
+            answer = replace(answer, failure=replace(failure, is_private=True))
+        return answer, message
 
     def _catch_up(self) -> None:
         """Have a worker that has run the history."""
@@ -226,18 +269,26 @@ class Program:
         raise _Died("budget")
 
     def _start(self) -> None:
-        job = self._launcher.start(self.work.companions)
-        self._running = job, Watchdog(job, self._time)
         try:
-            job.channel.ask(type(None), "load", *self._load)
+            scratch.remove(self.folder)
+            self.folder.mkdir(0o700)
+            self._given.place(self.folder, self._launcher.is_confined)
+            scratch.fill(self.folder, self.work.companions)
+        except OSError as error:
+            raise GraderFault(f"no worker could start: {error}") from error
+        job = self._launcher.start(self._role, self.folder)
+        self._running = job, Watchdog(job, self._time, self._given.sizes.values())
+        try:
+            job.channel.ask(type(None), "load", self.work.file, self._cells, self._rules)
         except Broken as error:  # no student code has run yet
             raise GraderFault(f"a worker failed: {self._launcher.last_words()}") from error
         self._spent += RESTART_COST
 
-    def _stop(self) -> None:
+    def stop(self) -> None:
+        """The next request starts a new worker."""
         if self._running:
             job, watchdog = self._running
-            self._running, self._reached = None, 0
+            self._running, self._reached, self.is_exposed = None, 0, False
             watchdog.stop()
             job.close()
 

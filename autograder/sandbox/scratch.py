@@ -3,21 +3,50 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from autograder.sandbox import limits
 
 
+@dataclass(frozen=True)
+class Given:
+    """An assignment's files, which every submission finds beside it."""
+
+    folder: Path | None = None
+    withheld: tuple[str, ...] = ()  # for the tests alone
+
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        files = sorted(self.folder.rglob("*")) if self.folder else []
+        listed = (file for file in files if file.is_file() and "__pycache__" not in file.parts)
+        return {
+            file.relative_to(self.folder or "").as_posix(): file.stat().st_size for file in listed
+        }
+
+    def place(self, scratch: Path, is_confined: bool) -> None:
+        """A withheld file is a link, which only the judge may follow."""
+        for name in self.sizes:
+            source, target = Path(self.folder or "", name), scratch / name
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if is_confined and name in self.withheld:
+                target.symlink_to(source)
+            else:
+                shutil.copyfile(source, target)
+
+
 def fill(scratch: Path, files: dict[str, bytes]) -> None:
-    """Write the files that came with a submission. A name that cannot be used is left out."""
+    """Write the files that came with a submission. A name that is taken is left out."""
     for name, content in files.items():
         with suppress(FileExistsError, NotADirectoryError, IsADirectoryError, ValueError):
             target = (scratch / name).resolve()
             if target.is_relative_to(scratch.resolve()) and len(name.encode()) < 250:
                 target.parent.mkdir(parents=True, exist_ok=True)
-                target.write_bytes(content)
+                with target.open("xb") as file:
+                    file.write(content)
 
 
 @contextmanager
@@ -34,8 +63,9 @@ def undoing_new_files(scratch: Path) -> Iterator[None]:
             file.unlink()
 
 
-def is_overfull(scratch: Path) -> bool:
-    size, count, folders = 0, 0, [str(scratch)]
+def is_overfull(scratch: Path, given: Collection[int] = ()) -> bool:
+    """`given` are the sizes of the files that do not count."""
+    size, count, folders = -sum(given), -2 * len(given), [str(scratch)]
     for folder in folders:
         try:
             with os.scandir(folder) as entries:

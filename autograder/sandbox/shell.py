@@ -9,7 +9,7 @@ import os
 import re
 import sys
 from functools import wraps
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.text import SList
@@ -20,8 +20,7 @@ from autograder.probes.places import InputRequested
 
 # The notebook's own check and export cells would only repeat what the grader does.
 CHECKER_MODULES = (
-    "otter", "vidra_checks", "vidra_checks.model", "vidra_checks.probes",
-    "vidra_checks.probes.notebook",
+    "vidra_checks", "vidra_checks.model", "vidra_checks.probes", "vidra_checks.probes.notebook",
 )  # fmt: skip
 TIMEIT_REPEATS = re.compile(r"(?<!\S)-[nr] ?\d+")
 
@@ -36,6 +35,25 @@ class Inert:
 
     def __call__(self, *args: Any, **kwargs: Any) -> "Inert":
         return self
+
+
+class OtterNotebook(Inert):
+    """`otter.Notebook`. It notes where a check is asked for, and the grader runs it there."""
+
+    _asked: ClassVar[list[str]] = []
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+    def check(self, question: str, global_env: Any = None) -> None:
+        self._asked.append(str(question))
+
+    @classmethod
+    def asked(cls) -> tuple[str, ...]:
+        """Since the last time."""
+        questions = tuple(dict.fromkeys(cls._asked))
+        cls._asked.clear()
+        return questions
 
 
 class _Database(dict[str, Any]):
@@ -135,4 +153,6 @@ def start() -> Any:
     modules: dict[str, Any] = sys.modules
     modules.update(dict.fromkeys(CHECKER_MODULES, Inert()))
     modules["vidra_checks.model.variant"] = variant
+    modules["otter"] = Inert()
+    modules["otter"].Notebook = OtterNotebook
     return shell

@@ -1,10 +1,11 @@
-"""Holds a worker to its limits from outside, where student code cannot interfere."""
+"""Holds a process to its limits from outside, where student code cannot interfere."""
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from time import monotonic
 
 import psutil
 
@@ -13,6 +14,7 @@ from autograder.sandbox import host, limits, scratch
 from autograder.sandbox.launcher import Job
 
 TICK = 0.1
+TOO_SHORT_TO_FILL = 0.002
 GRACE = 1.0  # for an interrupted step to say where it was, before it is killed
 
 
@@ -31,8 +33,12 @@ class Step:
 
 
 class Watchdog:
-    def __init__(self, job: Job, time: limits.TimeLimits) -> None:
-        self._job, self._time = job, time
+    def __init__(
+        self, job: Job, time: limits.TimeLimits, given: Collection[int] | None = None
+    ) -> None:
+        """`given` are the sizes of the files that its folder starts with, if that is watched."""
+        self._job, self._time, self._given = job, time, given
+        self.cpu = 0.0  # of all its steps, the short ones too
         self._step: Step | None = None
         self._is_done = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
@@ -43,30 +49,34 @@ class Watchdog:
     @contextmanager
     def step(self) -> Iterator[Step]:
         self._step = step = Step()
+        begun = monotonic()
         try:
             yield step
         finally:
             self._step = None
-        if scratch.is_overfull(self._job.folder):
+        if monotonic() - begun > TOO_SHORT_TO_FILL and self._is_overfull():
             step.exceeded = "disk"
 
+    def _is_overfull(self) -> bool:
+        return self._given is not None and scratch.is_overfull(self._job.folder, self._given)
+
     def _watch(self) -> None:
-        process, cpu, watched = self._job.process, 0.0, None
+        process, watched = self._job.process, None
         with suppress(psutil.Error):
             while not self._is_done.wait(TICK):
-                before, cpu = cpu, sum(process.cpu_times()[:2])
+                before, self.cpu = self.cpu, sum(process.cpu_times()[:2])
                 step = self._step
                 if step and step is watched:
                     # Only Linux tells a process that sleeps from one that waits for a core.
                     is_queued = host.has_fork_server() and process.status() == "running"
-                    step.cpu += cpu - before
-                    step.waiting += 0 if is_queued else max(0, TICK - (cpu - before))
+                    step.cpu += self.cpu - before
+                    step.waiting += 0 if is_queued else max(0, TICK - (self.cpu - before))
                     step.age += TICK
                     self._enforce(step)
                 watched = step
 
     def _enforce(self, step: Step) -> None:
-        if scratch.is_overfull(self._job.folder):
+        if self._is_overfull():
             step.exceeded = "disk"
         elif self._job.process.num_threads() > limits.THREADS:
             step.exceeded = "threads"

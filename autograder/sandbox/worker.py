@@ -2,8 +2,8 @@
 
 import ast
 import inspect
-import linecache
 import os
+import random
 import re
 import signal
 import sys
@@ -14,29 +14,34 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
-import seaborn  # noqa: F401  (with pandas, loaded before the fork for students' plots)
+import numpy as np
+import pandas as pd
+import seaborn  # noqa: F401  (loaded before the fork, for students' plots)
 from matplotlib import pyplot
 
+from autograder.model import untrusted
 from autograder.model.work import Cell
 from autograder.probes import state, watch  # noqa: F401  (unreadable once the worker is confined)
 from autograder.probes.inspector import Inspector, pinned_entropy
-from autograder.probes.places import OutOfTime, cell_file, describe
-from autograder.probes.records import Call, Definition, Reply, Value
-from autograder.sandbox import scratch, shell
+from autograder.probes.places import OutOfTime, cell_file, describe, remember_source
+from autograder.probes.records import Call, Reply
+from autograder.sandbox import scratch, shell, warmth
+from autograder.sandbox.answering import Answering
 from autograder.sandbox.changes import Changes
 from autograder.sandbox.channel import Broken, Channel
 from autograder.sandbox.journal import Journal
-from autograder.sandbox.outline import Effect, Outline, outline
+from autograder.sandbox.outline import Effect, Outline, Rules, outline
 from autograder.sandbox.statements import Unparsable, split
 from autograder.sandbox.threads import Threads
 
 watch.install()
 SHELL = shell.start()
+pd.set_option("display.max_columns", 20)  # as in a kernel
 
 
 class Worker:
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._last_cell = folder, 0
+    def __init__(self, channel: Channel, folder: Path) -> None:
+        self._channel, self._folder, self._last_cell = channel, folder, 0
         self._namespace = SHELL.user_ns
         self._inspector = Inspector(self._namespace)
         self._threads = Threads()
@@ -46,24 +51,20 @@ class Worker:
         if hasattr(signal, "SIGXCPU"):
             signal.signal(signal.SIGXCPU, self._interrupt)
 
-    def load(
-        self,
-        file: str,
-        cells: dict[int, Cell],
-        answers: list[str],
-        recall: list[str],
-        handouts: list[str],
-    ) -> None:
-        self._cells, self._recall = cells, recall
+    def load(self, file: str, cells: dict[int, Cell], rules: Rules) -> None:
+        self._cells, self._rules = cells, rules
         self._positions = {cell: position for position, cell in enumerate(cells, 1)}
-        self._handouts = {ast.dump(node) for code in handouts for node in ast.parse(code).body}
+        given = (node for code in rules.handouts for node in ast.parse(code).body)
+        self._handouts = set(map(ast.dump, given))
         self._namespace["__file__"] = str(Path.cwd() / Path(file).name)
-        self._changes = Changes(self._namespace, answers)
+        if rules.is_like_otter:
+            self._namespace["sys"] = sys  # which otter imports for itself
+        self._changes = Changes(self._namespace, list(rules.answers))
         sys.argv = [Path(file).name]
 
     def _split(self, cell: int) -> list[ast.stmt | Unparsable]:
         source = self._cells[cell].source
-        linecache.cache[cell_file(cell)] = len(source), None, source.splitlines(True), ""
+        remember_source(cell, source)
         return split(source, SHELL.transform_cell)
 
     @cached_property
@@ -83,7 +84,16 @@ class Worker:
             failure = describe(error, self._namespace)
         self._threads.settle(stop=failure is not None and failure.kind == "timeout")
         self._start_journals()
-        return Effect(failure, tuple(self._changes.since_last()))
+        return Effect(failure, tuple(self._changes.since_last()), shell.OtterNotebook.asked())
+
+    def reseed(self) -> None:
+        """As otter does before each cell."""
+        seed, variable = self._rules.seed, self._rules.seed_variable
+        if seed is not None and variable:
+            self._namespace[variable] = seed
+        elif seed is not None:
+            np.random.seed(seed)
+            random.seed(seed)
 
     def _execute(self, cell: int, index: int) -> None:
         pieces, own = self._statements(cell), self._cells[cell]
@@ -93,6 +103,8 @@ class Worker:
         if cell != self._last_cell:
             self._last_cell = cell
             SHELL.begin_cell(own.run_number or self._positions[cell])
+            if not own.source.startswith("%%"):
+                self.reseed()
         if is_output and len(pieces) == 1 and "\n" not in own.source.rstrip():
             # Only now is it known whether a line such as `pwd` is a variable or a magic.
             node = ast.parse(SHELL.transform_cell(own.source)).body[-1]
@@ -101,27 +113,47 @@ class Worker:
         self._threads.settle(stop=False)
 
     def _start_journals(self) -> None:
-        for name in self._recall:
+        for name in self._rules.recall:
             function, journal = self._namespace.get(name), self._journals.get(name)
             if not (journal and journal.function is function) and inspect.isfunction(function):
                 self._journals[name] = Journal(function)
                 self._namespace[name] = self._journals[name].function
 
-    def look(self, name: str) -> Value:
-        return self._inspector.look(name)
+    def exchange(self, message: bytes, is_first: bool) -> tuple[Effect, bytes]:
+        """Answer a message of the tests'."""
+        if is_first:
+            probing: dict[str, Any] = {"define": self._define, "probe": self._probe}
+            self._link = Answering(self._channel, self._namespace, probing)
+        try:
+            with self._link.answering():
+                answer = self._interruptibly(lambda: self._link.answer(message))
+        except BaseException as error:
+            self._threads.settle(stop=True)
+            return Effect(describe(error, self._namespace)), b""
+        return Effect(self._link.failure), answer
 
-    def define(self, name: str, handout: str) -> Definition:
-        return self._inspector.define(name, handout)
+    def _define(self, name: str, handout: str) -> tuple[dict[str, Any], bytes]:
+        found = self._inspector.define(name, handout)
+        facts = found.is_empty, found.is_handout, found.place, found.keeps_stub
+        return {key: value.real for key, value in found.defaults.items()}, untrusted.write(facts)
 
-    def call(self, call: Call) -> Reply:
+    def _probe(self, call: Call) -> tuple[Any, bytes]:
+        reply = self._recalled(call) or self._called(call)
+        self._link.failure = reply.failure
+        facts = reply.changed_arguments, reply.keeps_state, reply.events
+        return reply.value.real, untrusted.write(facts)
+
+    def _recalled(self, call: Call) -> Reply | None:
         journal = self._journals.get(call.name)
-        is_current = journal and journal.function is self._namespace.get(call.name)
-        if call.recall and journal and is_current:
-            recalled = journal.recall(call.args, call.kwargs)
-            if recalled:
-                return Reply(recalled)
+        if not (call.recall and journal and journal.function is self._namespace.get(call.name)):
+            return None
+        recalled = journal.recall(call.args, call.kwargs)
+        return Reply(recalled) if recalled else None
+
+    def _called(self, call: Call) -> Reply:
         with Journal.paused(), scratch.undoing_new_files(self._folder):
-            reply: Reply = self._interruptibly(lambda: self._inspector.call(call))
+            reply = self._inspector.call(call)
+        self._is_interruptible = False  # the student's part is over
         pyplot.close("all")
         self._threads.settle(stop=True)
         return reply
@@ -138,7 +170,12 @@ class Worker:
             raise OutOfTime
 
 
-def serve(channel: Channel, folder: Path) -> NoReturn:
+@cache
+def prepare(brief: str) -> None:
+    warmth.pay_first_uses()
+
+
+def serve(channel: Channel, folder: Path, brief: str) -> NoReturn:
     """Answer requests until the grader hangs up."""
     try:
         os.chdir(folder)
@@ -146,11 +183,12 @@ def serve(channel: Channel, folder: Path) -> NoReturn:
         sys.path += ["", str(folder)]
         sys.setswitchinterval(1e-4)
         warnings.simplefilter("ignore")
-        worker = Worker(folder)
+        worker = Worker(channel, folder)
         with pinned_entropy(0):
             while True:
                 method, args = channel.next_request()
-                channel.reply(getattr(worker, method)(*args))
+                answer = getattr(worker, method)(*args)
+                channel.reply(*answer if method == "exchange" else [answer])
     except Broken:
         os._exit(0)
     finally:

@@ -1,6 +1,7 @@
 """What the service stores."""
 
 import hashlib
+import logging
 import secrets
 import uuid
 from collections.abc import Callable
@@ -12,13 +13,15 @@ from django.db import models
 from django.utils import timezone
 from pydantic import TypeAdapter
 
-from autograder.model import assignment
+from autograder.model.assignment import Assignment
+from autograder.model.errors import UserError
 from autograder.model.grade import Grade, Mark, Override, Person
-from autograder.model.message import Catalogue, Message
+from autograder.model.message import Catalogue, Message, Unworded
 from autograder.model.policy import Policy
 from autograder.model.result import Result
 from autograder.model.variant import tidy
 from autograder.report import catalogues
+from autograder.sources import find
 
 # The records that the JSON and text columns hold.
 RESULT, GRADE, WHY = TypeAdapter(Result), TypeAdapter(Grade), TypeAdapter(list[Message])
@@ -108,11 +111,24 @@ class Member(models.Model):
 
 
 @cache
-def _load(name: str, language: str, is_personal: bool) -> assignment.Assignment:
+def _load(name: str, language: str, is_personal: bool) -> Assignment:
     """Once for the life of the process, as the workers load the tests."""
-    languages = assignment.languages(name)
-    language = language if language in languages else languages[0]
-    return assignment.load(name, language, is_personal=is_personal)
+    own = language if language in find.languages(name) else None
+    return find.load(name, own, is_personal=is_personal)
+
+
+@cache
+def offered() -> dict[str, Assignment]:
+    """Those that can be read. A broken one is logged, and stops no other."""
+    found = {}
+    for name in find.available():
+        try:
+            found[name] = _load(name, "hu", False)
+            _words(name, "hu").text("title")
+        except (OSError, UserError, Unworded) as error:
+            found.pop(name, None)
+            logging.getLogger(__name__).error("%s is not offered: %s", name, error)
+    return found
 
 
 @cache
@@ -139,13 +155,14 @@ class Activity(models.Model):
 
     @cached_property
     def policy(self) -> Policy:
-        return Policy.model_validate(self.rules)
+        policy, own = Policy.model_validate(self.rules), offered().get(self.assignment_name)
+        return own.with_own_marking(policy) if own else policy
 
     @property
     def is_released(self) -> bool:
         return self.released_at is not None and self.released_at <= timezone.now()
 
-    def assignment(self, language: str = "hu") -> assignment.Assignment:
+    def assignment(self, language: str = "hu") -> Assignment:
         """In this language, if it has it."""
         return _load(self.assignment_name, language, self.policy.variants)
 

@@ -5,8 +5,7 @@ from datetime import timedelta
 
 from django.conf import settings
 
-from autograder.model import assignment
-from autograder.web.models import Activity, Course, Member, Ticket
+from autograder.web.models import Activity, Course, Member, Ticket, offered
 
 LIFE = timedelta(hours=1)
 MADE_UP = {"instructor": ("Minta Oktató", ""), "student": ("Minta Hallgató", "MINTA1")}
@@ -15,7 +14,7 @@ MADE_UP = {"instructor": ("Minta Oktató", ""), "student": ("Minta Hallgató", "
 def links() -> Iterator[str]:
     trial = {"platform": None, "deployment": "", "context": "trial"}
     course = Course.objects.get_or_create(**trial, defaults={"title": "Próbakurzus"})[0]
-    first = {"assignment_name": next(iter(assignment.available()))}
+    first = {"assignment_name": next(iter(offered()))}
     activity = Activity.objects.get_or_create(course=course, resource="trial", defaults=first)[0]
     for role, (name, code) in MADE_UP.items():
         details = {"name": name, "code": code, "is_instructor": role == "instructor"}

@@ -29,7 +29,7 @@ in_activity = [
     path("resend", instructor.resend),
     path("erase", instructor.erase),
     path("settings", rules.edit),
-    path("marking/<slug:exercise>", marking.mark),
+    path("marking/<str:exercise>", marking.mark),
     path("regrade", regrade.regrade),
     path("report", report.report),
     path("similar", report.similar),

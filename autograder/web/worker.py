@@ -17,12 +17,14 @@ from django.utils import timezone
 
 from autograder.grading.grader import Grader, secrets_of
 from autograder.intake.files import File
-from autograder.model import assignment
+from autograder.model.errors import GraderFault, UserError
 from autograder.model.message import Message
 from autograder.model.options import Options
 from autograder.sandbox.launcher import Launcher
+from autograder.sandbox.program import WORKER
+from autograder.sources import find
 from autograder.web import gradebook, outbox, queue
-from autograder.web.models import RESULT, Attempt, Secret, Ticket, Upload
+from autograder.web.models import RESULT, Attempt, Secret, Ticket, Upload, offered
 
 LEASE = timedelta(seconds=15)
 AFTER_A_FAULT = timedelta(seconds=60)
@@ -105,16 +107,18 @@ def _repeat(action: Callable[[], None], seconds: float) -> None:
 def run(jobs: int) -> None:
     os.nice(5)  # receipts come before grading
     options = Options(probe_secret=Secret.get("probe-seed", secrets.token_hex))
-    found = [
-        assignment.load(name, assignment.languages(name)[0], is_personal=is_personal)
-        for name in assignment.available()
-        for is_personal in (False, True)
-    ]
-    hidden = [Path(settings.DATA), *(path for a in found for path in secrets_of(a))]
+    hidden = [Path(settings.DATA), *(path for a in offered().values() for path in secrets_of(a))]
     with Launcher(hidden) as shared:
-        graders = {(a.name, a.is_personal): Grader(a, options, launcher=shared) for a in found}
+        graders: dict[tuple[str, bool], Grader] = {}
+        for name in offered():
+            try:
+                for is_personal in (False, True):
+                    own = find.load(name, is_personal=is_personal)
+                    graders[name, is_personal] = Grader(own, options, launcher=shared)
+            except (GraderFault, UserError) as error:  # its attempts wait until it is mended
+                log.error("%s is not graded: %s", name, error)
         worker = Worker(graders)
-        shared.start({}).close()  # returns once the fork server is warm
+        shared.start(WORKER, shared.new_folder()).close()  # returns once the fork server is warm
         queue.on_wake.append(worker.drain)
         _repeat(worker.sweep, 1)
         _repeat(_forget_expired, 600)

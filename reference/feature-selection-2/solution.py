@@ -17,9 +17,6 @@ def l1_select(X, y, C=0.05):
 l1_zeros = [int(np.sum(l1_coefficients(X, y, C=C) == 0)) for C in C_values]
 l2_zeros = [int(np.sum(LogisticRegression(C=C).fit(X, y).coef_ == 0)) for C in C_values]
 
-# %% q1.reason
-q1_reason = "D"
-
 
 # %% q2.importance
 def validation_importance(X, y, split, seed=0):
@@ -51,17 +48,8 @@ def nested_auc(X, y, fold, ks):
     return aucs, best_ks
 
 
-# %% q5.fit
-q5_fit = "B"
-
-# %% q5.penalty
-q5_penalty = "A"
-
 # %% q5.nnz
 q5_nnz = 1200
 
 # %% q5.nnz:personal
 q5_nnz = own_rows
-
-# %% q5.stability
-q5_stability = "C"

@@ -14,10 +14,6 @@ def fwer(p, alpha):
     return 1 - (1 - alpha) ** p
 
 
-# %% q1.reason
-q1_reason = "C"
-
-
 # %% q2.function
 def select_and_evaluate(X, y, k=10, test_size=0.25, seed=42):
     X_train, X_test, y_train, y_test = train_test_split(
@@ -35,9 +31,6 @@ auc_scores = [select_and_evaluate(X, y, seed=seed) for seed in auc_seeds]
 auc_mean = np.mean(auc_scores)
 auc_std = np.std(auc_scores)
 
-# %% q2.reason
-q2_reason = "A"
-
 
 # %% q3.fix
 def fixed_evaluate(X, y, seed=42):
@@ -48,10 +41,6 @@ def fixed_evaluate(X, y, seed=42):
     model.fit(selector.transform(X_train), y_train)
     scores = model.predict_proba(selector.transform(X_test))[:, 1]
     return roc_auc_score(y_test, scores)
-
-
-# %% q3.reason
-q3_reason = "D"
 
 
 # %% q4.jaccard
@@ -71,6 +60,3 @@ from itertools import combinations
 
 selected_sets = [set(select_features(X, y, seed=seed)) for seed in range(5)]
 mean_jaccard = np.mean([jaccard(a, b) for a, b in combinations(selected_sets, 2)])
-
-# %% q4.reason
-q4_reason = "B"

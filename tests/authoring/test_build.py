@@ -13,10 +13,10 @@ from nbclient import NotebookClient
 
 from autograder.authoring import sample
 from autograder.authoring.build import build
-from autograder.model import assignment
 from autograder.model.options import Options
 from autograder.report import catalogues
 from autograder.report.notebook import reference_answers
+from autograder.sources import find
 from tests.helpers import ANSWERS, ASSIGNMENT, files, members, scores
 
 WITHOUT_VIDRA = "import sys; sys.modules['autograder'] = None"
@@ -55,10 +55,10 @@ def test_students_get_no_hidden_test_solution_or_right_choice(built):
     assert "hidden=False" in given  # so the packed tests were really searched
 
 
-@pytest.mark.parametrize("name", assignment.available())
+@pytest.mark.parametrize("name", find.available())
 @pytest.mark.parametrize(("language", "is_personal"), [("hu", True), ("en", False)])
 def test_no_edition_gives_an_answer_away(tmp_path, name, language, is_personal):
-    edition = assignment.load(name, language, is_personal=is_personal)
+    edition = find.load(name, language, is_personal=is_personal)
     build(edition, tmp_path, Options())
     lessons = [
         cell.source for file in tmp_path.glob("lesson/*") for cell in nbformat.read(file, 4).cells

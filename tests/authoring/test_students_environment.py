@@ -5,10 +5,10 @@ import pytest
 from nbclient import NotebookClient
 
 from autograder.authoring import kit
-from autograder.model import assignment
 from autograder.report import notebook
+from autograder.sources import find
 
-SECOND = assignment.load("feature-selection-2")
+SECOND = find.load("feature-selection-2")
 # A stand-in for pip, which changes the version that the kernel is told is installed.
 PRETEND = """
 import importlib.metadata, subprocess, types
@@ -73,7 +73,7 @@ def test_one_that_is_already_loaded_needs_a_restart(tmp_path):
     "first",
     [
         cell(SECOND, "checker"),
-        cell(assignment.load("feature-selection"), "libraries", template="lesson.j2"),
+        cell(find.load("feature-selection"), "libraries", template="lesson.j2"),
     ],
     ids=["notebook", "lesson"],
 )
@@ -85,7 +85,7 @@ def test_without_pip_it_stops_with_advice_and_no_traceback(tmp_path, first):
 
 @pytest.mark.parametrize("typed", ["C", "„C”"])
 def test_a_letter_without_quotes_gets_advice_until_it_is_corrected(tmp_path, typed):
-    first, check = cell(assignment.load("feature-selection"), "checker"), "checker.check('q1')"
+    first, check = cell(find.load("feature-selection"), "checker"), "checker.check('q1')"
     cells = first, first, f"q1_reason = {typed}", check, "print('=')", "q1_reason = 'C'", check
     before, _, after = told(tmp_path, *cells).rpartition(" = ")
     assert before.count("egyenes idézőjelek közé") == 2 and "[javítandó] 1/c" in before
@@ -93,7 +93,7 @@ def test_a_letter_without_quotes_gets_advice_until_it_is_corrected(tmp_path, typ
 
 
 def test_a_short_neptun_code_is_not_ready_for_hand_in(tmp_path):
-    personal = assignment.load("feature-selection", is_personal=True)
+    personal = find.load("feature-selection", is_personal=True)
     solved = notebook.solved(personal, kit.for_students(personal), own_code="ABC12")
     text = told(tmp_path, *(c.source for c in solved.cells if c.is_code and ".check" not in c.id))
     assert "hat karakterből" in text and "Beadás előtt még 1" in text

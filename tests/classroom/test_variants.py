@@ -2,12 +2,12 @@ import nbformat
 from nbclient import NotebookClient
 
 from autograder.authoring import kit
-from autograder.model import assignment
 from autograder.model.variant import Variant
 from autograder.report import notebook
+from autograder.sources import find
 from tests.helpers import folder_of, grade, table
 
-PERSONAL = assignment.load("feature-selection", is_personal=True)
+PERSONAL = find.load("feature-selection", is_personal=True)
 
 
 def solved(code):

@@ -7,10 +7,10 @@ import pytest
 
 from autograder.intake import refusal
 from autograder.intake.files import on_disk
-from autograder.model import assignment
 from autograder.model.storage import zipped
 from autograder.report import catalogues, gradescope, notebook
 from autograder.report.feedback import Feedback
+from autograder.sources import find
 from tests.helpers import (
     ANSWERS,
     ASSIGNMENT,
@@ -188,7 +188,7 @@ def test_another_file_that_may_earn_more_earns_nothing_and_is_held(grader, other
 
 
 def test_a_file_that_is_not_the_work_is_held(grader, built):
-    second = notebook.solved(assignment.load("feature-selection-2")).as_ipynb().encode()
+    second = notebook.solved(find.load("feature-selection-2")).as_ipynb().encode()
     link = files(b"[InternetShortcut]\nURL=https://example.org/hf\n", "hf.url")
     blank = on_disk(built / "student" / "feature-selection.ipynb")
     lesson = on_disk(built / "lesson" / "lesson.ipynb")

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from autograder.intake import explanations, handins, refusal, submission
 from autograder.intake.files import on_disk
 from autograder.intake.refusal import Refusal
-from autograder.model import assignment
 from autograder.model.storage import zipped
 from autograder.model.work import Cell, Work
 from autograder.report import notebook
+from autograder.sources import find
 from tests.helpers import ASSIGNMENT, SIX, TEN, files, folder_of, ipynb
 
 CODE = f"# árvíztűrő tükörfúrógép\n{SIX}\n"
@@ -233,16 +233,16 @@ def test_what_cannot_be_run_is_named(content, cause):
 )
 @pytest.mark.parametrize("exercise", ["q1", "q4"])
 def test_an_explanation_is_found_in_code_or_lower_down(language, lower, cell, exercise):
-    cells = list(notebook.render(assignment.load(ASSIGNMENT.name, language), {}).cells)
+    cells = list(notebook.render(find.load(ASSIGNMENT.name, language), {}).cells)
     cells.insert([c.id for c in cells].index(explanations.cell_id(exercise)) + lower, cell)
     found = explanations.collect(Work("hf.ipynb", tuple(cells)), ASSIGNMENT)
     assert found == {exercise: "Mert sok a zaj."}
 
 
-@pytest.mark.parametrize("name", assignment.available())
+@pytest.mark.parametrize("name", find.available())
 @pytest.mark.parametrize(("language", "is_personal"), [("hu", True), ("en", False)])
 def test_no_text_of_the_notebooks_own_is_taken_for_an_explanation(name, language, is_personal):
-    edition = assignment.load(name, language, is_personal=is_personal)
+    edition = find.load(name, language, is_personal=is_personal)
     solved = notebook.solved(edition)
     for file, text in {"hf.ipynb": solved.as_ipynb(), "hf.py": solved.as_script()}.items():
         assert explanations.collect(read(text.encode(), file), edition) == {}

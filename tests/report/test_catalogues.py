@@ -3,11 +3,11 @@ from string import Formatter
 
 import pytest
 
-from autograder.model import assignment
 from autograder.model.assignment import PACKAGE
 from autograder.model.message import Catalogue
 from autograder.model.settings import read_toml
 from autograder.report import catalogues, notebook
+from autograder.sources import find
 from tests.helpers import ASSIGNMENT
 
 HUNGARIAN = catalogues.load(ASSIGNMENT).entries
@@ -18,9 +18,9 @@ def parameters(entry):
     return {part: {f[1] for f in Formatter().parse(text)} - {None} for part, text in entry.items()}
 
 
-@pytest.mark.parametrize("name", assignment.available())
+@pytest.mark.parametrize("name", find.available())
 def test_both_languages_have_the_same_messages_and_cells(name):
-    both = [assignment.load(name, language) for language in ("hu", "en")]
+    both = [find.load(name, language) for language in ("hu", "en")]
     for folder in (catalogues.ENGINE, both[0].folder / "messages"):
         hungarian, english = (
             {

@@ -12,11 +12,12 @@ import pytest
 
 from autograder.model.assignment import PACKAGE
 from autograder.model.work import Cell, Work
-from autograder.probes.records import Call
 from autograder.sandbox.launcher import Launcher
 from autograder.sandbox.limits import TimeLimits
+from autograder.sandbox.outline import Rules
 from autograder.sandbox.program import Program
-from tests.helpers import ASSIGNMENT
+from autograder.sandbox.scratch import Given
+from tests.helpers import ASSIGNMENT, files, ipynb
 
 ATTEMPTS = {
     "read a file": "open(file).read()",
@@ -82,7 +83,9 @@ def targets(tmp_path):
 
 
 def program(launcher, *cells):
-    return Program(launcher, Work("w.ipynb", tuple(map(Cell, cells))), TimeLimits(10), [], [])
+    return Program(
+        launcher, Work("w.ipynb", tuple(map(Cell, cells))), TimeLimits(10), Rules(), Given()
+    )
 
 
 def failures(launcher, *cells):
@@ -133,19 +136,30 @@ def test_nothing_reaches_the_next_job(launchers):
 
 def test_nothing_outlives_its_job(launchers):
     code = "import os, threading, time\nthreading.Thread(target=time.sleep, args=[999]).start()"
-    with program(launchers["confined"], code, "pid, folder = os.getpid(), os.getcwd()") as running:
+    with program(
+        launchers["confined"], code, "open('pid', 'w').write(str(os.getpid()))"
+    ) as running:
         running.run()
-        pid, folder = int(running.look("pid").number), Path(running.look("folder").text)
-        assert psutil.pid_exists(pid) and folder.exists()
-    assert not psutil.pid_exists(pid) and not folder.exists()
+        pid = int((running.folder / "pid").read_text())
+        assert psutil.pid_exists(pid)
+    assert not psutil.pid_exists(pid) and not running.folder.parent.exists()
 
 
-def test_a_worker_killed_from_outside_is_no_fault_of_the_student(launchers):
-    cells = "import os, time\npid = os.getpid()", "def f():\n    time.sleep(1)\n    return 1"
-    with program(launchers["confined"], *cells) as running:
-        running.run()
-        threading.Timer(0.2, psutil.Process(int(running.look("pid").number)).kill).start()
-        assert running.call(Call("f", ())).value.number == 1
+@pytest.mark.parametrize("victim", ["worker", "judge"])
+def test_a_process_killed_from_outside_is_no_fault_of_the_student(grader, monkeypatch, victim):
+    start, started = grader._launcher.start, []
+
+    def start_and_kill_the_first(role, folder):
+        job = start(role, folder)
+        if role.runs_student_code == (victim == "worker"):
+            started.append(job)
+            threading.Timer(0.3, started[0].kill).start()
+        return job
+
+    monkeypatch.setattr(grader._launcher, "start", start_and_kill_the_first)
+    slow = "import time\ntimes = [0.6]\ndef fwer(p, alpha):\n    time.sleep(times.pop() if times else 0)\n"  # noqa: E501
+    result = grader.grade(files(ipynb(slow + "    return 1 - (1 - alpha) ** p")))
+    assert (result.total, len(started)) == (6, 2)
 
 
 def test_the_portable_worker_needs_no_fork_server(monkeypatch):

@@ -10,11 +10,10 @@ import jwt
 from django.conf import settings
 from pydantic import ValidationError
 
-from autograder.model import assignment
 from autograder.web.lti import keys
 from autograder.web.lti.claims import CORE, SPEC, Launch, full_name
 from autograder.web.lti.services import TIMEOUT
-from autograder.web.models import Activity, Course, Member, Platform, Ticket
+from autograder.web.models import Activity, Course, Member, Platform, Ticket, offered
 
 LOGIN_LIFE = timedelta(minutes=10)
 CLOCK_LEEWAY = 30
@@ -84,8 +83,8 @@ def verify(state: str, token: str) -> tuple[Platform, Launch]:
 def enrol(platform: Platform, launch: Launch) -> tuple[Activity, Member]:
     if not launch.resource:
         raise Refused("the launch names no resource link")
-    name = str(launch.custom.get("assignment") or next(iter(assignment.available())))
-    if name not in assignment.available():
+    name = str(launch.custom.get("assignment") or next(iter(offered())))
+    if name not in offered():
         raise Refused(f"there is no assignment {name}")
     context = launch.context or launch.resource
     details = {"title": context.title, "members_url": launch.roster.get("context_memberships_url")}

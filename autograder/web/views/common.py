@@ -13,9 +13,10 @@ from django.views.decorators.http import require_http_methods
 
 from autograder.model.assignment import BUNDLED, Assignment
 from autograder.model.message import Catalogue
+from autograder.model.otter_assignment import OtterAssignment
 from autograder.model.policy import DEFAULT_ZONE
 from autograder.report import catalogues, grade_tables, pages
-from autograder.web.models import Activity, Member
+from autograder.web.models import Activity, Member, offered
 
 
 def render(words: Catalogue, template: str, status: int = 200, **context: Any) -> HttpResponse:
@@ -73,6 +74,20 @@ class Visit:
     def assignment(self) -> Assignment:
         return self.activity.assignment(self.member.language)
 
+    @property
+    def has_handout(self) -> bool:
+        """An otter zip has none."""
+        return (
+            not isinstance(self.assignment, OtterAssignment)
+            or (self.assignment.folder / "student").is_dir()
+        )
+
+    @property
+    def markable(self) -> list[str]:
+        """Of a zip's unnamed manual questions, those in use and one more."""
+        own, in_use = self.assignment, len(self.activity.policy.explanations)
+        return [e for n, e in enumerate(own.markable) if e in own.exercises or n <= in_use]
+
     @cached_property
     def words(self) -> Catalogue:
         return catalogues.load(self.assignment, language=self.member.language)
@@ -107,7 +122,9 @@ def page_for(role: str, *methods: str) -> Callable[..., Callable[..., HttpRespon
             if role not in ("anyone", "instructor" if member.is_instructor else "student"):
                 return notice(request, "forbidden", 403)
             own = Activity.objects.select_related("course").filter(course=member.course_id)
-            return view(Visit(request, own.get(pk=activity), member), **rest)
+            if (found := own.get(pk=activity)).assignment_name not in offered():
+                return notice(request, "broken_assignment", 503)
+            return view(Visit(request, found, member), **rest)
 
         return guarded
 

@@ -6,14 +6,13 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonRes
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET, require_POST
 
-from autograder.model import assignment
 from autograder.model.errors import UserError
 from autograder.report import catalogues
 from autograder.web.lti import keys, registration
 from autograder.web.lti import launch as launches
 from autograder.web.lti.claims import Launch
 from autograder.web.lti.services import Unavailable
-from autograder.web.models import Activity, Member, Platform, Ticket
+from autograder.web.models import Activity, Member, Platform, Ticket, offered
 from autograder.web.views.common import notice, render, sign_in
 
 FRAME_COOKIE = "vidra_frame"
@@ -76,7 +75,7 @@ def _picker(platform: Platform, claims: Launch) -> HttpResponse:
     if not claims.is_instructor or not claims.deep_linking:
         raise launches.Refused("only an instructor can add an assignment")
     offers = []
-    for name in assignment.available():
+    for name in offered():
         found = Activity(assignment_name=name).assignment(claims.language)
         title = catalogues.load(found).text("title")
         offers.append((title, launches.deep_link(platform, claims, name, title, found.points)))

@@ -11,12 +11,11 @@ from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from autograder.lms import dates
-from autograder.model import assignment
 from autograder.model.message import Catalogue, Message
 from autograder.model.policy import Policy
 from autograder.model.text import number
 from autograder.web import gradebook
-from autograder.web.models import Activity, Attempt
+from autograder.web.models import Activity, Attempt, offered
 from autograder.web.views.common import Visit, page_for
 
 PERCENTAGE = re.compile(r"\d+(?:\.\d+|,\d(?!\d))?")  # 62,5 is one, and 50,62 two
@@ -111,19 +110,19 @@ def _save(visit: Visit, name: str, extras: _Extras, policy: Policy) -> int:
 def edit(visit: Visit) -> HttpResponse:
     form, problems = _as_form(visit.activity), []
     has_work = Attempt.objects.filter(standing__activity=visit.activity).exists()
-    offered = {name: Activity(assignment_name=name) for name in assignment.available()}
+    choices = {name: Activity(assignment_name=name) for name in offered()}
     if visit.request.POST:
         fixed = {key: form[key] for key in ("assignment_name", "variants") if has_work}
         form = {field: visit.typed(field) for field in visit.request.POST} | fixed
-        chosen = offered.get(form.get("assignment_name", ""), visit.activity).assignment()
+        chosen = choices.get(form.get("assignment_name", ""), visit.activity).assignment()
         try:
-            extras, policy = _Extras.model_validate(form), _as_policy(form, chosen.exercises)
+            extras, policy = _Extras.model_validate(form), _as_policy(form, chosen.markable)
             if extras.release != "deadline" or policy.deadline:
                 moved = _save(visit, chosen.name, extras, policy)
                 return visit.redirect(f"?done=saved&moved={moved}")
             problems = [visit.words.text("web.wrong.no_deadline")]
         except ValidationError as error:
             problems = list(dict.fromkeys(_problem(one, visit.words) for one in error.errors()))
-    titles = {n: a.feedback_words(visit.member.language).text("title") for n, a in offered.items()}
+    titles = {n: a.feedback_words(visit.member.language).text("title") for n, a in choices.items()}
     context = {"form": form, "problems": problems, "has_work": has_work, "titles": titles}
     return visit.page("rules", 422 if problems else 200, **context)

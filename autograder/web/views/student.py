@@ -8,10 +8,10 @@ from django.http import Http404, HttpResponse, JsonResponse
 from django.utils import timezone
 from markupsafe import Markup
 
-from autograder.authoring import kit
+from autograder.authoring import build
 from autograder.model.message import Message
 from autograder.model.result import NOTHING
-from autograder.report import notebook
+from autograder.model.storage import zipped
 from autograder.report.feedback import Feedback
 from autograder.web import attempts, uploads
 from autograder.web.models import Attempt, Member, Standing
@@ -105,9 +105,15 @@ def upload(visit: Visit) -> HttpResponse:
 
 @page_for("anyone")
 def template(visit: Visit) -> HttpResponse:
-    assignment = visit.assignment
-    own = notebook.render(assignment, {}, kit.for_students(assignment), visit.member.variant_code)
-    return download(f"{assignment.name}.ipynb", own.as_ipynb())
+    """The notebook, or a zip of it and its data."""
+    files = list(build.handout(visit.assignment, visit.member.variant_code))
+    if not files:
+        raise Http404
+    return (
+        download(f"{visit.assignment.name}.zip", zipped(files))
+        if files[1:]
+        else download(*files[0])
+    )
 
 
 @page_for("anyone")

@@ -1,0 +1,1 @@
+"""How objects pass between the tests and student code: data by value, the rest as handles."""

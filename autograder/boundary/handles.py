@@ -1,0 +1,291 @@
+"""Stand-ins for objects that stay on the other side.
+
+A handle forwards what is done to it, with one exception. It is never given a value to compare
+itself with, since it could say yes to anything: that is done here, on the data that it amounts to.
+"""
+
+import numbers
+import secrets
+import sys
+import types
+from collections import abc
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, reduce
+from typing import Any, Protocol
+
+from autograder.boundary import operations
+from autograder.boundary.operations import ARITHMETIC, BINARY, COMPARISONS
+from autograder.boundary.packets import ATOMS, CLASS_NAMES
+
+ABSTRACT: dict[str, Any] = {
+    kind.__name__: kind
+    for kind in (
+        abc.Mapping, abc.MutableMapping, abc.MappingView, abc.Sequence, abc.Set, numbers.Number,
+        numbers.Real, numbers.Integral,
+    )
+}  # fmt: skip
+UNNAMED_BUILTINS = {c.__name__: c for c in vars(types).values() if isinstance(c, type)}
+# A library's own code may take a handle for one of these packages' objects.
+DUCK_TYPED = ("builtins", "sklearn", "matplotlib", "mpl_toolkits", "datascience")
+COMPARING_METHODS = (
+    "equals", "identical", "eq", "ne", "compare", "isclose", "allclose", "issubset", "issuperset",
+    "isin", "startswith", "endswith", "sub", "subtract", "__eq__", "__ne__", "__sub__",
+)  # fmt: skip
+
+
+class Owner(Protocol):
+    is_decoding: bool
+
+    def ask(self, operation: str, /, *args: Any, **kwargs: Any) -> Any: ...
+
+    def doubt(self, reason: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Of a class on the other side."""
+
+    owner: Owner
+    module: str
+    name: str
+    bases: tuple[Any, ...]
+
+    @property
+    def loaded(self) -> Any:
+        """The class of that name here, if there is one. Nothing is imported to find it."""
+        if self.module == "builtins" and self.name in UNNAMED_BUILTINS:
+            return UNNAMED_BUILTINS[self.name]
+        if self.module.partition(".")[0] in ("__main__", "autograder"):
+            return None
+        with suppress(LookupError, TypeError):
+            found = reduce(lambda o, n: vars(o)[n], self.name.split("."), sys.modules[self.module])
+            return found if isinstance(found, type) and found not in ATOMS else None
+        return None
+
+
+def origin(kind: Any) -> Origin:
+    found: Origin = vars(kind)["_origin"]
+    return found
+
+
+def descends(kind: Any, ancestor: Any) -> bool:
+    """`issubclass`, for a stand-in too."""
+    if "_origin" not in getattr(kind, "__dict__", ()):
+        return issubclass(kind, ancestor)
+    own = origin(kind)
+    near = (*own.bases, *filter(None, [own.loaded]))
+    return issubclass(kind, ancestor) or any(descends(base, ancestor) for base in near)
+
+
+def is_instance(thing: Any, kind: Any) -> bool:
+    return isinstance(thing, kind) or (is_handle(thing) and descends(type(thing), kind))
+
+
+def is_handle(thing: Any) -> bool:
+    return issubclass(type(thing), Handle | ClassHandle)
+
+
+class _LikeType(type):
+    def __eq__(cls, other: object) -> bool:
+        return other is type or other is cls
+
+    def __hash__(cls) -> int:
+        return hash(type)
+
+
+class ClassHandle(type, metaclass=_LikeType):
+    def __init__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> None:
+        if "_origin" not in namespace:
+            next(origin(base) for base in bases if is_handle(base)).owner.doubt("subclass")
+
+    def __call__(cls, /, *args: Any, **kwargs: Any) -> Any:
+        return origin(cls).owner.ask("__call__", cls, *args, **kwargs)
+
+    def __getattribute__(cls, name: str) -> Any:
+        if name in ("__doc__", "__init__", "__annotations__"):
+            raise AttributeError(name)  # on to `__getattr__`
+        return type.__getattribute__(cls, name)
+
+    def __getattr__(cls, name: str) -> Any:
+        if origin(cls).owner.is_decoding or name.startswith("__array"):
+            raise AttributeError(name)
+        return origin(cls).owner.ask("get", cls, name)
+
+    def __setattr__(cls, name: str, value: Any) -> None:
+        origin(cls).owner.ask("__setattr__", cls, name, value)
+
+    def __iter__(cls) -> Any:
+        return origin(cls).owner.ask("__iter__", cls)
+
+    def __getitem__(cls, key: Any) -> Any:
+        return origin(cls).owner.ask("__getitem__", cls, key)
+
+    def __eq__(cls, other: object) -> bool:
+        return other is cls or (other is not None and other is origin(cls).loaded)
+
+    def __hash__(cls) -> int:
+        return type.__hash__(origin(cls).loaded or cls)
+
+    def __instancecheck__(cls, thing: Any) -> bool:
+        loaded = origin(cls).loaded
+        return type.__subclasscheck__(cls, type(thing)) or bool(
+            loaded and isinstance(thing, loaded)
+        )
+
+
+def _owner(handle: Any) -> Owner:
+    return origin(type(handle)).owner
+
+
+class Handle:
+    __slots__ = ("__weakref__", "_hash")
+
+    def __getattribute__(self, name: str) -> Any:
+        own = origin(type(self))
+        if name == "__class__":
+            is_duck = own.module.partition(".")[0] in DUCK_TYPED and own.loaded is not None
+            return own.loaded if is_duck and id(own.loaded) not in CLASS_NAMES else type(self)
+        if name in ("__array__", "__deepcopy__"):
+            return object.__getattribute__(self, name)
+        if own.owner.is_decoding or name.startswith(("__array_", "__pandas_")) or name == "_typ":
+            raise AttributeError(name)  # with these, a library would leave its work to the handle
+        found = own.owner.ask("get", self, name)
+        return (
+            _guarded(own.owner, found) if name in COMPARING_METHODS and callable(found) else found
+        )
+
+    def __hash__(self) -> int:
+        number: int | None = object.__getattribute__(self, "_hash")
+        if number is None:
+            raise TypeError(f"unhashable type: {type(self).__name__!r}")
+        return number
+
+    def __deepcopy__(self, memo: Any) -> Any:
+        return _owner(self).ask("deepcopy", self)
+
+
+def _guarded(owner: Owner, method: Any) -> Callable[..., Any]:
+    def guarded(*args: Any, **kwargs: Any) -> Any:
+        if all(map(is_handle, args or kwargs.values())):
+            return method(*args, **kwargs)
+        owner.doubt("comparison")
+        raise TypeError("an object of the student's may not compare itself with a test's value")
+
+    return guarded
+
+
+def _forwarding(name: str) -> Callable[..., Any]:
+    return lambda self, /, *args, **kwargs: _owner(self).ask(name, self, *args, **kwargs)
+
+
+def _operator(name: str, method: str, is_reflected: bool = False) -> Callable[..., Any]:
+    def apply(self: Any, other: Any) -> Any:
+        owner = _owner(self)
+        if owner.is_decoding:  # two keys of a dict with the same hash
+            return NotImplemented
+        pair = (other, self) if is_reflected else (self, other)
+        operation = f"i{name}" if method == f"__i{name}__" else name
+        if is_handle(other):
+            return _are_equal(owner, *pair) if name == "eq" else owner.ask(operation, *pair)
+        # A difference is a comparison too, and so may be whatever gives plain data.
+        if name not in (*COMPARISONS, "sub") and is_handle(result := owner.ask(operation, *pair)):
+            return result
+        return _computed_here(self, name, method, other, is_reflected)
+
+    return apply
+
+
+def _are_equal(owner: Owner, one: Any, other: Any) -> Any:
+    """One that also equals a made-up text equals nothing."""
+    with suppress(Exception):
+        if owner.ask("eq", one, secrets.token_hex()) is True:
+            return False
+    return owner.ask("eq", one, other)
+
+
+def _computed_here(handle: Any, name: str, method: str, value: Any, is_reflected: bool) -> Any:
+    if value is None or value is ...:
+        return NotImplemented
+    blank: Any = 0
+    with suppress(Exception):
+        blank = type(value)()
+    if not (answer := _owner(handle).ask("for_comparing", handle, method, blank)):
+        return NotImplemented
+    is_own, data = answer
+    if is_own or data is NotImplemented or is_handle(data):
+        _owner(handle).doubt("too_large" if is_handle(data) else "comparison")
+    if data is NotImplemented or is_handle(data):
+        return NotImplemented
+    return BINARY[name](*((value, data) if is_reflected else (data, value)))
+
+
+def _contains(self: Any, item: Any) -> bool:
+    """One that also holds a made-up item holds nothing."""
+    if not _owner(self).ask("contains", self, item):
+        return False
+    with suppress(Exception):
+        decoy = secrets.token_hex() if isinstance(item, str) else float("nan")
+        return not _owner(self).ask("contains", self, decoy)
+    return True
+
+
+def _array(self: Any, dtype: Any = None, copy: bool | None = None) -> Any:
+    if is_handle(array := _owner(self).ask("array", self)):
+        _owner(self).doubt("too_large")
+        raise TypeError("the array is too large to be handed to the test")
+    return array if dtype is None else array.astype(dtype)
+
+
+METHODS = {
+    **{name: _forwarding(name) for name in operations.FORWARDED},
+    **{f"__{name}__": _operator(name, f"__{name}__") for name in BINARY},
+    **{f"__i{name}__": _operator(name, f"__i{name}__") for name in ARITHMETIC},
+    **{f"__r{name}__": _operator(name, f"__r{name}__", is_reflected=True) for name in ARITHMETIC},
+    "__contains__": _contains,
+    "__array__": _array,
+}
+for _name in operations.UNIVERSAL:
+    setattr(Handle, _name, _forwarding(_name))
+
+
+@cache
+def describe_class(kind: type) -> tuple[Any, ...]:
+    """The parts of which `stand_in_class` makes its like."""
+    methods = [name for name in vars(kind) if name in METHODS and vars(kind)[name] is not None]
+    for base in kind.__bases__:  # what it has from a class that crosses as itself
+        if id(base) in CLASS_NAMES and base is not object:
+            methods += [name for name in METHODS if any(name in vars(b) for b in base.__mro__[:-1])]
+    abstract = [name for name, base in ABSTRACT.items() if issubclass(kind, base)]
+    return str(kind.__module__), kind.__qualname__, kind.__bases__, tuple(methods), tuple(abstract)
+
+
+def stand_in_class(own: Origin, methods: tuple[str, ...], abstract: tuple[str, ...]) -> type:
+    name = own.name.rpartition(".")[2]
+    namespace = {"_origin": own, "__module__": own.module, "__qualname__": own.name}
+    if errors := [base for base in own.bases if issubclass(base, BaseException)]:
+        return _error_class(own, name, tuple(errors), namespace)
+    namespace |= {method: METHODS[method] for method in methods}
+    bases = tuple(base for base in own.bases if is_handle(base)) or (Handle,)
+    made = ClassHandle(name, bases, namespace | {"__slots__": (), "__hash__": Handle.__hash__})
+    for base in abstract:
+        ABSTRACT[base].register(made)
+    return made
+
+
+def _error_class(own: Origin, name: str, bases: tuple[type, ...], namespace: Any) -> type:
+    """A real one, so that a test can catch it, by the student's name for it or by a library's."""
+    if own.loaded and issubclass(own.loaded, Exception):
+        bases = (own.loaded, *(base for base in bases if not issubclass(own.loaded, base)))
+
+    def text(error: BaseException) -> str:
+        return str(vars(error).get("_text", BaseException.__str__(error)))
+
+    return type(name, bases, namespace | {"__str__": text})
+
+
+def stand_in(kind: type, hashed: int | None) -> Handle:
+    handle: Handle = object.__new__(kind)
+    vars(Handle)["_hash"].__set__(handle, hashed)
+    return handle

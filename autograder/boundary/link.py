@@ -1,0 +1,189 @@
+"""One side of the conversation between a test and student code.
+
+A message is a header and then a packet for each value. Either side may be asked something while it
+waits for an answer, as when student code calls a function that the test gave it. Data that has
+crossed is watched for a while, and what changes in it on one side follows on the other.
+"""
+
+import zlib
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from autograder.boundary import ambient, packets
+from autograder.boundary.arrays import TooLarge
+from autograder.boundary.others import Others, Parts
+from autograder.boundary.packets import Malformed, Objects
+
+MAX_PACKETS = 1000
+MAX_WATCHED = 8  # the latest objects, besides the arguments of the call that is under way
+MAX_WATCHED_BYTES = 2**16
+RETURNED, RAISED = "returned", "raised"
+LASTING = ("look", "get", "__getitem__")  # their results are part of the owner's state
+
+
+class Link:
+    """A subclass says how messages travel, and what this side does for the other."""
+
+    def __init__(self, step: int) -> None:
+        self.objects = Objects(step)
+        self.others = Others(self.objects, self)
+        self.is_decoding = False
+        self.doubts: list[str] = []  # reasons why the crossing may have changed the outcome
+        self._versions: dict[int, tuple[int, int]] = {}  # of shared data, as it last crossed
+        self._watched: dict[int, Any] = {}
+        self._oversized: set[int] = set()
+        self._ambient: dict[str, Any] = {}
+
+    def transport(self, operation: str, message: bytes) -> bytes:
+        raise NotImplementedError
+
+    def operation(self, name: str, args: Sequence[Any]) -> Callable[..., Any]:
+        raise NotImplementedError
+
+    def take_apart(self, thing: Any) -> Parts:
+        return self.others.take_apart(thing)
+
+    def build(self, tag: str, number: int, *parts: Any) -> Any:
+        return self.others.build(tag, number, *parts)
+
+    def news(self) -> dict[str, Any]:
+        """What else the next message tells."""
+        before, self._ambient = self._ambient, ambient.current()
+        changed = {key: now for key, now in self._ambient.items() if now != before.get(key)}
+        return {"ambient": changed} if changed else {}
+
+    def hear(self, news: dict[str, Any]) -> None:
+        if changed := news.get("ambient"):
+            ambient.adopt(changed)
+            self._ambient = ambient.current()
+
+    def doubt(self, reason: str) -> None:
+        self.doubts.append(reason)
+
+    def ask(self, operation: str, /, *args: Any, **kwargs: Any) -> Any:
+        if self.is_decoding:
+            raise Malformed("a handle where data belongs")
+        values = [*args, *kwargs.values()]
+        request = self._pack(operation, values, tuple(kwargs), is_lasting=True)
+        return self._await(operation, request)
+
+    def share_changes(self) -> None:
+        """Tell the other side what has changed here since the last message, and stop watching."""
+        changed, news = self._changed(()), self.news()
+        if changed or news:
+            header = self._encode(("nothing", 0, (), news), is_shared=False)
+            self._await("nothing", packets.joined([header, *changed]))
+        self._watched.clear()
+
+    def _await(self, asked: str, message: bytes) -> Any:
+        while True:
+            operation, values, names = self._unpack(self.transport(asked, message), asked)
+            if operation == RETURNED and len(values) == 1:
+                return values[0]
+            if operation == RAISED and values and issubclass(type(values[0]), BaseException):
+                raise values[0]
+            message = self._perform(operation, values, names)
+
+    def answer(self, message: bytes) -> bytes:
+        return self._perform(*self._unpack(message, ""))
+
+    def raised(self, error: BaseException) -> None:
+        """An operation ended with this error, which is about to be sent."""
+
+    def _perform(self, name: str, values: list[Any], names: tuple[str, ...]) -> bytes:
+        split = len(values) - len(names)
+        args, kwargs = values[:split], dict(zip(names, values[split:], strict=True))
+        try:
+            result = self.operation(name, args)(*args, **kwargs)
+        except BaseException as error:
+            self.raised(error)
+            return self._pack(RAISED, [error], also=values)
+        return self._pack(RETURNED, [result], also=values, is_lasting=name in LASTING)
+
+    def _pack(
+        self,
+        operation: str,
+        values: Sequence[Any],
+        names: tuple[str, ...] = (),
+        also: Sequence[Any] = (),
+        *,
+        is_lasting: bool = False,
+    ) -> bytes:
+        """The values, then whatever has changed among `also` and the watched data."""
+        body = [self._packet(value, is_lasting) for value in values]
+        sent = set(map(id, values))
+        changed = self._changed([thing for thing in also if id(thing) not in sent], sent)
+        header = self._encode((operation, len(values), names, self.news()), is_shared=False)
+        return packets.joined([header, *body, *changed])
+
+    def _packet(self, value: Any, is_lasting: bool) -> bytes:
+        packet = self._encode(value)
+        if packets.is_mutable(value):
+            is_new = self._note(value, packet)
+            if is_lasting:
+                self._watch(value)
+            if not is_new:
+                number = self.objects.find(value)
+                return packets.encode(self, self.objects, lambda _: ("known", number, ()))
+        return packet
+
+    def _changed(self, also: Sequence[Any], sent: Any = ()) -> list[bytes]:
+        shared = {id(t): t for t in (*also, *self._watched.values()) if packets.is_mutable(t)}
+        fresh = ((thing, self._encode(thing)) for key, thing in shared.items() if key not in sent)
+        return [packet for thing, packet in fresh if self._note(thing, packet)]
+
+    def _encode(self, value: Any, *, is_shared: bool = True) -> bytes:
+        """A value past the limits stays where it is, behind a handle."""
+        if id(value) not in self._oversized:
+            with suppress(TooLarge):
+                return packets.encode(value, self.objects, self.take_apart, is_shared=is_shared)
+            if id(value) in self._versions:  # it has grown, and the other side keeps what it had
+                self.doubt("too_large")
+            self._oversized.add(id(value))
+
+        def other(thing: Any) -> Parts:
+            return self.others.as_handle(value) if thing is self else self.take_apart(thing)
+
+        return packets.encode(self, self.objects, other)
+
+    def _note(self, thing: Any, packet: bytes) -> bool:
+        """Whether this is not how it last crossed."""
+        version = len(packet), zlib.crc32(packet)
+        before, self._versions[id(thing)] = self._versions.get(id(thing)), version
+        return version != before
+
+    def is_watched(self, thing: Any) -> bool:
+        return id(thing) in self._watched
+
+    def _watch(self, thing: Any) -> None:
+        self._watched.pop(id(thing), None)
+        if self._versions.get(id(thing), (0,))[0] <= MAX_WATCHED_BYTES:
+            self._watched[id(thing)] = thing
+        if len(self._watched) > MAX_WATCHED:
+            del self._watched[next(iter(self._watched))]
+
+    def _unpack(self, message: bytes, asked: str) -> tuple[str, list[Any], tuple[str, ...]]:
+        self.is_decoding = True
+        try:
+            received = packets.split(message, MAX_PACKETS)
+            decoded = [packets.decode(packet, self.objects, self.build) for packet in received]
+            match decoded:
+                case [(str(operation), int(count), tuple(names), dict(news)), *values] if (
+                    len(names) <= count <= len(values)
+                ):
+                    self.hear(news)
+                case _:
+                    raise Malformed("no header")
+        finally:
+            self.is_decoding = False
+        is_lasting = operation not in (RETURNED, RAISED) or asked in LASTING
+        for value, packet in zip(values, received[1:], strict=True):
+            if packets.is_mutable(value) and not packet.startswith(
+                b'["known"', packets.LENGTH.size
+            ):
+                packet = self._encode(value) if len(packet) <= MAX_WATCHED_BYTES else packet
+                self._note(value, packet)
+            if packets.is_mutable(value) and is_lasting:
+                self._watch(value)
+        return operation, values[:count], names

@@ -1,0 +1,92 @@
+"""What the owner of an object does when the other side uses its handle."""
+
+import copy
+import math
+import operator
+from collections.abc import Callable, Mapping, MappingView, Sequence, Set
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+ARITHMETIC = (
+    "add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor",
+    "lshift", "rshift",
+)  # fmt: skip
+
+# By special method: those that a handle forwards as they are.
+FORWARDED: dict[str, Callable[..., Any]] = {
+    "__call__": operator.call, "__len__": len, "__iter__": iter, "__next__": next,
+    "__reversed__": reversed, "__getitem__": operator.getitem, "__setitem__": operator.setitem,
+    "__delitem__": operator.delitem, "__bool__": bool, "__int__": int, "__float__": float,
+    "__complex__": complex, "__index__": operator.index, "__round__": round, "__abs__": abs,
+    "__neg__": operator.neg, "__pos__": operator.pos, "__invert__": operator.invert,
+    "__floor__": math.floor, "__ceil__": math.ceil, "__trunc__": math.trunc,
+    "__enter__": lambda thing: thing.__enter__(),
+    "__exit__": lambda thing, kind, error, _: thing.__exit__(kind, error, None),
+    "__fspath__": lambda thing: thing.__fspath__(),
+}  # fmt: skip
+# And those that every object has.
+UNIVERSAL: dict[str, Callable[..., Any]] = {
+    "__repr__": repr, "__str__": str, "__format__": format, "__dir__": dir, "__setattr__": setattr,
+    "__delattr__": delattr, "__copy__": copy.copy,
+}  # fmt: skip
+BINARY = {name: getattr(operator, f"__{name}__") for name in (*COMPARISONS, *ARITHMETIC)}
+SPECIAL_METHODS = {
+    *FORWARDED, "__contains__", "__array__", *(f"__{name}__" for name in BINARY),
+    *(f"__{side}{name}__" for name in ARITHMETIC for side in "ri"),
+}  # fmt: skip
+
+
+def data_form(thing: Any) -> Any:
+    """The plain data that an object amounts to. `NotImplemented` if there is none."""
+    match thing:
+        case str():
+            return str.__str__(thing)
+        case Integral():
+            return int(thing)
+        case Real():
+            return float(thing)
+        case pd.DataFrame() | pd.Series():
+            return (pd.DataFrame if thing.ndim == 2 else pd.Series)(thing)
+        case Mapping():
+            return dict(thing)
+        case Set():
+            return set(thing)
+        case tuple():
+            return tuple(thing)
+        case Sequence() | MappingView():
+            return list(thing)  # type: ignore[arg-type]
+    return np.asarray(thing) if hasattr(type(thing), "__array__") else NotImplemented
+
+
+def for_comparing(thing: Any, method: str, blank: Any) -> tuple[bool, Any] | None:
+    """Whether the method is the student's own, and the data to use in its place.
+
+    None if it does not take the like of `blank`, which stands for a value that is not sent.
+    """
+    try:
+        if getattr(type(thing), method)(thing, blank) is NotImplemented:
+            return None
+    except AttributeError:  # it takes the other for one of its own
+        return None
+    except Exception:
+        pass
+    owner = next(base for base in type(thing).__mro__ if method in vars(base))
+    return owner.__module__ == "__main__", data_form(thing)
+
+
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    **FORWARDED,
+    **UNIVERSAL,
+    **BINARY,
+    **{f"i{name}": getattr(operator, f"__i{name}__") for name in ARITHMETIC},
+    "get": getattr,
+    "contains": operator.contains,
+    "array": np.asarray,
+    "deepcopy": copy.deepcopy,
+    "for_comparing": for_comparing,
+    "nothing": lambda: None,
+}

@@ -1,0 +1,135 @@
+"""Has a confined judge run the checks, and carries its messages to and from the worker, unread."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+from autograder.grading.verdict import Findings
+from autograder.judge.protocol import HARMLESS, Check, Listing, Opening, Ruling, Turn
+from autograder.model.errors import GraderFault, UserError
+from autograder.model.message import Message
+from autograder.probes.student import Setup
+from autograder.sandbox import scratch
+from autograder.sandbox.channel import Broken
+from autograder.sandbox.launcher import Job, Launcher, Role
+from autograder.sandbox.limits import TimeLimits
+from autograder.sandbox.program import Program
+from autograder.sandbox.watchdog import Watchdog
+
+LEAST_TIME = 60  # CPU seconds of a judge for one check, however little a statement may take
+COST_OF_ASKING = (
+    0.005  # seconds charged for each check, so that they cannot be asked for without end
+)
+
+
+def listed(launcher: Launcher, role: Role) -> tuple[Check, ...]:
+    job = launcher.start(role, folder := launcher.new_folder())
+    try:
+        listing: Listing = job.channel.ask(Listing, "list")[0]
+    except Broken as error:
+        raise GraderFault(f"the tests could not be loaded: {launcher.last_words()}") from error
+    finally:
+        job.close()
+        scratch.remove(folder)
+    if listing.error:
+        raise UserError(listing.error)
+    return listing.checks
+
+
+class Judging:
+    def __init__(
+        self, launcher: Launcher, role: Role, program: Program, setup: Setup, time: TimeLimits
+    ) -> None:
+        self._launcher, self._role, self._program, self._setup = launcher, role, program, setup
+        self._time = TimeLimits(max(LEAST_TIME, time.step))
+        self._running: tuple[Job, Watchdog] | None = None
+        self.typed_code: str | None = None
+        self.guarded: set[Check] = set()  # their findings leave out what the worker said
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
+
+    def run(self, checks: Iterable[Check]) -> Findings:
+        """In this order, on the program as it stands."""
+        self._program.failed_calls.clear()
+        findings: Findings = {}
+        for check in checks:
+            ruling = self._ruling(check, is_first=not findings)
+            if ruling.fault:
+                raise GraderFault(ruling.fault)
+            for name, failures in ruling.failures.items():
+                self._program.failed_calls[name or check.part] += failures
+            if self.typed_code is None:
+                self.typed_code = ruling.typed_code
+            (self.guarded.add if ruling.is_guarded else self.guarded.discard)(check)
+            findings[check] = ruling.finding
+        return findings
+
+    def _ruling(self, check: Check, is_first: bool) -> Ruling:
+        """A check that ends its judge, twice or by running out of time, cannot tell."""
+        for _ in range(2):
+            try:
+                return self._converse(check, is_first)
+            except Broken as broken:
+                self._stop()
+                self._program.stop()  # it may be waiting for the judge
+                if isinstance(broken, _OutOfTime):
+                    break
+        if self._launcher.is_closed:
+            raise GraderFault("grading was stopped")
+        params = {"name": f"{check.part}/{check.id}", "case": check.id, "reason": "time"}
+        return Ruling(Message("check.undecided", params), "Undecided")
+
+    def _converse(self, check: Check, is_first: bool) -> Ruling:
+        program, sources = self._program, {}
+        if is_new := not self._running:
+            job = self._launcher.start(self._role, program.folder.parent)
+            self._running = job, Watchdog(job, self._time)
+            sources = {
+                n: cell.source for n, cell in enumerate(program.work.cells, 1) if cell.is_code
+            }
+        assert self._running
+        job, watchdog = self._running
+        opening = Opening(self._setup, sources) if is_first or is_new else None
+        request: list[Any] = ["rule", check.number, program.is_exposed, opening]
+        begun = watchdog.cpu
+        program.charge(COST_OF_ASKING)
+        while True:
+            with watchdog.step() as step:
+                try:
+                    turn, message = job.channel.ask(Turn, *request)
+                except Broken as error:
+                    if step.is_stalled:
+                        raise GraderFault("the host stalled") from error
+                    if step.exceeded:
+                        program.charge(step.spent)
+                        raise _OutOfTime from error
+                    raise
+            if turn.ruling:
+                program.charge(watchdog.cpu - begun)
+                ruling: Ruling = turn.ruling
+                return ruling
+            if watchdog.cpu - begun > self._time.step:
+                program.charge(watchdog.cpu - begun)
+                raise _OutOfTime
+            request = ["answer", *self._answer(check, turn, message)]
+
+    def _answer(self, check: Check, turn: Turn, message: bytes) -> tuple[object, object]:
+        program = self._program
+        if turn.about:
+            return program.cause(turn.about), program.is_stub(turn.about)
+        is_telling = check.is_hidden and turn.operation not in HARMLESS
+        return program.exchange(message, turn.is_first, is_telling)
+
+    def _stop(self) -> None:
+        if self._running:
+            job, watchdog = self._running
+            self._running = None
+            watchdog.stop()
+            job.close()
+
+
+class _OutOfTime(Broken):
+    pass

@@ -1,0 +1,168 @@
+"""The tests' side of the link, and what student code may ask of a test's own objects in return."""
+
+import builtins
+import io
+import sys
+import weakref
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from autograder.boundary import ambient, operations, pickling
+from autograder.boundary.link import Link
+from autograder.boundary.others import Parts
+from autograder.boundary.packets import Malformed
+from autograder.judge.files import Files
+from autograder.judge.protocol import HARMLESS, Turn
+from autograder.model.failure import Failure
+from autograder.sandbox.channel import Channel
+
+Outcome = TypeVar("Outcome")
+
+REASONS = ("comparison", "too_large", "subclass")  # that a worker may give for a doubt
+ON_OWN_OBJECTS = {*operations.FORWARDED, *operations.BINARY, "__repr__", "__str__", "__format__"}
+ON_OWN_OBJECTS |= {"contains", "for_comparing", "deepcopy", "__copy__", "array"}
+HEAP_TYPE = 1 << 9  # the flag of a class that Python code defined
+KEYBOARD = builtins.input
+
+
+class Stopped(BaseException):
+    """The worker can answer no more. A test's `except Exception` does not hide that."""
+
+
+class Asking(Link):
+    def __init__(self, contact: "Contact") -> None:
+        super().__init__(step=-1)
+        self._contact, self._is_first = contact, True
+        self.failure: Failure | None = None  # of the latest request
+        self.is_stopped = False
+        self._answers: dict[tuple[str, str], Any] = {}
+        self._ambient = ambient.current()  # so that the worker's is the first to be told
+        self._sent_copies: list[weakref.ref[Any]] = []
+        self.changed_copies: list[weakref.ref[Any]] = []
+
+    def ask(self, operation: str, /, *args: Any, **kwargs: Any) -> Any:
+        if operation not in HARMLESS:
+            self._answers.clear()
+        self._contact.files.hand_over([*args, *kwargs.values()])
+        try:
+            return super().ask(operation, *args, **kwargs)
+        except Malformed:
+            self.doubt("malformed")
+            self.is_stopped, self.failure = True, None
+            raise Stopped from None
+        except BaseException as error:
+            if self.failure:
+                vars(error).setdefault("_failure", self.failure)
+            raise
+
+    def remembered(self, operation: str, name: str) -> Any:
+        """Asked again only once student code has run, or if the answer is small enough to watch."""
+        if (operation, name) not in self._answers:
+            answer = self.ask(operation, name)
+            if self.is_watched(answer):
+                return answer
+            self._answers[operation, name] = answer
+        return self._answers[operation, name]
+
+    def transport(self, operation: str, message: bytes) -> bytes:
+        if not self.is_stopped:
+            turn, self._is_first = Turn(operation=operation, is_first=self._is_first), False
+            self.failure, answer = self._contact.request(turn, message)
+            if answer:
+                return bytes(answer)
+        self.is_stopped = True
+        raise Stopped
+
+    def hear(self, news: dict[str, Any]) -> None:
+        super().hear(news)
+        match news:
+            case {"printed": str(text)}:
+                sys.stdout.write(text)
+        match news:
+            case {"doubts": [str(reason), *_]} if reason in REASONS:
+                self.doubt(reason)
+        if news.get("changed_copy") is True:
+            self.changed_copies += self._sent_copies
+        self._sent_copies = []
+
+    def take_apart(self, thing: Any) -> Parts:
+        if self.objects.find(thing) or pickling.is_tests_own(thing) or self._is_withheld(thing):
+            return super().take_apart(thing)
+        try:
+            content, left_out = pickling.pickled(thing)
+        except Exception:
+            return super().take_apart(thing)
+        with suppress(TypeError):
+            self._sent_copies.append(weakref.ref(thing))
+        return "pickle", 0, (content, *left_out)
+
+    def _is_withheld(self, thing: Any) -> bool:
+        """An exception is copied by its parts, and the worker cannot import a withheld module."""
+        module = getattr(thing, "__module__", None) or ""
+        return isinstance(thing, BaseException) or self._contact.files.is_withheld_module(module)
+
+    def operation(self, name: str, args: Sequence[Any]) -> Callable[..., Any]:
+        """Nothing here may lead from an object to the test's code or globals."""
+        if name == "input":
+            return lambda prompt: None if builtins.input is KEYBOARD else input(str(prompt))
+        own = [arg for arg in args[:2] if self.objects.is_ours(self.objects.find(arg))]
+        is_first = bool(own) and own[0] is args[0]
+        if name in ON_OWN_OBJECTS and (is_first or (own and name in operations.BINARY)):
+            return operations.OPERATIONS[name]
+        if name in ("get", "__setattr__") and is_first and type(args[1]) is str:
+            if args[1] in ("__name__", "__qualname__") or _is_open_to_students(*args[:2]):
+                return operations.OPERATIONS[name]
+            if args[1].startswith("_"):
+                raise AttributeError(args[1])
+        self.doubt("own_object")
+        raise AttributeError("student code may not do this to an object of the test's")
+
+
+def _is_open_to_students(thing: Any, attribute: str) -> bool:
+    is_written = bool(type(thing).__flags__ & HEAP_TYPE) and not pickling.is_importable(type(thing))
+    return not attribute.startswith("_") and (is_written or isinstance(thing, io.IOBase))
+
+
+class Contact:
+    """The judge's way to the worker, through the grader. It outlasts a worker that dies."""
+
+    def __init__(self, channel: Channel, files: Files) -> None:
+        self._channel, self.files = channel, files
+        self._link: Asking | None = None
+
+    def request(self, turn: Turn, message: bytes = b"") -> tuple[Any, ...]:
+        self._channel.reply(turn, message)
+        return self._channel.next_request()[1]
+
+    def about(self, name: str) -> tuple[Failure | None, bool]:
+        """The failed statement that should have set a name, and whether it is still a stub."""
+        cause, is_stub = self.request(Turn(about=name))
+        return cause, is_stub
+
+    def forget(self) -> None:
+        """The student's program has moved on, so what is known of its objects is old."""
+        self._link = None
+
+    @property
+    def link(self) -> Asking:
+        """The latest, even if it has stopped."""
+        assert self._link
+        return self._link
+
+    def attempt(self, action: Callable[[Asking], Outcome]) -> Outcome:
+        """A death with no known cause is tried once more: the host may have killed the worker."""
+        try:
+            return action(self._connected())
+        except Stopped:
+            if not (self.link.failure and self.link.failure.kind == "crash"):
+                raise
+        return action(self._connected())
+
+    def _connected(self) -> Asking:
+        if not self._link or self._link.is_stopped:
+            self._link = Asking(self)
+            tables = self._link.ask("begin")
+            ambient.adopt({"tables": tables})
+            self.files.enter()
+        return self._link

@@ -1,0 +1,152 @@
+"""Words a case that did not pass: as a blank, a mistake, or something that it could not examine."""
+
+import re
+import traceback
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from autograder.boundary import handles
+from autograder.boundary.packets import DATA_TYPES
+from autograder.judge.asking import Contact, Stopped
+from autograder.judge.namespace import Names
+from autograder.judge.running import Miss
+from autograder.judge.suite import Case
+from autograder.model.failure import Failure
+from autograder.model.finding import Finding, NotAttempted, Undecided
+from autograder.probes.places import describe
+from autograder.probes.student import as_finding
+
+MAX_SHOWN = 1000
+# These look at, or change, a process that is not the student's.
+OWN_PROCESS = re.compile(
+    r"sys\.(modules|stdin|settrace|setprofile)|\bpatch(\.\w+)?\((?!.builtins\.input)"
+)
+# They treat a handle as they would the object: by its methods, or as an array.
+DUCK_TYPING = ("numpy", "pandas")
+NO_LIBRARIES = ("__main__", "autograder", "doctest", "otter")
+BLAND = {"", "True", "False", "None", "np.True_", "np.False_"}
+
+
+def undecided(case: Case, reason: str) -> Undecided:
+    name = f"{case.check.part}/{case.check.id}"
+    return Undecided("check.undecided", name=name, case=case.check.id, reason=reason)
+
+
+def failure_of(miss: Miss) -> Failure | None:
+    """In the student's code, or else in the test's."""
+    if miss.error is None or isinstance(miss.error, Stopped):
+        return None
+    return vars(miss.error).get("_failure") or describe(miss.error, {})
+
+
+class Explainer:
+    def __init__(self, case: Case, miss: Miss, names: Names, contact: Contact) -> None:
+        self._case, self._miss, self._names, self._contact = case, miss, names, contact
+        self.is_guarded = False
+
+    def finding(self, *, is_exposed: bool, shows_asserts: bool) -> Finding:
+        """`is_exposed`: hidden inputs have reached the worker, so what it says is not shown."""
+        link, error = self._names.link, self._miss.error
+        if link.is_stopped and link.failure and link.failure.kind != "budget":
+            return as_finding(link.failure)
+        if blank := self._blank():
+            return blank
+        if reason := self._obstacle():
+            return undecided(self._case, reason)
+        check, said = self._case.check, self._case.otters.failure_message or ""
+        is_own_assert = isinstance(error, AssertionError) and "_failure" not in vars(error)
+        params = {"name": f"{check.part}/{check.id}", "case": check.id, "text": said}
+        if check.is_hidden:
+            told = str(error) if is_own_assert and shows_asserts else ""
+            return Finding("check.hidden", **params | {"text": said or told})
+        key, shown = self._evidence(is_own_assert)
+        if is_exposed:
+            code, was = self._case.code, shown
+            shown = {k: v for k, v in shown.items() if k == "place" or v in BLAND or v in code}
+            self.is_guarded = shown != was
+            key = "check.failed" if self.is_guarded else key
+        params["text"] = " ".join(filter(None, [said, shown.pop("text", "")]))
+        return Finding(key, **params, **shown, statement=self._miss.statement.strip()[:MAX_SHOWN])
+
+    def _blank(self) -> Finding | None:
+        error, unset = self._miss.error, list[str]()
+        if isinstance(error, NameError | KeyError) and "_failure" not in vars(error):
+            named = getattr(error, "name", None) or next(iter(error.args), None)
+            is_students = named in self._names.missing or not self._miss.statement
+            unset = [named] if type(named) is str and is_students else []
+        for name in (*unset, *self._names.used):
+            value = self._names.used.get(name)
+            if name in unset or value is ... or callable(value):
+                cause, is_stub = self._contact.about(name)
+                is_blank = name in unset or value is ... or is_stub
+                if is_blank and cause:
+                    self.is_guarded = cause.is_private and not self._case.check.is_hidden
+                    return as_finding(cause)
+                if is_blank:
+                    return NotAttempted(
+                        "form.missing" if name in unset else "form.blank", name=name
+                    )
+        return None
+
+    def _obstacle(self) -> str:
+        link = self._names.link
+        if link.doubts or link.is_stopped:
+            return next(iter(link.doubts), "time")
+        if any(copy() is not None for copy in link.changed_copies):
+            return "changed_copy"
+        if isinstance(error := self._miss.error, ModuleNotFoundError) and "_failure" not in vars(
+            error
+        ):
+            return "import"
+        if OWN_PROCESS.search(self._case.code):
+            return "own_process"
+        return "library" if self._has_tripped_a_library() else ""
+
+    def _has_tripped_a_library(self) -> bool:
+        """Whether its code failed on a handle, where it might have taken the real object."""
+        error = self._miss.error
+        if error is None or "_failure" in vars(error):
+            return False
+        is_of_type = isinstance(error, TypeError | AttributeError)
+        for frame, _ in traceback.walk_tb(error.__traceback__):
+            package = dict.get(frame.f_globals, "__name__", "__main__").partition(".")[0]
+            if package not in NO_LIBRARIES:
+                held = list(filter(handles.is_handle, frame.f_locals.values()))
+                if held and is_of_type and package not in DUCK_TYPING:
+                    return True
+                if any(map(_stands_for_data, held)):
+                    return True
+        return isinstance(error, TypeError) and any(
+            map(_stands_for_data, self._names.used.values())
+        )
+
+    def _evidence(self, is_own_assert: bool) -> tuple[str, dict[str, Any]]:
+        miss = self._miss
+        if not is_own_assert and (failure := failure_of(miss)):
+            told = replace(failure, is_private=False).message.params
+            return "check.raised", {"error": told["error"], "place": told["place"]}
+        shown: dict[str, Any] = {
+            side: _shown(miss.sides[side]) for side in ("expected", "got") if side in miss.sides
+        }
+        if miss.printed:
+            wanted, got = (_shown(text.rstrip(), str) for text in miss.printed)
+            if not (shown and "True" in wanted and "False" in got):  # else the sides tell more
+                shown = {"expected": wanted, "got": got}
+        if is_own_assert and miss.error and miss.error.args:
+            shown["text"] = _shown(miss.error, str).strip()
+        return "check.differs" if "expected" in shown else "check.failed", shown
+
+
+def _stands_for_data(thing: Any) -> bool:
+    """A subclass of a list or table, or one that is past the limits."""
+    return issubclass(type(thing), handles.Handle) and handles.descends(
+        type(thing), (*DATA_TYPES, str)
+    )
+
+
+def _shown(thing: Any, form: Any = repr) -> str:
+    with suppress(Exception, Stopped):
+        text = form(thing).encode(errors="replace").decode()
+        return str(text if len(text) <= MAX_SHOWN else f"{text[:MAX_SHOWN]}…")
+    return "?"

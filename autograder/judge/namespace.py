@@ -1,0 +1,99 @@
+"""The `env` of an otter test: the student's global names, each fetched when it is first used."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from autograder.boundary.handles import is_handle
+from autograder.judge import borrowing
+from autograder.judge.asking import Asking
+from autograder.judge.files import Files
+from autograder.probes.student import ENV_KEY, Student
+
+
+class Names:
+    """What one run of a case asks for, and learns on the way."""
+
+    def __init__(
+        self,
+        link: Asking,
+        files: Files,
+        meanings: Mapping[str, str],
+        student: Callable[[], Student],
+        *,
+        takes_usual: bool = False,  # meanings, in place of the student's replacements
+    ) -> None:
+        self.link, self._files, self._meanings = link, files, meanings
+        self._student, self._takes_usual = student, takes_usual
+        self.used: dict[str, Any] = {}  # the student's own
+        self.missing: list[str] = []
+        self.replaced: list[str] = []  # a judging name, such as `np`, that is the student's own
+        self.uses_probes = False
+
+    def has(self, name: object) -> bool:
+        return name == ENV_KEY or (isinstance(name, str) and self._home(name) is not None)
+
+    def _home(self, name: str) -> str | None:
+        home = None if name.startswith("__") else self.link.remembered("home", name)
+        return home if home is None or type(home) is str else ""
+
+    def fetch(self, name: str) -> Any:
+        if name == ENV_KEY:
+            self.uses_probes = True
+            return self._student()
+        if (home := self._home(name)) is None:
+            self.missing.append(name)
+            raise KeyError(name)
+        if home and (own := borrowing.borrow(name, home, self._meanings, self._files)) is not None:
+            return own
+        value = self.used[name] = self.link.remembered("look", name)
+        if self._meanings.get(name) and (is_handle(value) or callable(value)):
+            self.replaced.append(name)
+            return borrowing.imported(self._meanings[name]) if self._takes_usual else value
+        return value
+
+
+class Env(dict[str, Any]):
+    """A copy, which each doctest gets, keeps what it is given. The original passes it on."""
+
+    def __init__(self, names: Names, *, is_copy: bool = False) -> None:
+        super().__init__(__name__="__main__")
+        self._names, self._is_copy = names, is_copy
+
+    def __missing__(self, name: str) -> Any:
+        value = self._names.fetch(name)
+        return super().setdefault(name, value) if self._is_copy else value
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if self._is_copy:
+            super().__setitem__(name, value)
+        else:
+            self._names.link.ask("bind", name, value)
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(name) or self._names.has(name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            return default
+
+    def keys(self) -> Any:
+        return dict.fromkeys([*self._names.link.ask("names"), *super().keys()]).keys()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(list[str](self.keys()))
+
+    def __len__(self) -> int:
+        return len(self.keys())
+
+    def items(self) -> Any:
+        return {name: self.get(name) for name in self}.items()
+
+    def values(self) -> Any:
+        return [self.get(name) for name in self]
+
+    def copy(self) -> "Env":
+        twin = Env(self._names, is_copy=True)
+        twin.update(super().items())
+        return twin

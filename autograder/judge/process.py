@@ -1,0 +1,171 @@
+"""The judge's process: it loads the tests before the fork, and rules on them after it."""
+
+import importlib
+import os
+import pkgutil
+import sys
+import tempfile
+import warnings
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, NoReturn
+
+from autograder import probes
+from autograder.judge import borrowing, explaining, running, suite
+from autograder.judge.asking import Asking, Contact, Stopped
+from autograder.judge.files import Files
+from autograder.judge.namespace import Env, Names
+from autograder.judge.protocol import Listing, Ruling, Turn, read_brief
+from autograder.judge.subject import DEFINITION, REPLY, Remote
+from autograder.judge.suite import Case
+from autograder.model import untrusted
+from autograder.model.assignment import Assignment
+from autograder.model.errors import GraderFault, UserError, where
+from autograder.model.failure import Failure
+from autograder.model.finding import Finding
+from autograder.model.otter_assignment import OtterAssignment
+from autograder.probes import watch
+from autograder.probes.places import remember_source
+from autograder.probes.student import Setup, Student
+from autograder.sandbox.channel import Broken, Channel
+
+PYPLOT = "matplotlib.pyplot"
+
+
+class Judge:
+    present: "Judge | None" = None
+
+    def __init__(self, channel: Channel, folder: Path, assignment: Assignment) -> None:
+        self._assignment = assignment
+        otters = assignment if isinstance(assignment, OtterAssignment) else None
+        self._meanings = borrowing.USUAL_MEANINGS | (otters.meanings if otters else {})
+        self._files = Files(folder, assignment.files, otters.notes.withheld if otters else ())
+        self._contact = Contact(channel, self._files)
+        self._remote = Remote(self._contact)
+        self._student: Callable[[], Student]
+
+    def ask(self, operation: str, *args: Any) -> Any:
+        return self._contact.link.ask(operation, *args)
+
+    def begin(self, setup: Setup) -> None:
+        """Some checks in a row, on the program as it now stands."""
+        self._contact.forget()
+        self._student = cache(lambda: Student(self._remote, setup))
+        self._has_variants = setup.variants is not None
+
+    def rule(self, case: Case, is_exposed: bool) -> Ruling:
+        self._remote.failed_calls.clear()
+        self._is_guarded = False
+        try:
+            finding = self._finding(case, is_exposed)
+            typed_code = self._student().typed_code if self._has_variants else None
+        except GraderFault as fault:
+            return Ruling(fault=str(fault))
+        return Ruling.of(finding, self._is_guarded, self._remote.failed_calls, typed_code)
+
+    def _finding(self, case: Case, is_exposed: bool) -> Finding | None:
+        names, miss = self._run(case, takes_usual=False)
+        if not miss:
+            # It must not owe its success to the student's own `np` or `abs`.
+            is_in_doubt = names.replaced and self._run(case, takes_usual=True)[1]
+            return explaining.undecided(case, "replaced") if is_in_doubt else None
+        error = miss.error
+        if isinstance(error, Finding) and not names.link.doubts:
+            return error
+        is_ordinary = error is None or isinstance(error, AssertionError | Stopped | Finding)
+        if error and names.uses_probes and not names.used and not is_ordinary:
+            raise GraderFault(f"a test crashed at {where(error, case.file.parents[1], case.file)}")
+        if failure := explaining.failure_of(miss):
+            self._remote.failed_calls[""].append(self._root_of(failure))
+        explainer = explaining.Explainer(case, miss, names, self._contact)
+        shows_asserts = not isinstance(self._assignment, OtterAssignment)
+        finding = explainer.finding(is_exposed=is_exposed, shows_asserts=shows_asserts)
+        self._is_guarded = explainer.is_guarded
+        return finding
+
+    def _root_of(self, failure: Failure) -> Failure:
+        return (failure.missing_name and self._remote.cause(failure.missing_name)) or failure
+
+    def _run(self, case: Case, *, takes_usual: bool) -> tuple[Names, running.Miss | None]:
+        def names_on(link: Asking) -> Names:
+            return Names(link, self._files, self._meanings, self._student, takes_usual=takes_usual)
+
+        def attempt(link: Asking) -> tuple[Names, running.Miss | None]:
+            link.doubts.clear()
+            link.changed_copies.clear()
+            names, self._files.on_refusal = names_on(link), link.doubt
+            try:
+                miss = running.run(case, Env(names))
+            finally:
+                self._files.on_refusal = None
+            if not names.uses_probes:  # they have their own words for a worker that stops
+                if link.is_stopped:
+                    raise Stopped
+                link.share_changes()
+            return names, miss
+
+        try:
+            return self._contact.attempt(attempt)
+        except Stopped as stopped:
+            return names_on(self._contact.link), running.Miss("", stopped)
+
+
+def _ask_worker(operation: str, *args: Any) -> Any:
+    """While the tests are being loaded, there is none."""
+    if not Judge.present:
+        raise AttributeError("no student code is running")
+    return Judge.present.ask(operation, *args)
+
+
+@cache
+def _load_libraries() -> None:
+    """Once confined, the judge can read none of Vidra's files."""
+    for module in pkgutil.iter_modules(probes.__path__, f"{probes.__name__}."):
+        importlib.import_module(module.name)
+    for name in watch.WATCHED_MODULES:
+        importlib.import_module(f"sklearn.{name}")
+    for kind in (DEFINITION, REPLY):
+        untrusted.validator(kind)
+    # The figures are the student's, so a test's `plt` is the worker's too.
+    sys.modules[PYPLOT] = borrowing.remote_module(PYPLOT, _ask_worker)
+    if matplotlib := sys.modules.get("matplotlib"):
+        vars(matplotlib)["pyplot"] = sys.modules[PYPLOT]
+
+
+@cache
+def prepare(brief: str) -> tuple[Assignment, list[Case] | str]:
+    _load_libraries()
+    assignment = read_brief(brief)
+    try:
+        return assignment, suite.load(assignment)
+    except (OSError, UserError) as error:
+        return assignment, str(error)
+
+
+def serve(channel: Channel, folder: Path, brief: str) -> NoReturn:
+    """Answer requests until the grader hangs up."""
+    try:
+        warnings.simplefilter("ignore")
+        sys.dont_write_bytecode = True
+        assignment, cases = prepare(brief)
+        scratch = folder / "work"
+        tempfile.tempdir = str(scratch)  # where the student's code can read what a test writes
+        Judge.present = judge = Judge(channel, scratch, assignment)
+        sys.meta_path.append(borrowing.StudentsModules(_ask_worker))
+        while True:
+            match channel.next_request():
+                case "list", () if isinstance(cases, str):
+                    channel.reply(Listing(error=cases))
+                case "list", () if isinstance(cases, list):
+                    channel.reply(Listing(tuple(case.check for case in cases)))
+                case "rule", (int(number), is_exposed, opening) if isinstance(cases, list):
+                    if opening:
+                        for cell, source in opening.sources.items():
+                            remember_source(cell, source)
+                        judge.begin(opening.setup)
+                    channel.reply(Turn(judge.rule(cases[number], is_exposed)))
+    except Broken:
+        os._exit(0)
+    finally:
+        os._exit(1)

@@ -1,0 +1,95 @@
+"""What the grader and the judge tell each other."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from autograder.model.assignment import Assignment
+from autograder.model.failure import Failure
+from autograder.model.finding import Finding, NotAttempted, Undecided
+from autograder.model.message import Message
+from autograder.model.otter_assignment import OtterAssignment
+from autograder.probes.student import Setup
+
+FINDINGS = {kind.__name__: kind for kind in (Finding, NotAttempted, Undecided)}
+# These tell student code nothing of a test but the names that it uses.
+HARMLESS = ("begin", "names", "home", "look", "get", "define", "__repr__", "__str__", "__len__")
+
+
+def write_brief(assignment: Assignment) -> str:
+    """What the judge needs in order to load the tests. Both languages have the same."""
+    unneeded: Any = {"notes": {"handout", "solution", "manual"}, "wording": True}
+    plain = assignment.model_copy(update={"language": "hu", "is_personal": False})
+    return plain.model_dump_json(exclude=unneeded)
+
+
+def read_brief(brief: str) -> Assignment:
+    settings = json.loads(brief)
+    return (OtterAssignment if "notes" in settings else Assignment).model_validate(settings)
+
+
+@dataclass(frozen=True)
+class Opening:
+    """Comes with the first of some checks that see the program in one state."""
+
+    setup: Setup
+    sources: dict[int, str]  # of the cells, if this judge has not had them
+
+
+@dataclass(frozen=True)
+class Check:
+    """One test case."""
+
+    number: int
+    part: str
+    id: str
+    points: float
+    is_hidden: bool
+
+
+@dataclass(frozen=True)
+class Listing:
+    checks: tuple[Check, ...] = ()
+    error: str = ""  # why the tests cannot be loaded
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """On one check."""
+
+    message: Message | None = None  # None where it passes
+    kind: Literal["Finding", "NotAttempted", "Undecided"] = "Finding"
+    is_guarded: bool = False  # it would say more if no hidden input had reached the worker
+    failures: dict[str, list[Failure]] = field(default_factory=dict)  # by function; "" for any
+    typed_code: str | None = None
+    fault: str = ""
+
+    @staticmethod
+    def of(
+        finding: Finding | None,
+        is_guarded: bool,
+        failures: Mapping[str, list[Failure]],
+        typed_code: str | None,
+    ) -> "Ruling":
+        kind: Any = next(
+            (n for n, c in reversed(FINDINGS.items()) if isinstance(finding, c)), "Finding"
+        )
+        return Ruling(
+            finding.message if finding else None, kind, is_guarded, dict(failures), typed_code
+        )
+
+    @property
+    def finding(self) -> Finding | None:
+        message = self.message
+        return FINDINGS[self.kind](message.key, **message.params) if message else None
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A ruling, or what the judge needs first."""
+
+    ruling: Ruling | None = None
+    operation: str = ""  # of the message for the worker that comes with this
+    is_first: bool = False  # of a new link
+    about: str = ""  # a name, to hear why it may have no answer

@@ -1,0 +1,106 @@
+"""Small changes to a test's code: handles pass for their classes, and both sides of a comparison
+are kept for the feedback."""
+
+import ast
+import builtins
+from dataclasses import dataclass, field
+from typing import Any
+
+from autograder.boundary import handles
+
+COMPARERS = (
+    "isclose", "allclose", "array_equal", "assert_allclose", "assert_almost_equal",
+    "assert_array_almost_equal", "assert_array_equal", "assert_equal", "assert_frame_equal",
+    "assert_series_equal",
+)  # fmt: skip
+LITERALS = (ast.Constant, ast.List, ast.Tuple, ast.Set, ast.Dict, ast.UnaryOp)
+
+
+@dataclass
+class Sides:
+    """Of the latest statement's comparison: "got", and "expected" if it is an equality."""
+
+    seen: dict[str, Any] = field(default_factory=dict)
+
+    def keep(self, side: str, value: Any) -> Any:
+        self.seen[side] = value
+        return value
+
+    def passed(self) -> None:
+        self.seen.clear()
+
+
+SIDES = Sides()
+HELPERS = {"isinstance": handles.is_instance, "issubclass": handles.descends}
+
+
+def install() -> None:
+    vars(builtins).update({f"__{name}__": f for name, f in HELPERS.items()}, __sides__=SIDES)
+
+
+def _on_sides(method: str, *args: ast.expr) -> ast.Call:
+    return ast.Call(
+        ast.Attribute(ast.Name("__sides__", ast.Load()), method, ast.Load()), [*args], []
+    )
+
+
+def _kept(one: ast.expr, other: ast.expr, is_equality: bool) -> list[ast.expr]:
+    sides = ["got", "expected" if is_equality else "bound"]
+    if isinstance(one, LITERALS) and not isinstance(other, LITERALS):
+        sides.reverse()
+    pairs = zip(sides, (one, other), strict=True)
+    return [ast.copy_location(_on_sides("keep", ast.Constant(s), node), node) for s, node in pairs]
+
+
+def _keep_sides(test: ast.expr) -> bool:
+    match test:
+        case ast.Compare(left, [operator], [right]):
+            test.left, *test.comparators = _kept(left, right, isinstance(operator, ast.Eq))
+        case ast.Call(ast.Name(name) | ast.Attribute(_, name), [one, other, *_]) if (
+            name in COMPARERS and ast.Starred not in (type(one), type(other))
+        ):
+            test.args[:2] = _kept(one, other, is_equality=True)
+        case _:
+            return False
+    return True
+
+
+class _Rewriter(ast.NodeTransformer):
+    def visit_Name(self, node: ast.Name) -> ast.Name:
+        if node.id in HELPERS and isinstance(node.ctx, ast.Load):
+            node.id = f"__{node.id}__"
+        return node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        match node:  # a stand-in class equals the real one, but is not it
+            case ast.Compare(ast.Call(ast.Name("type")), [ast.Is() | ast.IsNot() as operator]):
+                node.ops = [ast.Eq() if isinstance(operator, ast.Is) else ast.NotEq()]
+        return self.generic_visit(node)
+
+    def visit_Assert(self, node: ast.Assert) -> Any:
+        self.generic_visit(node)
+        return self._watched(node, node.test)
+
+    def visit_Expr(self, node: ast.Expr) -> Any:
+        self.generic_visit(node)
+        return self._watched(node, node.value) if isinstance(node.value, ast.Call) else node
+
+    def visit_Interactive(self, node: ast.Interactive) -> ast.AST:
+        """A doctest's example: it is judged by what it prints, after it has ended."""
+        match node.body:
+            case [ast.Expr(value) as statement]:
+                self.generic_visit(statement)
+                _keep_sides(value)
+                return node
+        return self.generic_visit(node)
+
+    @staticmethod
+    def _watched(statement: ast.stmt, test: ast.expr) -> Any:
+        if not _keep_sides(test):
+            return statement
+        return [statement, ast.copy_location(ast.Expr(_on_sides("passed")), statement)]
+
+
+def rewritten(tree: Any) -> Any:
+    install()
+    return ast.fix_missing_locations(_Rewriter().visit(tree))

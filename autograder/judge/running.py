@@ -1,0 +1,104 @@
+"""Runs one test case with otter's own runner for its format, and notes how it first went wrong."""
+
+import ast
+import dis
+import doctest
+import io
+import textwrap
+import traceback
+from collections import defaultdict
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+from unittest.mock import patch
+
+from otter.test_files.ok_test import run_doctest
+
+from autograder.judge import rewriting
+from autograder.judge.namespace import Env
+from autograder.judge.rewriting import SIDES
+from autograder.judge.suite import Case
+from autograder.model.finding import Finding
+
+
+@dataclass(frozen=True)
+class Miss:
+    statement: str  # of the test
+    error: BaseException | None = None
+    sides: dict[str, Any] = field(default_factory=dict)
+    printed: tuple[str, str] | None = None  # what a doctest wants, and what it got
+
+
+def run(case: Case, env: Env) -> Miss | None:
+    SIDES.passed()
+    return _doctest(case, env) if case.is_doctest else _function(case, env)
+
+
+def _function(case: Case, env: Env) -> Miss | None:
+    """Otter gives None for a missing name. Here a case that uses one fails."""
+    code = case.otters.body.test_func.__code__
+    try:
+        for name in code.co_varnames[: code.co_argcount]:
+            if name != "env" and name not in env and _is_used(name, case):
+                raise NameError(f"name {name!r} is not defined", name=name)
+        with redirect_stdout(io.StringIO()):
+            case.otters.body.call_func(env)
+    except BaseException as error:
+        frames = traceback.walk_tb(error.__traceback__)
+        lines = [n for frame, n in frames if frame.f_code.co_filename == str(case.file)]
+        is_worded = isinstance(error, Finding) or not lines
+        return Miss(
+            "" if is_worded else _statements(case.source)[lines[-1]], error, dict(SIDES.seen)
+        )
+    return None
+
+
+def _is_used(name: str, case: Case) -> bool:
+    code = case.otters.body.test_func.__code__
+    loads = (step.argval for step in dis.get_instructions(code) if "LOAD_FAST" in step.opname)
+    return name in code.co_cellvars or any(name == x or name in _pair(x) for x in loads)
+
+
+def _pair(loaded: object) -> tuple[str, ...]:
+    """Since Python 3.13, one instruction may load two names."""
+    return loaded if isinstance(loaded, tuple) else ()
+
+
+@cache
+def _statements(source: str) -> dict[int, str]:
+    """The innermost one at each line."""
+    nodes = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.stmt)]
+    lines = source.splitlines()
+    found: dict[int, str] = defaultdict(str)
+    for node in nodes:
+        span = range(node.lineno, (node.end_lineno or node.lineno) + 1)
+        shown = span[:1] if hasattr(node, "body") else span
+        found |= dict.fromkeys(span, textwrap.dedent("\n".join(lines[n - 1] for n in shown)))
+    return found
+
+
+def _doctest(case: Case, env: Env) -> Miss | None:
+    misses: list[Miss] = []
+
+    class Runner(doctest.DocTestRunner):
+        def report_start(self, *_: Any) -> None:
+            SIDES.passed()
+
+        def report_failure(self, out: Any, test: Any, example: Any, got: str) -> None:
+            misses.append(Miss(example.source, None, dict(SIDES.seen), (example.want, got)))
+
+        def report_unexpected_exception(
+            self, out: Any, test: Any, example: Any, raised: Any
+        ) -> None:
+            misses.append(Miss(example.source, raised[1], dict(SIDES.seen)))
+
+    def compiled(source: str, file: str, mode: str, *flags: Any) -> Any:
+        return compile(rewriting.rewritten(ast.parse(source, file, mode)), file, mode, *flags)
+
+    with patch.multiple(doctest, DocTestRunner=Runner, compile=compiled, create=True):
+        try:
+            has_passed, _ = run_doctest(case.check.id, case.otters.body, env)
+        except BaseException as error:
+            return Miss("", error)
+    return None if has_passed else misses[0]

@@ -1,0 +1,62 @@
+"""The student's program as Vidra's own probes reach it."""
+
+from collections import defaultdict
+from typing import Any
+
+from autograder.judge.asking import Contact, Stopped
+from autograder.model import untrusted
+from autograder.model.failure import Failure, Place
+from autograder.model.finding import Undecided
+from autograder.probes.records import Call, Definition, Event, Reply
+from autograder.probes.values import MISSING, Value
+
+DEFINITION = tuple[bool, bool, Place | None, bool]
+REPLY = tuple[bool, bool, list[Event]]
+
+
+def _unreadable(call: Call) -> Undecided:
+    return Undecided("check.undecided", name=call.name, case=call.name, reason="malformed")
+
+
+class Remote:
+    def __init__(self, contact: Contact) -> None:
+        self._contact = contact
+        self.failed_calls: dict[str, list[Failure]] = defaultdict(list)  # by function
+
+    def cause(self, name: str) -> Failure | None:
+        return self._contact.about(name)[0]
+
+    def look(self, name: str) -> Value:
+        try:
+            return Value.copy_of(self._contact.attempt(lambda link: link.ask("look", name)))
+        except KeyError:
+            return Value(MISSING)
+        except (Exception, Stopped):
+            return Value(object())
+
+    def define(self, name: str, handout: str) -> Definition:
+        try:
+            defaults, facts = self._ask(DEFINITION, "define", name, handout)
+            return Definition({key: Value(real) for key, real in defaults.items()}, *facts)
+        except (Exception, Stopped):
+            return Definition({}, is_empty=False, is_handout=False, place=None)
+
+    def call(self, call: Call) -> Reply:
+        try:
+            result, facts = self._ask(REPLY, "probe", call)
+        except Stopped:
+            result, facts = None, ()
+        except Exception as error:  # not in the student's function: that is part of the reply
+            raise _unreadable(call) from error
+        if not (failure := self._contact.link.failure):
+            if not facts:
+                raise _unreadable(call)
+            return Reply(Value(result), None, *facts)
+        failure = (failure.missing_name and self.cause(failure.missing_name)) or failure
+        self.failed_calls[call.name].append(failure)
+        return Reply(Value(), failure, *facts)
+
+    def _ask(self, kind: Any, operation: str, *args: Any) -> tuple[Any, tuple[Any, ...]]:
+        """Objects of the student's, and a record about them."""
+        objects, record = self._contact.attempt(lambda link: link.ask(operation, *args))
+        return objects, untrusted.read(kind, record)

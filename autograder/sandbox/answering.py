@@ -1,0 +1,148 @@
+"""The worker's side of the link: it does for the tests what they ask of the student's objects."""
+
+import builtins
+import importlib
+import io
+import os
+import sys
+import threading
+import types
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout, suppress
+from typing import Any
+
+from matplotlib import pyplot
+from matplotlib.artist import Artist
+
+from autograder.boundary import ambient, pickling
+from autograder.boundary.link import Link
+from autograder.boundary.operations import OPERATIONS
+from autograder.boundary.others import Parts
+from autograder.model.failure import FATAL, Failure
+from autograder.probes.places import InputRequested, describe
+from autograder.probes.records import Call
+from autograder.sandbox.channel import Channel
+from autograder.sandbox.outline import Effect
+
+MAX_PRINTED = 4_000_000
+
+
+class _Printed(io.StringIO):
+    def write(self, text: str) -> int:
+        return super().write(text) if self.tell() <= MAX_PRINTED else len(text)
+
+
+class Answering(Link):
+    def __init__(
+        self, channel: Channel, namespace: dict[str, Any], more: dict[str, Callable[..., Any]]
+    ) -> None:
+        super().__init__(step=1)
+        self._channel, self._namespace = channel, namespace
+        self._operations = OPERATIONS | more
+        self._operations |= {
+            "begin": ambient.table_options,
+            "names": lambda: [name for name in namespace if isinstance(name, str)],
+            "home": self._home_of,
+            "look": namespace.__getitem__,
+            "bind": namespace.__setitem__,
+            "import": importlib.import_module,
+        }
+        self._printed, self._lock = _Printed(), threading.RLock()
+        self._copies: list[tuple[Any, bytes]] = []  # of library objects that a test passed in
+        self._drawn: list[Any] = []
+        self._is_answering = False
+        self.failure: Failure | None = None
+
+    @contextmanager
+    def answering(self) -> Iterator[None]:
+        """Meanwhile, printing and `input` go to the test."""
+        self.failure, self._is_answering = None, True
+        keyboard = builtins.input
+        vars(builtins).update(input=lambda prompt="": self._input(prompt))
+        try:
+            with redirect_stdout(self._printed):
+                yield
+        finally:
+            vars(builtins).update(input=keyboard)
+            self._is_answering = False
+
+    def _input(self, prompt: object) -> Any:
+        if (typed := self.ask("input", str(prompt))) is None:
+            raise InputRequested
+        return typed
+
+    def ask(self, operation: str, /, *args: Any, **kwargs: Any) -> Any:
+        if not self._is_answering:
+            raise ReferenceError("the test that handed over this object has ended")
+        with self._lock:
+            return super().ask(operation, *args, **kwargs)
+
+    def transport(self, operation: str, message: bytes) -> bytes:
+        self._channel.reply(Effect(), message)
+        match self._channel.next_request():
+            case "exchange", (bytes(answer), False):
+                return answer
+        os._exit(1)  # the test has gone; a new worker will take over
+
+    def operation(self, name: str, args: Sequence[Any]) -> Callable[..., Any]:
+        return self._operations[name]
+
+    def raised(self, error: BaseException) -> None:
+        self.failure = describe(error, self._namespace)
+        if self.failure.kind in FATAL:
+            raise error
+
+    def news(self) -> dict[str, Any]:
+        if self._printed.tell() > MAX_PRINTED:
+            self.doubt("too_large")
+        copies, self._copies = self._copies, []
+        told = {
+            "printed": self._printed.getvalue(),
+            "doubts": self.doubts,
+            "changed_copy": any(_state(thing) != before for thing, before in copies),
+        }
+        self._printed.seek(0)
+        self._printed.truncate()
+        self.doubts = []
+        return super().news() | {key: value for key, value in told.items() if value}
+
+    def build(self, tag: str, number: int, *parts: Any) -> Any:
+        if tag != "pickle":
+            return super().build(tag, number, *parts)
+        thing = pickling.unpickled(parts[0], parts[1:])
+        if not isinstance(thing, Call):
+            self._copies.append((thing, _state(thing)))
+        return thing
+
+    def take_apart(self, thing: Any) -> Parts:
+        if isinstance(thing, Artist):
+            self._draw(thing.figure)
+        return super().take_apart(thing)
+
+    def _draw(self, figure: Any) -> None:
+        """A kernel draws a figure as it closes it, which fills in its colours and ticks."""
+        with suppress(Exception):
+            is_open = pyplot.fignum_exists(figure.number) and pyplot.gcf() is figure
+            if not is_open and not any(figure is drawn for drawn in self._drawn):
+                self._drawn.append(figure)
+                figure.draw_without_rendering()
+
+    def _home_of(self, name: str) -> str | None:
+        """The module that a name is, or from which it was imported. None if it is not set."""
+        if name not in self._namespace:
+            return None
+        thing = self._namespace[name]
+        if isinstance(thing, types.ModuleType):
+            return thing.__name__
+        with suppress(Exception):
+            module = getattr(thing, "__module__", None) or type(thing).__module__
+            for home in (module.lstrip("_"), module) if callable(thing) else ():
+                if home != "__main__" and getattr(sys.modules.get(home), name, None) is thing:
+                    return f"{home}:{name}"
+        return ""
+
+
+def _state(thing: Any) -> bytes:
+    with suppress(Exception):
+        return pickling.pickled(thing)[0]
+    return b""

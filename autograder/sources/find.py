@@ -1,0 +1,46 @@
+"""An assignment by its name or its file. Its source is a root of folders, or a file of otter's."""
+
+from pathlib import Path
+
+from autograder.model.assignment import Assignment
+from autograder.model.errors import UserError
+from autograder.model.message import LANGUAGES
+from autograder.sources import folders, otter_files
+
+
+def available() -> dict[str, Path]:
+    """The source of each by name. The current folder's own come before the bundled."""
+    return folders.available() | otter_files.available(Path.cwd() / "assignments")
+
+
+def locate(given: str) -> tuple[str, Path]:
+    """The name and the source, for what was typed."""
+    path = Path(given)
+    if path.suffix.lower() in otter_files.SUFFIXES and path.is_file():
+        return otter_files.name_of(path), path.absolute()
+    sources = available()
+    if given in sources:
+        return given, sources[given]
+    if path.suffix.lower() in otter_files.SUFFIXES:
+        raise UserError(f"{given}: no such file")
+    raise UserError(
+        f"no assignment is named {given!r}; there is: {', '.join(sources)}."
+        " Or give an otter autograder zip or a master notebook."
+    )
+
+
+def languages(name: str) -> list[str]:
+    """Those in which it can be graded, Hungarian first."""
+    source = locate(name)[1]
+    return list(LANGUAGES) if source.is_file() else folders.languages(name, source)
+
+
+def load(
+    name: str, language: str | None = None, *, is_personal: bool = False, source: Path | None = None
+) -> Assignment:
+    """From `source` if it is there, and else from wherever its name is found."""
+    if not (source and (source.is_file() or folders.has(name, source))):
+        name, source = locate(name)
+    if source.is_dir():
+        return folders.load(name, source, language, is_personal=is_personal)
+    return otter_files.load(source, name, language or "hu")

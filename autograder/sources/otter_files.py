@@ -1,0 +1,122 @@
+"""Otter's autograder zips and master notebooks. Otter reads each version once, into a cache."""
+
+import hashlib
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+
+import platformdirs
+
+from autograder.model import libraries
+from autograder.model.assignment import PACKAGE
+from autograder.model.errors import UserError
+from autograder.model.message import LANGUAGES, literal
+from autograder.model.otter_assignment import OtterAssignment
+
+SUFFIXES = (".zip", ".ipynb")
+DESCRIPTION, INPUTS, ZIP = "assignment.json", "inputs.json", "autograder.zip"
+STAMP = re.compile(r"-autograder(_\d{4}_[\d_T]+)?$")  # as `otter assign` names its zip
+KEPT_FOR = 30 * 24 * 3600  # seconds, for which a service may still be using an older version
+REFUSED = 2  # the exit code of an unpacking that has a message for the user
+
+
+def name_of(file: Path) -> str:
+    is_in_own_folder = file.stem == "autograder" and file.absolute().parts[-3:-2] == (
+        "assignments",
+    )
+    return file.absolute().parent.name if is_in_own_folder else STAMP.sub("", file.stem)
+
+
+def available(folder: Path) -> dict[str, Path]:
+    """`NAME.zip` and `NAME.ipynb`, or a folder `NAME` with one of those or an `autograder.zip`."""
+    files = (file for pattern in ("*", "*/*") for file in sorted(folder.glob(pattern)))
+    named = ((name_of(file), file) for file in files if file.suffix.lower() in SUFFIXES)
+    return {
+        name: file
+        for name, file in sorted(named, key=lambda pair: pair[1].suffix != ".zip")
+        if file.parent in (folder, folder / name) and not (file.parent / "assignment.toml").exists()
+    }
+
+
+def digest(paths: list[Path]) -> str:
+    whole = hashlib.sha256()
+    for path in paths:
+        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            if file.is_file() and "__pycache__" not in file.parts:
+                with file.open("rb") as content:
+                    whole.update(file.name.encode(errors="replace"))
+                    whole.update(hashlib.file_digest(content, "sha256").digest())
+    return whole.hexdigest()[:24]
+
+
+def _unpacked(file: Path) -> Path:
+    """A master notebook's version includes the files that it names."""
+    code = [Path(__file__).parent, PACKAGE / "model" / "otter_assignment.py"]
+    place = f"{file.resolve()} {metadata.version('otter-grader')}".encode(errors="replace")
+    cache = platformdirs.user_cache_path("vidra") / "otter"
+    cache.mkdir(0o700, parents=True, exist_ok=True)  # it holds hidden tests
+    versions = cache / hashlib.sha256(place).hexdigest()[:24]
+
+    def version(inputs: Path) -> Path:
+        return versions / digest([file, *code, *map(Path, json.loads(inputs.read_bytes()))])
+
+    with suppress(OSError, ValueError):
+        if (version(versions / INPUTS) / DESCRIPTION).is_file():
+            return version(versions / INPUTS)
+    versions.mkdir(exist_ok=True)
+    for old in versions.glob("*/"):
+        if old.stat().st_mtime < time.time() - KEPT_FOR:
+            shutil.rmtree(old, ignore_errors=True)
+    with tempfile.TemporaryDirectory(dir=versions) as draft:
+        _unpack(file, made := Path(draft, "made"))
+        (made / INPUTS).replace(versions / INPUTS)
+        with suppress(OSError):  # another process was first
+            made.rename(version(versions / INPUTS))
+    return version(versions / INPUTS)
+
+
+def _unpack(file: Path, folder: Path) -> None:
+    """In a process of its own, as otter changes folders and the tests' code runs."""
+    program = f"import sys; sys.path.append({str(PACKAGE.parent)!r}); import runpy;"
+    program += " runpy.run_module('autograder.sources.unpacking', run_name='__main__')"
+    command = [
+        sys.executable,
+        "-B",
+        "-P",
+        "-X",
+        "utf8",
+        "-c",
+        program,
+        str(file.absolute()),
+        str(folder),
+    ]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip()
+        told = said.rpartition("\0")[2] if done.returncode == REFUSED else said[-1000:]
+        raise UserError(f"{file}: {told}")
+
+
+def load(file: Path, name: str, language: str) -> OtterAssignment:
+    """`file` may also be a kept description, which has no tests."""
+    folder = file.parent if file.name == DESCRIPTION else _unpacked(file)
+    found = json.loads((folder / DESCRIPTION).read_bytes())
+    given = {"name": name, "root": folder, "file": file, "language": language, "is_personal": False}
+    assignment = OtterAssignment.model_validate(found | given)
+    titles = {"title": literal(assignment.notes.title or name)}
+    for question in (*assignment.exercises, *assignment.markable):
+        titles |= dict.fromkeys([f"exercise.{question}", f"part.{question}"], literal(question))
+    wording = {code: {"public": titles} for code in LANGUAGES}
+    return assignment.model_copy(update={"wording": wording})
+
+
+def require_libraries(assignment: OtterAssignment) -> None:
+    if missing := libraries.missing(assignment.requirements):
+        raise UserError(f"{assignment.file}: {libraries.how_to_install(missing)}")
