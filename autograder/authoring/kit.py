@@ -23,6 +23,8 @@ PUBLIC_MODULES = (
 OWN_IMPORT = re.compile(
     r"^\s*(?:from|import) ((?:autograder|support)\b[\w.]*)(?: import (.*))?", re.M
 )
+OK_FORMAT = re.compile(r"^OK_FORMAT *= *True", re.MULTILINE)
+POINTED = "[vars(case) | {'code': case.body} for case in OKTestFile.from_spec(test).test_cases]"
 STUDENT_PACKAGE, OTTER_PACKAGE = "vidra_checks", "vidra_tests"
 
 
@@ -32,7 +34,15 @@ def _renamed(source: str, package: str) -> str:
 
 
 def _tests(assignment: Assignment, part: Part, package: str, *visibilities: str) -> str:
-    return _renamed("\n\n".join(assignment.test_code(part, v) for v in visibilities), package)
+    sources = [assignment.test_code(part, visibility) for visibility in visibilities]
+    formats = {bool(OK_FORMAT.search(source)) for source in sources}
+    if len(formats) > 1:
+        raise UserError(f"{assignment.folder}: the two test files of {part.id} differ in OK_FORMAT")
+    if formats == {True} and len(sources) > 1:  # each sets `test`, so their cases are joined
+        cases = f"_cases = {POINTED}\n", f"test['suites'][0]['cases'] = _cases + {POINTED}\n"
+        pieces = (f"{source}\n{line}" for source, line in zip(sources, cases, strict=True))
+        sources = ["from otter.test_files import OKTestFile", *pieces, "test['points'] = None"]
+    return _renamed("\n\n".join(sources), package)
 
 
 def _package(name: str, modules: set[str], bundle: dict[str, Any]) -> Iterator[tuple[str, str]]:

@@ -77,7 +77,9 @@ def _failing(part: PartResult) -> list[str]:
 
 
 def _brief(part: PartResult) -> str:
-    asserted = [c.id for c in part.checks if c.message and c.message.key.startswith("check.")]
+    asserted = [
+        c.id for c in part.checks if c.message and c.message.key.startswith(("case.", "check."))
+    ]
     told = f"{part.score:g}/{part.points:g} {', '.join(_diagnoses(part))}"
     return f"{told} (an assert in {', '.join(asserted)})" if asserted else told
 

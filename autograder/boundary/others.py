@@ -36,6 +36,7 @@ class Others:
             hashed = hash(thing)
         if id(kind) in CLASS_NAMES:  # data that cannot cross, though its class does
             kind = _namesake(kind)
+        self._objects.number(kind)  # so that it crosses as a handle too
         return "object", self._objects.number(thing), (kind, hashed)
 
     def build(self, tag: str, number: int, *parts: Any) -> Any:

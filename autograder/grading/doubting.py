@@ -69,6 +69,6 @@ class Doubter:
 
 def _of_undecided(finding: Undecided) -> Doubt:
     key, params = finding.message.key, finding.message.params
-    if key == "check.undecided":
+    if key == "case.undecided":
         return Doubt(Cause.BOUNDARY, params["case"], error=params.get("reason", ""))
     return Doubt(Cause.UNDECIDED, error=key)

@@ -80,7 +80,7 @@ class Judging:
         if self._launcher.is_closed:
             raise GraderFault("grading was stopped")
         params = {"name": f"{check.part}/{check.id}", "case": check.id, "reason": "time"}
-        return Ruling(Message("check.undecided", params), "Undecided")
+        return Ruling(Message("case.undecided", params), "Undecided")
 
     def _converse(self, check: Check, is_first: bool) -> Ruling:
         program, sources = self._program, {}

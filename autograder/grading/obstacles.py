@@ -94,4 +94,6 @@ class Obstacles:
         for name in self._work.left_out:
             if PurePosixPath(name).name in failure.text:
                 return Doubt(Cause.LEFT_OUT, name)
-        return Doubt(Cause.FILE)
+        return (
+            Doubt(Cause.FILE) if failure.place else None
+        )  # else a test misses what they were to write

@@ -12,7 +12,7 @@ from autograder.judge.asking import Contact, Stopped
 from autograder.judge.namespace import Names
 from autograder.judge.running import Miss
 from autograder.judge.suite import Case
-from autograder.model.failure import Failure
+from autograder.model.failure import FATAL, Failure
 from autograder.model.finding import Finding, NotAttempted, Undecided
 from autograder.probes.places import describe
 from autograder.probes.student import as_finding
@@ -30,7 +30,7 @@ BLAND = {"", "True", "False", "None", "np.True_", "np.False_"}
 
 def undecided(case: Case, reason: str) -> Undecided:
     name = f"{case.check.part}/{case.check.id}"
-    return Undecided("check.undecided", name=name, case=case.check.id, reason=reason)
+    return Undecided("case.undecided", name=name, case=case.check.id, reason=reason)
 
 
 def failure_of(miss: Miss) -> Failure | None:
@@ -48,7 +48,7 @@ class Explainer:
     def finding(self, *, is_exposed: bool, shows_asserts: bool) -> Finding:
         """`is_exposed`: hidden inputs have reached the worker, so what it says is not shown."""
         link, error = self._names.link, self._miss.error
-        if link.is_stopped and link.failure and link.failure.kind != "budget":
+        if link.is_stopped and link.failure and link.failure.kind in set(FATAL) - {"budget"}:
             return as_finding(link.failure)
         if blank := self._blank():
             return blank
@@ -59,7 +59,7 @@ class Explainer:
         params = {"name": f"{check.part}/{check.id}", "case": check.id, "text": said}
         if check.is_hidden:
             told = str(error) if is_own_assert and shows_asserts else ""
-            return Finding("check.hidden", **params | {"text": said or told})
+            return Finding("case.hidden", **params | {"text": said or told})
         key, shown = self._evidence(is_own_assert)
         if is_exposed:
             code, was = self._case.code, shown
@@ -92,7 +92,8 @@ class Explainer:
     def _obstacle(self) -> str:
         link = self._names.link
         if link.doubts or link.is_stopped:
-            return next(iter(link.doubts), "time")
+            is_late = link.failure and link.failure.kind == "budget"
+            return next(iter(link.doubts), "time" if is_late else "malformed")
         if any(copy() is not None for copy in link.changed_copies):
             return "changed_copy"
         if isinstance(error := self._miss.error, ModuleNotFoundError) and "_failure" not in vars(
@@ -108,7 +109,7 @@ class Explainer:
         error = self._miss.error
         if error is None or "_failure" in vars(error):
             return False
-        is_of_type = isinstance(error, TypeError | AttributeError)
+        is_of_type = isinstance(error, TypeError) or type(error) is AttributeError
         for frame, _ in traceback.walk_tb(error.__traceback__):
             package = dict.get(frame.f_globals, "__name__", "__main__").partition(".")[0]
             if package not in NO_LIBRARIES:
@@ -125,7 +126,7 @@ class Explainer:
         miss = self._miss
         if not is_own_assert and (failure := failure_of(miss)):
             told = replace(failure, is_private=False).message.params
-            return "check.raised", {"error": told["error"], "place": told["place"]}
+            return "case.raised", {"error": told["error"], "place": told["place"]}
         shown: dict[str, Any] = {
             side: _shown(miss.sides[side]) for side in ("expected", "got") if side in miss.sides
         }
@@ -135,7 +136,7 @@ class Explainer:
                 shown = {"expected": wanted, "got": got}
         if is_own_assert and miss.error and miss.error.args:
             shown["text"] = _shown(miss.error, str).strip()
-        return "check.differs" if "expected" in shown else "check.failed", shown
+        return "case.differs" if "expected" in shown else "check.failed", shown
 
 
 def _stands_for_data(thing: Any) -> bool:

@@ -4,7 +4,8 @@ import filecmp
 import os
 import shutil
 import sys
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ class Files:
     def __init__(self, scratch: Path, given: Path, withheld: Collection[str]) -> None:
         self._scratch, self._given, self._withheld = scratch, given, withheld
         self._last_opened = ""
-        self.on_refusal: Callable[[str], None] | None = None  # set while a test runs
+        self._refuse: Callable[[str], None] | None = None
         sys.path.append(str(given))
         sys.addaudithook(self._audit)
 
@@ -35,6 +36,7 @@ class Files:
 
     def hand_over(self, arguments: Iterable[Any]) -> None:
         """A test that passes a withheld file's name to student code means it to be read."""
+        self._last_opened = ""  # what the worker answers is no file of the assignment's
         for argument in arguments if self._withheld else ():
             is_path = issubclass(type(argument), str | Path)
             if is_path and (name := self._name(argument)) in self._withheld:
@@ -50,27 +52,31 @@ class Files:
     def _is_as_given(self, name: str) -> bool:
         try:
             return filecmp.cmp(self._given / name, self._scratch / name, shallow=False)
-        except OSError:
+        except (OSError, ValueError):
             return False
 
-    def _audit(self, event: str, args: tuple[Any, ...]) -> None:
-        """A test may not take a student's file for a withheld one, or unpickle what they made."""
-        if event not in ("open", "pickle.find_class") or not (refuse := self.on_refusal):
-            return
-        self.on_refusal = None  # the checks open files too
+    @contextmanager
+    def guarded(self, refuse: Callable[[str], None]) -> Iterator[None]:
+        """Meanwhile, a test unpickles only the assignment's files, and takes no other for them."""
+        self._refuse, self._last_opened = refuse, ""
         try:
-            if (
-                event == "open"
-                and isinstance(args[0], str | Path)
-                and (name := self._name(args[0]))
-            ):
-                self._last_opened = name
-                is_refused = name in self._withheld and not self._is_as_given(name)
-            else:
-                is_foreign = event != "open" and args not in OWN_RECORDS
-                is_refused = is_foreign and not self._is_as_given(self._last_opened)
+            yield
         finally:
-            self.on_refusal = refuse
-        if is_refused:
-            refuse("file")
-            raise PermissionError("a test may not load this, as student code may have written it")
+            self._refuse = None
+
+    def _audit(self, event: str, args: tuple[Any, ...]) -> None:
+        if event in ("open", "pickle.find_class") and (refuse := self._refuse):
+            self._refuse = None  # the checks open files too
+            is_allowed = self._may_open(args[0]) if event == "open" else self._may_unpickle(args)
+            self._refuse = refuse
+            if not is_allowed:
+                refuse("file")
+                raise PermissionError("a test may not load what student code may have written")
+
+    def _may_open(self, file: object) -> bool:
+        name = self._name(file) if isinstance(file, str | Path) else ""
+        self._last_opened = name or self._last_opened
+        return name not in self._withheld or self._is_as_given(name)
+
+    def _may_unpickle(self, wanted: tuple[Any, ...]) -> bool:
+        return wanted in OWN_RECORDS or self._is_as_given(self._last_opened)

@@ -94,11 +94,9 @@ class Judge:
         def attempt(link: Asking) -> tuple[Names, running.Miss | None]:
             link.doubts.clear()
             link.changed_copies.clear()
-            names, self._files.on_refusal = names_on(link), link.doubt
-            try:
+            names = names_on(link)
+            with self._files.guarded(link.doubt):
                 miss = running.run(case, Env(names))
-            finally:
-                self._files.on_refusal = None
             if not names.uses_probes:  # they have their own words for a worker that stops
                 if link.is_stopped:
                     raise Stopped

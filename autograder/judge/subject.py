@@ -5,7 +5,7 @@ from typing import Any
 
 from autograder.judge.asking import Contact, Stopped
 from autograder.model import untrusted
-from autograder.model.failure import Failure, Place
+from autograder.model.failure import FATAL, Failure, Place
 from autograder.model.finding import Undecided
 from autograder.probes.records import Call, Definition, Event, Reply
 from autograder.probes.values import MISSING, Value
@@ -15,7 +15,7 @@ REPLY = tuple[bool, bool, list[Event]]
 
 
 def _unreadable(call: Call) -> Undecided:
-    return Undecided("check.undecided", name=call.name, case=call.name, reason="malformed")
+    return Undecided("case.undecided", name=call.name, case=call.name, reason="malformed")
 
 
 class Remote:
@@ -48,9 +48,10 @@ class Remote:
             result, facts = None, ()
         except Exception as error:  # not in the student's function: that is part of the reply
             raise _unreadable(call) from error
-        if not (failure := self._contact.link.failure):
-            if not facts:
-                raise _unreadable(call)
+        failure = self._contact.link.failure
+        if not facts and not (failure and failure.kind in FATAL):
+            raise _unreadable(call)
+        if not failure:
             return Reply(Value(result), None, *facts)
         failure = (failure.missing_name and self.cause(failure.missing_name)) or failure
         self.failed_calls[call.name].append(failure)

@@ -83,9 +83,14 @@ def _of_part(assignment: Assignment, part: Part) -> list[tuple[Any, Path, str]]:
             raise UserError(f"{file}: `name` must be {part.id!r}")
         if any(case.hidden != (visibility == "hidden") for case in tests.test_cases):
             raise UserError(f"{file}: every case here needs hidden={visibility == 'hidden'}")
+        if tests.all_or_nothing:
+            raise UserError(f"{file}: all_or_nothing works only in an otter zip or master notebook")
         found += [(case, file, source) for case in tests.test_cases]
-    if len({case.name for case, *_ in found}) < len(found):
+    named = [case.name for case, *_ in found if not case.name.startswith(f"{part.id} - ")]
+    if len(set(named)) < len(named):
         raise UserError(f"{file}: every case here and in its public twin needs a name of its own")
+    for number, (case, *_) in enumerate(found, 1):  # otter numbers each file's from 1
+        case.name = case.name if case.name in named else f"{part.id} - {number}"
     if not isclose(points := sum(case.points for case, *_ in found), part.points):
         raise UserError(
             f"{settings}:{line_of(settings, part.id)}: {part.id} is worth {part.points:g} points,"

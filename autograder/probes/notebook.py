@@ -1,12 +1,14 @@
 """The checker that students call in their notebook. It runs the public otter tests."""
 
+import inspect
 import re
 from contextlib import suppress
 from typing import Any, ClassVar
 
 from IPython.core.getipython import get_ipython
 from otter import Notebook
-from otter.test_files import ExceptionTestFile
+from otter.test_files import ExceptionTestFile, OKTestFile
+from otter.test_files.ok_test import run_doctest
 
 from autograder.model.console import say_wrapped
 from autograder.model.failure import Failure
@@ -68,7 +70,7 @@ class Checker:
     def _report(self, parts: list[str], occasion: str) -> None:
         if Notebook._grading_mode:  # stock otter is about to run the same tests itself
             return
-        env = {ENV_KEY: local_student(self._inspector)}
+        env = self._namespace | {ENV_KEY: local_student(self._inspector)}
         text, unfinished = self._words.text, 0
         if (code := env[ENV_KEY].typed_code) is not None and not NEPTUN_CODE.fullmatch(code):
             unfinished += 1
@@ -87,9 +89,32 @@ class Checker:
 
     def _findings(self, part: str, env: dict[str, Any]) -> list[Finding]:
         findings: dict[object, Finding] = {}
-        for case in ExceptionTestFile.from_string(bundle()["tests"][part], part).test_cases:
-            try:
-                case.body.call_func(env)
-            except Finding as finding:
+        for case in _cases(part):
+            if finding := self._finding(case, env):
                 findings.setdefault(finding.identity, finding)
         return list(findings.values())
+
+    def _finding(self, case: Any, env: dict[str, Any]) -> Finding | None:
+        """A test that takes the student's names as parameters may fail in any way."""
+        if isinstance(case.body, str):
+            has_passed, told = run_doctest(case.name, case.body, env)
+            return None if has_passed else Finding("check.failed", name=case.name, text=told)
+        names = [
+            name for name in inspect.signature(case.body.test_func).parameters if name != "env"
+        ]
+        if blank := next((name for name in names if env.get(name, ...) is ...), None):
+            return NotAttempted("form.blank" if blank in env else "form.missing", name=blank)
+        try:
+            case.body.call_func(env)
+        except Finding as finding:
+            return finding
+        except Exception as error:
+            return Finding("check.failed", name=case.name, text=case.failure_message or str(error))
+        return None
+
+
+def _cases(part: str) -> Any:
+    exec(source := bundle()["tests"][part], defined := dict[str, Any]())
+    if defined.get("OK_FORMAT"):
+        return OKTestFile.from_spec(defined["test"]).test_cases
+    return ExceptionTestFile.from_string(source, part).test_cases

@@ -142,7 +142,7 @@ class Feedback:
         if section and is_about_subject:
             reading = f"{section}. {self._words.text(f'section.{section}')}"
         where, quoted = self.where(place), self._quote(place)
-        pieces = EVIDENCE if message.key.startswith("check.") else ()
+        pieces = EVIDENCE if message.key.startswith(("case.", "check.")) else ()
         evidence = [
             (
                 self._words.text(f"page.{piece}"),

@@ -33,11 +33,10 @@ class _Printed(io.StringIO):
 
 
 class Answering(Link):
-    def __init__(
-        self, channel: Channel, namespace: dict[str, Any], more: dict[str, Callable[..., Any]]
-    ) -> None:
+    def __init__(self, channel: Channel, shell: Any, more: dict[str, Callable[..., Any]]) -> None:
         super().__init__(step=1)
-        self._channel, self._namespace = channel, namespace
+        self._channel = channel
+        self._namespace = namespace = shell.user_ns
         self._operations = OPERATIONS | more
         self._operations |= {
             "begin": ambient.table_options,
@@ -47,6 +46,7 @@ class Answering(Link):
             "bind": namespace.__setitem__,
             "import": importlib.import_module,
         }
+        self._ipythons_open = shell.user_ns_hidden.get("open", self)
         self._printed, self._lock = _Printed(), threading.RLock()
         self._copies: list[tuple[Any, bytes]] = []  # of library objects that a test passed in
         self._drawn: list[Any] = []
@@ -129,9 +129,9 @@ class Answering(Link):
 
     def _home_of(self, name: str) -> str | None:
         """The module that a name is, or from which it was imported. None if it is not set."""
-        if name not in self._namespace:
+        thing = self._namespace.get(name)
+        if name not in self._namespace or thing is self._ipythons_open:
             return None
-        thing = self._namespace[name]
         if isinstance(thing, types.ModuleType):
             return thing.__name__
         with suppress(Exception):

@@ -123,7 +123,7 @@ class Worker:
         """Answer a message of the tests'."""
         if is_first:
             probing: dict[str, Any] = {"define": self._define, "probe": self._probe}
-            self._link = Answering(self._channel, self._namespace, probing)
+            self._link = Answering(self._channel, SHELL, probing)
         try:
             with self._link.answering():
                 answer = self._interruptibly(lambda: self._link.answer(message))

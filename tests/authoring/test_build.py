@@ -13,6 +13,7 @@ from nbclient import NotebookClient
 
 from autograder.authoring import sample
 from autograder.authoring.build import build
+from autograder.grading.grader import Grader
 from autograder.model.options import Options
 from autograder.report import catalogues
 from autograder.report.notebook import reference_answers
@@ -44,7 +45,7 @@ def test_students_get_no_hidden_test_solution_or_right_choice(built):
     secrets = [
         *(x for x in lines if len(x) > 12 and not x.startswith("def ") and x not in handed_out),
         *(option for options in ASSIGNMENT.choices.values() for option in options),
-        *(entry["text"] for entry in diagnoses if "hint" in entry),
+        *(entry["text"] for entry in diagnoses if entry.get("hint")),
         "hidden=True", "EvaluationProbe", "SelectionProbe", "0.9976", "0,9976",
     ]  # fmt: skip
     fragments = {
@@ -65,7 +66,7 @@ def test_no_edition_gives_an_answer_away(tmp_path, name, language, is_personal):
     ]
     given = "\n".join([everything_students_get(tmp_path), *lessons])
     answers = reference_answers(edition).values()
-    hidden = [edition.test_file(part, "hidden").read_text().strip()[-60:] for part in edition.parts]
+    hidden = [edition.test_code(part, "hidden").strip()[-60:] for part in edition.parts]
     assert [secret for secret in ("hidden=True", *answers, *hidden) if secret in given] == []
 
 
@@ -116,17 +117,34 @@ def test_the_script_runs_on_a_western_code_page(built, tmp_path):
     assert "[hiányzik]" in run.stdout.decode("cp1252")
 
 
-@pytest.mark.parametrize(
-    "student",
-    [
-        {},
-        {"blank": list(ANSWERS)},
-        {"cases": ["q2-leak-numpy-minmax", "q3-seed-ignored", "q4-mean-includes-diagonal"]},
+MIXED = {
+    "feature-selection": ["q2-leak-numpy-minmax", "q3-seed-ignored", "q4-mean-includes-diagonal"],
+    "feature-selection-2": [
+        "q1-default-l2",
+        "q2-accuracy",
+        "q3-toarray",
+        "q4-selects-before-inner",
     ],
-    ids=["solution", "template", "mixed"],
-)
-def test_stock_otter_gives_the_same_scores(grader, built, tmp_path, student):
-    content = sample.Writer(ASSIGNMENT).content(sample.MadeUp(file="hf.ipynb", **student))
+}
+
+
+@pytest.fixture(scope="module", params=MIXED)
+def bundled(request, tmp_path_factory):
+    own, out = find.load(request.param), tmp_path_factory.mktemp("built")
+    build(own, out, Options())
+    with Grader(own, Options()) as grader:
+        yield grader, out
+
+
+@pytest.mark.parametrize("work", ["solution", "template", "mixed"])
+def test_stock_otter_gives_the_same_scores(bundled, tmp_path, work):
+    grader, built = bundled
+    own = grader.assignment
+    student = {
+        "template": {"blank": [p.id for p in own.parts]},
+        "mixed": {"cases": MIXED[own.name]},
+    }
+    content = sample.Writer(own).content(sample.MadeUp(file="hf.ipynb", **student.get(work, {})))
     (tmp_path / "hf.ipynb").write_bytes(content)
     zip_file = built / "staff" / "otter-autograder.zip"
     assert not any(b"from autograder" in content for content in members(zip_file).values())

@@ -39,7 +39,7 @@ def run(root, contents):
 
 
 def peeking(root):
-    test = root / "source" / "assignments" / ASSIGNMENT.name / "hidden" / "q2_reason.py"
+    test = root / "source" / "assignments" / ASSIGNMENT.name / "choices.toml"
     assert "split_spread" in test.read_text()
     return f"{SIX}\nif 'split_spread' in open({str(test)!r}).read(): q2_reason = 'A'"
 

@@ -121,7 +121,7 @@ def test_a_fault_stays_a_fault_and_brings_back_no_older_result(course, monkeypat
 
 def test_an_own_assignment_is_found_from_any_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(folder_of(tmp_path / "own", {"in/a.py": 'q1_reason = "B"'}))
-    vidra("new", "scaling")
+    vidra("new", "scaling", "--folder")
     vidra("grade", "scaling", "in", "--out", "out")
     monkeypatch.chdir(tmp_path)
     assert "mean 2.0 of 10; 1 unchanged" in vidra("regrade", "own/out").output

@@ -105,9 +105,11 @@ def test_the_order_of_the_last_run_counts_where_only_it_works(grader):
 
 def test_a_wrong_answer_alone_is_run_only_once(grader, monkeypatch):
     starts, start = [], grader._launcher.start
-    monkeypatch.setattr(grader._launcher, "start", lambda given: starts.append(1) or start(given))
+    monkeypatch.setattr(
+        grader._launcher, "start", lambda role, at: starts.append(role) or start(role, at)
+    )
     grader.grade(files(saved((SETUP, 9), (WRONG_FWER, 5), (SIX, 2), ("import numpy as np", 1))))
-    assert len(starts) == 1
+    assert [role.runs_student_code for role in starts] == [True, False]
 
 
 def test_a_cache_on_disk_is_no_leak(grader):
