@@ -20,6 +20,8 @@ MAX_WATCHED = 8  # the latest objects, besides the arguments of the call that is
 MAX_WATCHED_BYTES = 2**16
 RETURNED, RAISED = "returned", "raised"
 LASTING = ("look", "get", "__getitem__")  # their results are part of the owner's state
+# Vidra's own probes work on copies and seed for themselves, so nothing is kept in step for them.
+COPYING = ("copy", "define", "probe")
 
 
 class Link:
@@ -65,8 +67,9 @@ class Link:
         if self.is_decoding:
             raise Malformed("a handle where data belongs")
         values = [*args, *kwargs.values()]
-        request = self._pack(operation, values, tuple(kwargs), is_lasting=True)
-        return self._await(operation, request)
+        if operation in COPYING:
+            return self._await(operation, self._copies(operation, values))
+        return self._await(operation, self._pack(operation, values, tuple(kwargs), is_lasting=True))
 
     def share_changes(self) -> None:
         """Tell the other side what has changed here since the last message, and stop watching."""
@@ -99,7 +102,13 @@ class Link:
         except BaseException as error:
             self.raised(error)
             return self._pack(RAISED, [error], also=values)
+        if name in COPYING:
+            return self._copies(RETURNED, [result])
         return self._pack(RETURNED, [result], also=values, is_lasting=name in LASTING)
+
+    def _copies(self, operation: str, values: Sequence[Any]) -> bytes:
+        header = operation, len(values), (), dict[str, Any]()
+        return packets.joined([self._encode(one, is_shared=False) for one in (header, *values)])
 
     def _pack(
         self,
@@ -177,6 +186,8 @@ class Link:
                     raise Malformed("no header")
         finally:
             self.is_decoding = False
+        if asked in COPYING:
+            return operation, values[:count], names
         is_lasting = operation not in (RETURNED, RAISED) or asked in LASTING
         for value, packet in zip(values, received[1:], strict=True):
             if packets.is_mutable(value) and not packet.startswith(

@@ -42,10 +42,12 @@ class Judging:
         self._launcher, self._role, self._program, self._setup = launcher, role, program, setup
         self._time = TimeLimits(max(LEAST_TIME, time.step))
         self._running: tuple[Job, Watchdog] | None = None
+        self._is_new = True  # the judge has had no check yet
         self.typed_code: str | None = None
         self.guarded: set[Check] = set()  # their findings leave out what the worker said
 
     def __enter__(self) -> Self:
+        self._start()  # it gets ready while the notebook runs
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -83,16 +85,11 @@ class Judging:
         return Ruling(Message("case.undecided", params), "Undecided")
 
     def _converse(self, check: Check, is_first: bool) -> Ruling:
-        program, sources = self._program, {}
-        if is_new := not self._running:
-            job = self._launcher.start(self._role, program.folder.parent)
-            self._running = job, Watchdog(job, self._time)
-            sources = {
-                n: cell.source for n, cell in enumerate(program.work.cells, 1) if cell.is_code
-            }
-        assert self._running
-        job, watchdog = self._running
-        opening = Opening(self._setup, sources) if is_first or is_new else None
+        program, (job, watchdog) = self._program, self._running or self._start()
+        cells = enumerate(program.work.cells if self._is_new else (), 1)
+        sources = {number: cell.source for number, cell in cells if cell.is_code}
+        opening = Opening(self._setup, sources) if is_first or self._is_new else None
+        self._is_new = False
         request: list[Any] = ["rule", check.number, program.is_exposed, opening]
         begun = watchdog.cpu
         program.charge(COST_OF_ASKING)
@@ -123,12 +120,18 @@ class Judging:
         is_telling = check.is_hidden and turn.operation not in HARMLESS
         return program.exchange(message, turn.is_first, is_telling)
 
+    def _start(self) -> tuple[Job, Watchdog]:
+        job = self._launcher.start(self._role, self._program.folder.parent)
+        self._running, self._is_new = (job, Watchdog(job, self._time)), True
+        return self._running
+
     def _stop(self) -> None:
         if self._running:
             job, watchdog = self._running
             self._running = None
             watchdog.stop()
-            job.close()
+            job.kill()
+            job.channel.close()
 
 
 class _OutOfTime(Broken):

@@ -130,19 +130,21 @@ class Contact:
     def __init__(self, channel: Channel, files: Files) -> None:
         self._channel, self.files = channel, files
         self._link: Asking | None = None
+        self._told: dict[str, Any] = {}
 
     def request(self, turn: Turn, message: bytes = b"") -> tuple[Any, ...]:
         self._channel.reply(turn, message)
         return self._channel.next_request()[1]
 
-    def about(self, name: str) -> tuple[Failure | None, bool]:
+    def about(self, name: str) -> tuple[Any, ...]:
         """The failed statement that should have set a name, and whether it is still a stub."""
-        cause, is_stub = self.request(Turn(about=name))
-        return cause, is_stub
+        if name not in self._told:
+            self._told[name] = self.request(Turn(about=name))
+        return tuple(self._told[name])
 
     def forget(self) -> None:
         """The student's program has moved on, so what is known of its objects is old."""
-        self._link = None
+        self._link, self._told = None, {}
 
     @property
     def link(self) -> Asking:

@@ -28,6 +28,7 @@ from autograder.model.otter_assignment import OtterAssignment
 from autograder.probes import watch
 from autograder.probes.places import remember_source
 from autograder.probes.student import Setup, Student
+from autograder.sandbox import warmth
 from autograder.sandbox.channel import Broken, Channel
 
 PYPLOT = "matplotlib.pyplot"
@@ -125,6 +126,7 @@ def _load_libraries() -> None:
         importlib.import_module(f"sklearn.{name}")
     for kind in (DEFINITION, REPLY):
         untrusted.validator(kind)
+    warmth.use_scikit_learn()
     # The figures are the student's, so a test's `plt` is the worker's too.
     sys.modules[PYPLOT] = borrowing.remote_module(PYPLOT, _ask_worker)
     if matplotlib := sys.modules.get("matplotlib"):

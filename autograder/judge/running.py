@@ -28,6 +28,7 @@ class Miss:
     error: BaseException | None = None
     sides: dict[str, Any] = field(default_factory=dict)
     printed: tuple[str, str] | None = None  # what a doctest wants, and what it got
+    scope: object = None  # keeps the test's own objects alive, as an error's traceback does
 
 
 def run(case: Case, env: Env) -> Miss | None:
@@ -86,7 +87,9 @@ def _doctest(case: Case, env: Env) -> Miss | None:
             SIDES.passed()
 
         def report_failure(self, out: Any, test: Any, example: Any, got: str) -> None:
-            misses.append(Miss(example.source, None, dict(SIDES.seen), (example.want, got)))
+            misses.append(
+                Miss(example.source, None, dict(SIDES.seen), (example.want, got), test.globs)
+            )
 
         def report_unexpected_exception(
             self, out: Any, test: Any, example: Any, raised: Any

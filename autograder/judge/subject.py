@@ -1,5 +1,6 @@
 """The student's program as Vidra's own probes reach it."""
 
+import pickle
 from collections import defaultdict
 from typing import Any
 
@@ -24,11 +25,12 @@ class Remote:
         self.failed_calls: dict[str, list[Failure]] = defaultdict(list)  # by function
 
     def cause(self, name: str) -> Failure | None:
-        return self._contact.about(name)[0]
+        cause: Failure | None = self._contact.about(name)[0]
+        return cause
 
     def look(self, name: str) -> Value:
         try:
-            return Value.copy_of(self._contact.attempt(lambda link: link.ask("look", name)))
+            return Value(self._contact.attempt(lambda link: link.ask("copy", name)))
         except KeyError:
             return Value(MISSING)
         except (Exception, Stopped):
@@ -43,7 +45,7 @@ class Remote:
 
     def call(self, call: Call) -> Reply:
         try:
-            result, facts = self._ask(REPLY, "probe", call)
+            result, facts = self._ask(REPLY, "probe", pickle.dumps(call))
         except Stopped:
             result, facts = None, ()
         except Exception as error:  # not in the student's function: that is part of the reply

@@ -1,11 +1,10 @@
 """Records as JSON, read with bounds on time and memory: student code may have written them."""
 
-import json
 from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter
-from pydantic_core import SchemaValidator
+from pydantic_core import SchemaValidator, to_json
 
 MAX_BYTES = 32 * 2**20
 # Each of these takes far more memory than its bytes.
@@ -37,8 +36,8 @@ def read(kind: Any, payload: bytes) -> Any:
 
 
 def _plain(thing: Any) -> Any:
-    return thing.tolist() if hasattr(thing, "tolist") else getattr(thing, "__dict__", str(thing))
+    return thing.tolist() if hasattr(thing, "tolist") else str(thing)
 
 
 def write(record: Any) -> bytes:
-    return json.dumps(record, default=_plain).encode()
+    return to_json(record, fallback=_plain)

@@ -20,7 +20,6 @@ from autograder.boundary.operations import OPERATIONS
 from autograder.boundary.others import Parts
 from autograder.model.failure import FATAL, Failure
 from autograder.probes.places import InputRequested, describe
-from autograder.probes.records import Call
 from autograder.sandbox.channel import Channel
 from autograder.sandbox.outline import Effect
 
@@ -43,12 +42,13 @@ class Answering(Link):
             "names": lambda: [name for name in namespace if isinstance(name, str)],
             "home": self._home_of,
             "look": namespace.__getitem__,
+            "copy": namespace.__getitem__,
             "bind": namespace.__setitem__,
             "import": importlib.import_module,
         }
         self._ipythons_open = shell.user_ns_hidden.get("open", self)
         self._printed, self._lock = _Printed(), threading.RLock()
-        self._copies: list[tuple[Any, bytes]] = []  # of library objects that a test passed in
+        self._passed_in: list[tuple[Any, bytes]] = []  # of library objects that a test passed in
         self._drawn: list[Any] = []
         self._is_answering = False
         self.failure: Failure | None = None
@@ -95,7 +95,7 @@ class Answering(Link):
     def news(self) -> dict[str, Any]:
         if self._printed.tell() > MAX_PRINTED:
             self.doubt("too_large")
-        copies, self._copies = self._copies, []
+        copies, self._passed_in = self._passed_in, []
         told = {
             "printed": self._printed.getvalue(),
             "doubts": self.doubts,
@@ -110,8 +110,7 @@ class Answering(Link):
         if tag != "pickle":
             return super().build(tag, number, *parts)
         thing = pickling.unpickled(parts[0], parts[1:])
-        if not isinstance(thing, Call):
-            self._copies.append((thing, _state(thing)))
+        self._passed_in.append((thing, _state(thing)))
         return thing
 
     def take_apart(self, thing: Any) -> Parts:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from autograder.model.failure import Failure
@@ -47,8 +47,8 @@ class Effect:
     checked: tuple[str, ...] = ()  # the questions that it passed to otter's `check`
 
 
-def outline(piece: ast.stmt | Unparsable, handouts: Collection[str]) -> Outline:
-    """`handouts` are the dumps of their syntax trees."""
+def outline(piece: ast.stmt | Unparsable, handouts: Mapping[str, str]) -> Outline:
+    """`handouts` are the dumps of their syntax trees, by name."""
     if isinstance(piece, Unparsable):
         names = re.findall(r"\w+", " ".join(map(" ".join, SEEMS_SET.findall(piece.source))))
         return Outline(
@@ -58,7 +58,11 @@ def outline(piece: ast.stmt | Unparsable, handouts: Collection[str]) -> Outline:
             is_newer_python=piece.is_newer_python,
         )
     found = names_in(piece)
-    is_handout = isinstance(piece, ast.FunctionDef) and ast.dump(piece) in handouts
+    is_handout = (
+        isinstance(piece, ast.FunctionDef)
+        and piece.name in handouts
+        and ast.dump(piece) == handouts[piece.name]
+    )
     return Outline(
         piece.lineno,
         tuple(sorted(found.sets | found.fills | found.globals)),

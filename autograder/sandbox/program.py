@@ -89,16 +89,19 @@ class Program:
     @cached_property
     def statements(self) -> list[Statement]:
         """From top to bottom."""
-        found = []
-        for cell in self._cells:
-            try:
-                outlines = self._ask(list[Outline], "outlines", cell)
-            except _Died as died:
-                found.append(Statement(cell, 0, Outline(1)))
-                self._hopeless[found[-1]] = died.failure
-            else:
-                found += [Statement(cell, index, one) for index, one in enumerate(outlines)]
-        return found
+        return self._outlined(list(self._cells)) if self._cells else []
+
+    def _outlined(self, cells: list[int]) -> list[Statement]:
+        """All at once, unless that kills the worker: then cell by cell."""
+        try:
+            outlines = self._ask(list[list[Outline]], "outlines", cells)
+        except _Died as died:
+            if len(cells) > 1:
+                return [statement for cell in cells for statement in self._outlined([cell])]
+            self._hopeless[whole := Statement(cells[0], 0, Outline(1))] = died.failure
+            return [whole]
+        pairs = zip(cells, outlines, strict=False)
+        return [Statement(cell, n, one) for cell, own in pairs for n, one in enumerate(own)]
 
     def run(self, order: Sequence[Statement] | None = None) -> None:
         """From a fresh start. A stub is passed over if its answer is already there."""

@@ -53,14 +53,15 @@ def fill(scratch: Path, files: dict[str, bytes]) -> None:
 def undoing_new_files(scratch: Path) -> Iterator[None]:
     """A result that one call caches on disk must not spare the next call its work."""
 
-    def files() -> set[Path]:
-        return {Path(folder, name) for folder, _, names in os.walk(scratch) for name in names}
+    def files() -> set[tuple[str, str]]:
+        return {(folder, name) for folder, _, names in os.walk(scratch) for name in names}
 
     before = files()
     yield
-    for file in files() - before if not is_overfull(scratch) else ():  # that must be seen
-        with suppress(OSError):
-            file.unlink()
+    if (new := files() - before) and not is_overfull(scratch):  # that must be seen
+        for folder, name in new:
+            with suppress(OSError):
+                Path(folder, name).unlink()
 
 
 def is_overfull(scratch: Path, given: Collection[int] = ()) -> bool:

@@ -26,12 +26,12 @@ Confine = Callable[[Path, list[str]], None]
 def _confinement(secrets: list[Path]) -> Confine:
     from autograder.sandbox import filesystem, syscalls  # need libseccomp, unlike the rest
 
-    rules = filesystem.library_rules(secrets)
+    rules, allowed_calls = filesystem.library_rules(secrets), syscalls.compiled()
     threads.allow_thread_pools()
 
     def confine(folder: Path, readable: list[str]) -> None:
         filesystem.restrict([*rules, *((path, filesystem.READ) for path in readable)], folder)
-        syscalls.restrict()
+        syscalls.restrict(allowed_calls)
 
     return confine
 

@@ -11,7 +11,7 @@ import sys
 from functools import wraps
 from typing import Any, ClassVar, NoReturn
 
-from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
 from IPython.utils.text import SList
 from traitlets.config import Config
 
@@ -89,7 +89,8 @@ class Shell(InteractiveShell):
     def begin_cell(self, number: int) -> None:
         """With the number that it had for the student, so that their `Out[7]` is the same here."""
         # For what happens between two cells: figures close, and modules reload.
-        self.run_cell("pass")  # type: ignore[no-untyped-call]
+        self.events.trigger("post_execute")
+        self.events.trigger("pre_run_cell", ExecutionInfo("pass", False, False, True, None))  # type: ignore[no-untyped-call]
         self.execution_count += number - self.displayhook.prompt_count
 
     def showtraceback(self, *args: Any, **kwargs: Any) -> None:

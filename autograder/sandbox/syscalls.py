@@ -1,9 +1,12 @@
 """Which system calls student code may make, enforced by seccomp. All others fail with EPERM."""
 
+import ctypes
 import errno
 import fcntl
 import os
 import socket
+import struct
+import tempfile
 import termios
 
 import pyseccomp as seccomp
@@ -25,6 +28,8 @@ ALLOWED = """
     getpid gettid getppid getuid geteuid getgid getegid getgroups uname sysinfo exit exit_group
 """
 CLONE_THREAD = 0x10000
+PR_SET_SECCOMP, SECCOMP_MODE_FILTER, INSTRUCTION_BYTES = 22, 2, 8
+ANY_PID = 0x7A5B3C1D  # larger than any real one
 # Without locks and F_SETOWN, which reach other processes.
 FILE_CONTROLS = (
     fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD,
@@ -35,8 +40,24 @@ DEVICE_CONTROLS = (
 )  # fmt: skip
 
 
-def restrict() -> None:
-    own = Arg(0, EQ, os.getpid())
+class _Program(ctypes.Structure):
+    _fields_ = [("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p)]
+
+
+def restrict(template: bytes) -> None:
+    """Needs "no new privileges", which restricting the files has set."""
+    code = template.replace(struct.pack("=I", ANY_PID), struct.pack("=I", os.getpid()))
+    program, libc = (
+        _Program(len(code) // INSTRUCTION_BYTES, code),
+        ctypes.CDLL(None, use_errno=True),
+    )
+    if libc.prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, ctypes.byref(program), 0, 0):
+        raise OSError(ctypes.get_errno(), "the system call filter was refused")
+
+
+def compiled() -> bytes:
+    """The filter, made once for all forks. Each puts in its own process id."""
+    own = Arg(0, EQ, ANY_PID)
     rules: list[tuple[str, list[Arg]]] = [
         *((name, []) for name in ALLOWED.split()),
         ("clone", [Arg(0, MASKED_EQ, CLONE_THREAD, CLONE_THREAD)]),
@@ -58,4 +79,7 @@ def restrict() -> None:
     for name, conditions in rules:
         if seccomp.resolve_syscall(seccomp.system_arch(), name) != -1:
             policy.add_rule(ALLOW, name, *conditions)
-    policy.load()
+    with tempfile.TemporaryFile() as file:
+        policy.export_bpf(file)
+        file.seek(0)
+        return file.read()

@@ -3,6 +3,7 @@
 import ast
 import inspect
 import os
+import pickle
 import random
 import re
 import signal
@@ -55,7 +56,7 @@ class Worker:
         self._cells, self._rules = cells, rules
         self._positions = {cell: position for position, cell in enumerate(cells, 1)}
         given = (node for code in rules.handouts for node in ast.parse(code).body)
-        self._handouts = set(map(ast.dump, given))
+        self._handouts = {getattr(node, "name", ""): ast.dump(node) for node in given}
         self._namespace["__file__"] = str(Path.cwd() / Path(file).name)
         if rules.is_like_otter:
             self._namespace["sys"] = sys  # which otter imports for itself
@@ -73,8 +74,8 @@ class Worker:
         cells = (n for n, cell in self._cells.items() if re.search("await|async", cell.source))
         return any(shell.awaits(piece) for cell in cells for piece in self._statements(cell))
 
-    def outlines(self, cell: int) -> list[Outline]:
-        return [outline(piece, self._handouts) for piece in self._statements(cell)]
+    def outlines(self, cells: list[int]) -> list[list[Outline]]:
+        return [[outline(x, self._handouts) for x in self._statements(cell)] for cell in cells]
 
     def run(self, cell: int, index: int) -> Effect:
         failure = None
@@ -137,7 +138,8 @@ class Worker:
         facts = found.is_empty, found.is_handout, found.place, found.keeps_stub
         return {key: value.real for key, value in found.defaults.items()}, untrusted.write(facts)
 
-    def _probe(self, call: Call) -> tuple[Any, bytes]:
+    def _probe(self, pickled: bytes) -> tuple[Any, bytes]:
+        call: Call = pickle.loads(pickled)
         reply = self._recalled(call) or self._called(call)
         self._link.failure = reply.failure
         facts = reply.changed_arguments, reply.keeps_state, reply.events
@@ -172,7 +174,8 @@ class Worker:
 
 @cache
 def prepare(brief: str) -> None:
-    warmth.pay_first_uses()
+    warmth.use_scikit_learn()
+    warmth.use_tables_and_plots()
 
 
 def serve(channel: Channel, folder: Path, brief: str) -> NoReturn:

@@ -123,7 +123,7 @@ def english(tmp_path, monkeypatch):
         "reference/own/solution.py": f"# %% q1.a\n{solution}# %% q1.b\n{solution}",
         "templates/own/en/notebook.j2": template,
         "in/right.py": solution,
-        "in/wrong.py": solution + "table = table.head(1)",
+        "in/wrong.py": solution.strip() + ".head(1)",
         "in/no_table.py": "table = 3",
     }
     return folder_of(tmp_path, others)

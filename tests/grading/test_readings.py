@@ -109,7 +109,7 @@ def test_a_wrong_answer_alone_is_run_only_once(grader, monkeypatch):
         grader._launcher, "start", lambda role, at: starts.append(role) or start(role, at)
     )
     grader.grade(files(saved((SETUP, 9), (WRONG_FWER, 5), (SIX, 2), ("import numpy as np", 1))))
-    assert [role.runs_student_code for role in starts] == [True, False]
+    assert [role.runs_student_code for role in starts] == [False, True]
 
 
 def test_a_cache_on_disk_is_no_leak(grader):

@@ -153,7 +153,7 @@ def test_a_process_killed_from_outside_is_no_fault_of_the_student(grader, monkey
         job = start(role, folder)
         if role.runs_student_code == (victim == "worker"):
             started.append(job)
-            threading.Timer(0.3, started[0].kill).start()
+            threading.Timer(0.4, started[0].kill).start()
         return job
 
     monkeypatch.setattr(grader._launcher, "start", start_and_kill_the_first)
