@@ -19,9 +19,10 @@ MAX_PACKETS = 1000
 MAX_WATCHED = 8  # the latest objects, besides the arguments of the call that is under way
 MAX_WATCHED_BYTES = 2**16
 RETURNED, RAISED = "returned", "raised"
-LASTING = ("look", "get", "__getitem__")  # their results are part of the owner's state
-# Vidra's own probes work on copies and seed for themselves, so nothing is kept in step for them.
-COPYING = ("copy", "define", "probe")
+READING = ("look", "get")  # they change nothing
+LASTING = (*READING, "__getitem__")  # their results are part of the owner's state
+# Nothing is kept in step for these: Vidra's own probes work on copies, and seed for themselves.
+COPYING = ("copy", "define", "probe", "home")
 
 
 class Link:
@@ -104,6 +105,8 @@ class Link:
             return self._pack(RAISED, [error], also=values)
         if name in COPYING:
             return self._copies(RETURNED, [result])
+        if name in READING:
+            return self._pack(RETURNED, [result], also=None, is_lasting=True)
         return self._pack(RETURNED, [result], also=values, is_lasting=name in LASTING)
 
     def _copies(self, operation: str, values: Sequence[Any]) -> bytes:
@@ -115,14 +118,14 @@ class Link:
         operation: str,
         values: Sequence[Any],
         names: tuple[str, ...] = (),
-        also: Sequence[Any] = (),
+        also: Sequence[Any] | None = (),
         *,
         is_lasting: bool = False,
     ) -> bytes:
         """The values, then whatever has changed among `also` and the watched data."""
         body = [self._packet(value, is_lasting) for value in values]
         sent = set(map(id, values))
-        changed = self._changed([thing for thing in also if id(thing) not in sent], sent)
+        changed = [] if also is None else self._changed(also, sent)
         header = self._encode((operation, len(values), names, self.news()), is_shared=False)
         return packets.joined([header, *body, *changed])
 

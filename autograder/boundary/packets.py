@@ -52,6 +52,7 @@ class Objects:
         self._step = self._next = step
         self._numbers: dict[int, int] = {}
         self.by_number: dict[int, Any] = {}
+        self.described: set[int] = set()  # handles of which the other side has been told
 
     def find(self, thing: Any) -> int:
         return self._numbers.get(id(thing), 0)
@@ -95,6 +96,7 @@ class _Encoder:
         self._written: set[int] = set()
         self._items = self._size = self._slow = 0
         self.buffers: list[bytes] = []
+        self.handles: list[int] = []
 
     def node(self, thing: Any, depth: int, is_shared: bool) -> Any:
         of = type(thing)
@@ -106,7 +108,8 @@ class _Encoder:
             return ["bytes", 0, len(thing)]
         if id(thing) in CLASS_NAMES:
             return ["type", 0, CLASS_NAMES[id(thing)]]
-        if (number := self._objects.find(thing)) in self._written and is_shared:
+        number = self._objects.find(thing)
+        if is_shared and (number in self._written or number in self._objects.described):
             return ["known", number]
         tag, number, parts = self._data(thing, is_shared) or self._other(thing)
         self._items, self._slow = self._items + 1 + len(parts), self._slow + (tag in SLOW)
@@ -118,6 +121,8 @@ class _Encoder:
             parts = [self.node(part, depth + 1, is_shared) for part in parts]
         if number:
             self._written.add(number)
+            if tag in ("class", "object"):
+                self.handles.append(number)
         return [tag, number, *parts]
 
     def _data(self, thing: Any, is_shared: bool) -> tuple[str, int, Sequence[Any]] | None:
@@ -148,6 +153,7 @@ def encode(value: Any, objects: Objects, other: Other, *, is_shared: bool = True
         raise TooLarge from error
     if not _is_within_limits(tree, LENGTH.size + len(tree) + sum(map(len, encoder.buffers))):
         raise TooLarge
+    objects.described.update(encoder.handles if is_shared else ())
     return b"".join([LENGTH.pack(len(tree)), tree, *encoder.buffers])
 
 

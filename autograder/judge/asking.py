@@ -36,14 +36,15 @@ class Asking(Link):
         self._contact, self._is_first = contact, True
         self.failure: Failure | None = None  # of the latest request
         self.is_stopped = False
-        self._answers: dict[tuple[str, str], Any] = {}
+        self.names: dict[str, str | None] = {}  # the student's; with their homes, once asked for
+        self._looked: dict[str, Any] = {}
         self._ambient = ambient.current()  # so that the worker's is the first to be told
         self._sent_copies: list[weakref.ref[Any]] = []
         self.changed_copies: list[weakref.ref[Any]] = []
 
     def ask(self, operation: str, /, *args: Any, **kwargs: Any) -> Any:
         if operation not in HARMLESS:
-            self._answers.clear()
+            self._looked.clear()
         self._contact.files.hand_over([*args, *kwargs.values()])
         try:
             return super().ask(operation, *args, **kwargs)
@@ -56,14 +57,22 @@ class Asking(Link):
                 vars(error).setdefault("_failure", self.failure)
             raise
 
-    def remembered(self, operation: str, name: str) -> Any:
-        """Asked again only once student code has run, or if the answer is small enough to watch."""
-        if (operation, name) not in self._answers:
-            answer = self.ask(operation, name)
-            if self.is_watched(answer):
-                return answer
-            self._answers[operation, name] = answer
-        return self._answers[operation, name]
+    def home(self, name: str) -> str | None:
+        """The module that a name is from; "" for the student's own, and None if it is not set."""
+        if name in self.names and self.names[name] is None:
+            if type(home := self.ask("home", name)) is str:
+                self.names[name] = home
+            else:
+                self.names.pop(name, None)
+        return self.names.get(name)
+
+    def look(self, name: str) -> Any:
+        """Large data is fetched again only once student code has run."""
+        if name in self._looked:
+            return self._looked[name]
+        if not self.is_watched(value := self.ask("look", name)):
+            self._looked[name] = value
+        return value
 
     def transport(self, operation: str, message: bytes) -> bytes:
         if not self.is_stopped:
@@ -79,6 +88,9 @@ class Asking(Link):
         match news:
             case {"printed": str(text)}:
                 sys.stdout.write(text)
+        match news:
+            case {"names": list(names)}:
+                self.names = dict.fromkeys(name for name in names if type(name) is str)
         match news:
             case {"doubts": [str(reason), *_]} if reason in REASONS:
                 self.doubt(reason)

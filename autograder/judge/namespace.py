@@ -33,8 +33,7 @@ class Names:
         return name == ENV_KEY or (isinstance(name, str) and self._home(name) is not None)
 
     def _home(self, name: str) -> str | None:
-        home = None if name.startswith("__") else self.link.remembered("home", name)
-        return home if home is None or type(home) is str else ""
+        return None if name.startswith("__") else self.link.home(name)
 
     def fetch(self, name: str) -> Any:
         if name == ENV_KEY:
@@ -45,7 +44,7 @@ class Names:
             raise KeyError(name)
         if home and (own := borrowing.borrow(name, home, self._meanings, self._files)) is not None:
             return own
-        value = self.used[name] = self.link.remembered("look", name)
+        value = self.used[name] = self.link.look(name)
         if self._meanings.get(name) and (is_handle(value) or callable(value)):
             self.replaced.append(name)
             return borrowing.imported(self._meanings[name]) if self._takes_usual else value
@@ -79,7 +78,7 @@ class Env(dict[str, Any]):
             return default
 
     def keys(self) -> Any:
-        return dict.fromkeys([*self._names.link.ask("names"), *super().keys()]).keys()
+        return dict.fromkeys([*self._names.link.names, *super().keys()]).keys()
 
     def __iter__(self) -> Iterator[str]:
         return iter(list[str](self.keys()))

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from autograder import probes
-from autograder.judge import borrowing, explaining, running, suite
+from autograder.judge import borrowing, explaining, rewriting, running, suite
 from autograder.judge.asking import Asking, Contact, Stopped
 from autograder.judge.files import Files
 from autograder.judge.namespace import Env, Names
@@ -127,6 +127,7 @@ def _load_libraries() -> None:
     for kind in (DEFINITION, REPLY):
         untrusted.validator(kind)
     warmth.use_scikit_learn()
+    rewriting.install()
     # The figures are the student's, so a test's `plt` is the worker's too.
     sys.modules[PYPLOT] = borrowing.remote_module(PYPLOT, _ask_worker)
     if matplotlib := sys.modules.get("matplotlib"):
@@ -138,9 +139,12 @@ def prepare(brief: str) -> tuple[Assignment, list[Case] | str]:
     _load_libraries()
     assignment = read_brief(brief)
     try:
-        return assignment, suite.load(assignment)
+        cases = suite.load(assignment)
     except (OSError, UserError) as error:
         return assignment, str(error)
+    for case in cases:
+        running.prepare(case)
+    return assignment, cases
 
 
 def serve(channel: Channel, folder: Path, brief: str) -> NoReturn:

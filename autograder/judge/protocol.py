@@ -14,18 +14,7 @@ from autograder.probes.student import Setup
 
 FINDINGS = {kind.__name__: kind for kind in (Finding, NotAttempted, Undecided)}
 # These tell student code nothing of a test but the names that it uses.
-HARMLESS = (
-    "begin",
-    "names",
-    "home",
-    "look",
-    "copy",
-    "get",
-    "define",
-    "__repr__",
-    "__str__",
-    "__len__",
-)
+HARMLESS = ("begin", "home", "look", "copy", "get", "define", "__repr__", "__str__", "__len__")
 
 
 def write_brief(assignment: Assignment) -> str:

@@ -102,5 +102,4 @@ class _Rewriter(ast.NodeTransformer):
 
 
 def rewritten(tree: Any) -> Any:
-    install()
     return ast.fix_missing_locations(_Rewriter().visit(tree))

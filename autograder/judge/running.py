@@ -7,7 +7,7 @@ import io
 import textwrap
 import traceback
 from collections import defaultdict
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -79,6 +79,22 @@ def _statements(source: str) -> dict[int, str]:
     return found
 
 
+@cache
+def _example(source: str) -> Any:
+    return rewriting.rewritten(ast.parse(source, "<doctest>", "single"))
+
+
+def _compiled(source: str, *settings: Any) -> Any:
+    return compile(_example(source), *settings)
+
+
+def prepare(case: Case) -> None:
+    """Once, before the fork."""
+    with suppress(SyntaxError, ValueError):  # it fails when it is run
+        for example in doctest.DocTestParser().get_examples(case.code) if case.is_doctest else ():
+            _example(example.source)
+
+
 def _doctest(case: Case, env: Env) -> Miss | None:
     misses: list[Miss] = []
 
@@ -96,10 +112,7 @@ def _doctest(case: Case, env: Env) -> Miss | None:
         ) -> None:
             misses.append(Miss(example.source, raised[1], dict(SIDES.seen)))
 
-    def compiled(source: str, file: str, mode: str, *flags: Any) -> Any:
-        return compile(rewriting.rewritten(ast.parse(source, file, mode)), file, mode, *flags)
-
-    with patch.multiple(doctest, DocTestRunner=Runner, compile=compiled, create=True):
+    with patch.multiple(doctest, DocTestRunner=Runner, compile=_compiled, create=True):
         try:
             has_passed, _ = run_doctest(case.check.id, case.otters.body, env)
         except BaseException as error:

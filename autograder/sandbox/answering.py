@@ -4,6 +4,7 @@ import builtins
 import importlib
 import io
 import os
+import re
 import sys
 import threading
 import types
@@ -17,13 +18,13 @@ from matplotlib.artist import Artist
 from autograder.boundary import ambient, pickling
 from autograder.boundary.link import Link
 from autograder.boundary.operations import OPERATIONS
-from autograder.boundary.others import Parts
 from autograder.model.failure import FATAL, Failure
 from autograder.probes.places import InputRequested, describe
 from autograder.sandbox.channel import Channel
 from autograder.sandbox.outline import Effect
 
 MAX_PRINTED = 4_000_000
+SET_BY_DRAWING = re.compile(r"(face|edge)_?color|tick|extent|bbox|position|paths|offset_text|find")
 
 
 class _Printed(io.StringIO):
@@ -39,7 +40,7 @@ class Answering(Link):
         self._operations = OPERATIONS | more
         self._operations |= {
             "begin": ambient.table_options,
-            "names": lambda: [name for name in namespace if isinstance(name, str)],
+            "get": self._attribute,
             "home": self._home_of,
             "look": namespace.__getitem__,
             "copy": namespace.__getitem__,
@@ -50,6 +51,7 @@ class Answering(Link):
         self._printed, self._lock = _Printed(), threading.RLock()
         self._passed_in: list[tuple[Any, bytes]] = []  # of library objects that a test passed in
         self._drawn: list[Any] = []
+        self._names: set[str] = set()  # as the tests last heard them
         self._is_answering = False
         self.failure: Failure | None = None
 
@@ -96,11 +98,14 @@ class Answering(Link):
         if self._printed.tell() > MAX_PRINTED:
             self.doubt("too_large")
         copies, self._passed_in = self._passed_in, []
-        told = {
+        told: dict[str, Any] = {
             "printed": self._printed.getvalue(),
             "doubts": self.doubts,
             "changed_copy": any(_state(thing) != before for thing, before in copies),
         }
+        if self._names != self._namespace.keys():
+            self._names = set(self._namespace)
+            told["names"] = [name for name in self._namespace if type(name) is str]
         self._printed.seek(0)
         self._printed.truncate()
         self.doubts = []
@@ -113,18 +118,19 @@ class Answering(Link):
         self._passed_in.append((thing, _state(thing)))
         return thing
 
-    def take_apart(self, thing: Any) -> Parts:
+    def _attribute(self, thing: Any, name: str) -> Any:
         if isinstance(thing, Artist):
-            self._draw(thing.figure)
-        return super().take_apart(thing)
+            with suppress(Exception):
+                self._draw(thing.figure, name)
+        return getattr(thing, name)
 
-    def _draw(self, figure: Any) -> None:
-        """A kernel draws a figure as it closes it, which fills in its colours and ticks."""
-        with suppress(Exception):
-            is_open = pyplot.fignum_exists(figure.number) and pyplot.gcf() is figure
-            if not is_open and not any(figure is drawn for drawn in self._drawn):
-                self._drawn.append(figure)
-                figure.draw_without_rendering()
+    def _draw(self, figure: Any, wanted: str) -> None:
+        """A kernel draws each figure as it closes it. That is slow, so here it waits for a need."""
+        is_stretched = any(axes.get_adjustable() == "datalim" for axes in figure.axes)
+        is_due = (is_stretched or SET_BY_DRAWING.search(wanted)) and figure not in self._drawn
+        if is_due and not (pyplot.get_fignums() and pyplot.gcf() is figure):
+            self._drawn.append(figure)
+            figure.draw_without_rendering()
 
     def _home_of(self, name: str) -> str | None:
         """The module that a name is, or from which it was imported. None if it is not set."""

@@ -13,6 +13,7 @@ from typing import Any, ClassVar, NoReturn
 
 from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
 from IPython.utils.text import SList
+from matplotlib import pyplot
 from traitlets.config import Config
 
 from autograder.model import variant
@@ -89,6 +90,7 @@ class Shell(InteractiveShell):
     def begin_cell(self, number: int) -> None:
         """With the number that it had for the student, so that their `Out[7]` is the same here."""
         # For what happens between two cells: figures close, and modules reload.
+        pyplot.uninstall_repl_displayhook()  # which would draw them first
         self.events.trigger("post_execute")
         self.events.trigger("pre_run_cell", ExecutionInfo("pass", False, False, True, None))  # type: ignore[no-untyped-call]
         self.execution_count += number - self.displayhook.prompt_count

@@ -1,6 +1,7 @@
 """Pays the libraries' lazy imports and first-use caches once, and not in every fork."""
 
 import io
+import sys
 
 import numpy as np
 import pandas as pd
@@ -23,5 +24,8 @@ def use_tables_and_plots() -> None:
     from matplotlib import pyplot
 
     means = pd.read_csv(io.StringIO("a,b\n1,x")).groupby("b").mean()
-    means.plot(title=repr(means)).figure.draw_without_rendering()
+    means.plot(title=repr(means)).figure.savefig(io.BytesIO())
     pyplot.close("all")
+    if express := sys.modules.get("plotly.express"):
+        for plot in (express.line, express.scatter, express.bar, express.histogram):
+            plot(means, y="a")
