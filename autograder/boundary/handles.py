@@ -167,8 +167,10 @@ class Handle:
 
 
 def _guarded(owner: Owner, method: Any) -> Callable[..., Any]:
+    """Plain numbers may go, as to a calculator's `subtract`."""
+
     def guarded(*args: Any, **kwargs: Any) -> Any:
-        if all(map(is_handle, args or kwargs.values())):
+        if all(is_handle(x) or type(x) in (int, float) for x in args or kwargs.values()):
             return method(*args, **kwargs)
         owner.doubt("comparison")
         raise TypeError("an object of the student's may not compare itself with a test's value")

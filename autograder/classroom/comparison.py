@@ -28,5 +28,7 @@ class Comparison:
         def excerpt(pair: similarity.Pair, side: int) -> Excerpt:
             return Excerpt(pair.works[side], lines_of(pair.works[side]), pair.lines[side])
 
-        found = similarity.similar_pairs(self._prints, self._expected)
+        found = similarity.similar_pairs(
+            self._prints, self._expected, knows_template=any(self._given)
+        )
         return [(pair.share, excerpt(pair, 0), excerpt(pair, 1)) for pair in found]

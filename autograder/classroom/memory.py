@@ -13,8 +13,8 @@ from pydantic import TypeAdapter
 from autograder.intake.files import normal
 from autograder.intake.handins import HandIn
 from autograder.model.errors import UserError
+from autograder.model.otter_assignment import DESCRIPTION
 from autograder.model.storage import read_stored, save
-from autograder.sources.otter_files import DESCRIPTION
 
 FORMAT = 2
 KEPT_FILES = ("roster", "policy")

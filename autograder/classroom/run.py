@@ -26,10 +26,9 @@ from autograder.lms import recognise
 from autograder.model.assignment import BUNDLED, Assignment
 from autograder.model.errors import UserError
 from autograder.model.options import Options
-from autograder.model.otter_assignment import OtterAssignment
+from autograder.model.otter_assignment import DESCRIPTION, OtterAssignment
 from autograder.model.storage import save
 from autograder.report import gradescope
-from autograder.sources.otter_files import DESCRIPTION
 
 
 @dataclass(frozen=True)

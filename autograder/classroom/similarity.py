@@ -61,7 +61,9 @@ def fingerprint(lines: Iterable[str], given: Collection[str] = ()) -> Fingerprin
     return Fingerprint(hashes, np.array(numbers[:MAX_TOKENS], dtype=np.uint32))
 
 
-def similar_pairs(prints: Mapping[str, Fingerprint], expected: Fingerprint) -> list[Pair]:
+def similar_pairs(
+    prints: Mapping[str, Fingerprint], expected: Fingerprint, *, knows_template: bool = True
+) -> list[Pair]:
     """A stretch is rare unless it is `expected` or much of the class has it."""
     works = list(prints)
     own = [np.setdiff1d(prints[work].hashes, expected.hashes) for work in works]
@@ -69,6 +71,8 @@ def similar_pairs(prints: Mapping[str, Fingerprint], expected: Fingerprint) -> l
         return []
     hashes, counts = np.unique(np.concatenate(own), return_counts=True)
     crowd = min(max(4, len(works) // 10), 30)  # the cap keeps the work linear in the class size
+    if not knows_template:  # then it is what everybody has
+        crowd = min(crowd, len(works) - 1)
     counts_of = [counts[np.searchsorted(hashes, mine)] for mine in own]
     rare = [int((count <= crowd).sum()) for count in counts_of]
     holders: dict[int, list[int]] = {}

@@ -42,7 +42,7 @@ def imported(home: str) -> Any:
 
 
 def borrow(name: str, home: str, meanings: Mapping[str, str], files: Files) -> Any | None:
-    """The worker says where a name is from, and may lie. So it must be that thing's own name.
+    """The worker says where a name is from, and may lie. So a function must have its own name.
 
     Else `get_hash = exec` would run the student's text here.
     """
@@ -52,7 +52,8 @@ def borrow(name: str, home: str, meanings: Mapping[str, str], files: Files) -> A
         return None
     is_standard = package in sys.stdlib_module_names and not member
     is_trusted = package in COMPUTING or is_standard or files.is_shared_module(module)
-    if is_trusted and (own_name == name or meanings.get(name) == home):
+    is_alias = package in COMPUTING and not member and name not in meanings
+    if is_trusted and (own_name == name or meanings.get(name) == home or is_alias):
         with suppress(Exception):
             return imported(home)
     return None

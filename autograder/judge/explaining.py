@@ -20,7 +20,10 @@ from autograder.probes.student import as_finding
 MAX_SHOWN = 1000
 # These look at, or change, a process that is not the student's.
 OWN_PROCESS = re.compile(
-    r"sys\.(modules|stdin|settrace|setprofile)|\bpatch(\.\w+)?\((?!.builtins\.input)"
+    r"""sys\.(modules|stdin|stderr|settrace|setprofile) | os\.(chdir|environ) | tracemalloc
+    | \bpatch(\.\w+)?\((?!.builtins\.input) | catch_warnings | \.warns\( | assert(Warns|Logs)
+    | redirect_stderr | \bIn\[ | \b_ih\b | get_ipython | \.ipynb""",
+    re.VERBOSE,
 )
 # They treat a handle as they would the object: by its methods, or as an array.
 DUCK_TYPING = ("numpy", "pandas")

@@ -3,13 +3,14 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 from autograder.model.assignment import Assignment
 from autograder.model.failure import Failure
 from autograder.model.finding import Finding, NotAttempted, Undecided
 from autograder.model.message import Message
-from autograder.model.otter_assignment import OtterAssignment
+from autograder.model.otter_assignment import DESCRIPTION, OtterAssignment
 from autograder.probes.student import Setup
 
 FINDINGS = {kind.__name__: kind for kind in (Finding, NotAttempted, Undecided)}
@@ -19,14 +20,17 @@ HARMLESS = ("begin", "home", "look", "copy", "get", "define", "__repr__", "__str
 
 def write_brief(assignment: Assignment) -> str:
     """What the judge needs in order to load the tests. Both languages have the same."""
-    unneeded: Any = {"notes": {"handout", "solution", "manual"}, "wording": True}
+    if isinstance(assignment, OtterAssignment):
+        return json.dumps(str(assignment.folder))
     plain = assignment.model_copy(update={"language": "hu", "is_personal": False})
-    return plain.model_dump_json(exclude=unneeded)
+    return plain.model_dump_json(exclude={"wording"})
 
 
 def read_brief(brief: str) -> Assignment:
-    settings = json.loads(brief)
-    return (OtterAssignment if "notes" in settings else Assignment).model_validate(settings)
+    if isinstance(told := json.loads(brief), dict):
+        return Assignment.model_validate(told)
+    described = json.loads(Path(told, DESCRIPTION).read_bytes())
+    return OtterAssignment.model_validate(described | {"root": told})
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from autograder.model.policy import Explanation, Policy
 from autograder.model.settings import Settings
 from autograder.model.work import Cell
 
+DESCRIPTION = "assignment.json"  # in its folder
 # The manual questions of a zip, in their order: only a master notebook knows their names.
 UNNAMED_SECTIONS = tuple(f"manual{number}" for number in range(1, 41))
 

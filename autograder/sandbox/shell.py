@@ -9,6 +9,7 @@ import os
 import re
 import sys
 from functools import wraps
+from importlib import metadata
 from typing import Any, ClassVar, NoReturn
 
 from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
@@ -21,6 +22,7 @@ from autograder.probes.places import InputRequested
 
 # The notebook's own check and export cells would only repeat what the grader does.
 CHECKER_MODULES = (
+    "otter", "otter.api", "otter.check", "otter.export", "otter.test_files",
     "vidra_checks", "vidra_checks.model", "vidra_checks.probes", "vidra_checks.probes.notebook",
 )  # fmt: skip
 TIMEIT_REPEATS = re.compile(r"(?<!\S)-[nr] ?\d+")
@@ -156,6 +158,7 @@ def start() -> Any:
     modules: dict[str, Any] = sys.modules
     modules.update(dict.fromkeys(CHECKER_MODULES, Inert()))
     modules["vidra_checks.model.variant"] = variant
-    modules["otter"] = Inert()
-    modules["otter"].Notebook = OtterNotebook
+    vars(modules["otter"]).update(
+        Notebook=OtterNotebook, __version__=metadata.version("otter-grader")
+    )
     return shell

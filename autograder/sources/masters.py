@@ -6,6 +6,7 @@ from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import nbformat
 from otter.assign.assignment import Assignment
@@ -45,14 +46,19 @@ class Master:
         self._otters.master, self._otters.result = file, out
         with chdir(file.parent):
             self._read()
-            write_output_directories(self._otters)
+            with patch.object(nbformat, "read", lambda *_, **__: self._notebook()):
+                write_output_directories(self._otters)
             self._generate()
         self.zip: Path = self._otters.ag_zip_path
         self.student_folder: Path = self._otters.get_stu_path()
         self.solution: Path = self._otters.ag_notebook_path
 
+    def _notebook(self) -> Any:
+        """In whatever encoding it was saved."""
+        return nbformat.reads(read_text(self._file), 4)  # type: ignore[no-untyped-call]
+
     def _read(self) -> None:
-        notebook = nbformat.reads(read_text(self._file), 4)  # type: ignore[no-untyped-call]
+        notebook = self._notebook()
         trial = Assignment(require_valid_keys=True)
         trial.master, trial.lang = self._file, "python"
         self._questions = _Questions(trial)

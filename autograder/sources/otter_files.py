@@ -18,10 +18,10 @@ from autograder.model import libraries
 from autograder.model.assignment import PACKAGE
 from autograder.model.errors import UserError
 from autograder.model.message import LANGUAGES, literal
-from autograder.model.otter_assignment import OtterAssignment
+from autograder.model.otter_assignment import DESCRIPTION, OtterAssignment
 
 SUFFIXES = (".zip", ".ipynb")
-DESCRIPTION, INPUTS, ZIP = "assignment.json", "inputs.json", "autograder.zip"
+INPUTS, ZIP = "inputs.json", "autograder.zip"
 STAMP = re.compile(r"-autograder(_\d{4}_[\d_T]+)?$")  # as `otter assign` names its zip
 KEPT_FOR = 30 * 24 * 3600  # seconds, for which a service may still be using an older version
 REFUSED = 2  # the exit code of an unpacking that has a message for the user

@@ -20,12 +20,12 @@ from autograder.judge.borrowing import USUAL_MEANINGS
 from autograder.model import libraries
 from autograder.model.errors import UserError
 from autograder.model.grade import DAYS_LATE, TOTAL
-from autograder.model.otter_assignment import Notes, OtterAssignment, Question
+from autograder.model.otter_assignment import DESCRIPTION, Notes, OtterAssignment, Question
 from autograder.model.storage import save
 from autograder.model.text import read_text
 from autograder.sources import scanning
 from autograder.sources.masters import Master
-from autograder.sources.otter_files import DESCRIPTION, INPUTS, REFUSED, ZIP
+from autograder.sources.otter_files import INPUTS, REFUSED, ZIP
 
 NOTES = "vidra.json"  # added to the zip of a master notebook; otter passes over it
 MAX_UNPACKED, MAX_FILES = 2**30, 20_000

@@ -275,3 +275,12 @@ def test_the_gradescope_zip_grades_an_otter_assignment(master, here):
     command = [sys.executable, "-m", "autograder", "gradescope", "own", here / "root"]
     subprocess.run(command, cwd=here / "root/source", check=True)
     assert json.loads((here / "root/results/results.json").read_bytes())["score"] == 8
+
+
+def test_copies_are_paired_though_a_zip_has_no_handout(here):
+    given = "\n".join(f"x = [n ** {k} for n in range({k}) if n % {k + 1}]" for k in range(1, 30))
+    own = "\n".join(f"y = max({k}, abs(-{k} * 3)) // sum((1, {k}))" for k in range(12))
+    works = {"a": own, "b": own.replace("y", "z"), "c": "a = 1"}
+    folder_of(here / "in", {f"{name}.ipynb": notebook(given, code) for name, code in works.items()})
+    graded(autograder(here / "autograder.zip", TESTS), "in")
+    assert (here / "out/report.html").read_text(encoding="utf-8").count('class="pair"') == 1
