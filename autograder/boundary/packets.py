@@ -7,6 +7,7 @@ import builtins
 import json
 import struct
 from collections.abc import Callable, Sequence
+from time import thread_time
 from types import NoneType
 from typing import Any, Protocol
 
@@ -18,7 +19,7 @@ MAX_BYTES = 64 * 2**20
 MAX_DEPTH = 100
 # Each of these takes far more memory and time than its bytes.
 MAX_NODES, MAX_ITEMS = 500_000, 4_000_000
-MAX_SLOW_NODES = 20_000  # arrays, tables and the like
+MAX_SECONDS = 5  # of CPU time to write one value; reading it may take twice that
 LENGTH = struct.Struct("!I")
 
 ATOMS = {NoneType, bool, int, float, str}
@@ -29,8 +30,6 @@ DATA_TYPES = {
     for of in (kind.of if isinstance(kind.of, tuple) else [kind.of])
 }
 KIND_OF = {id(of): kind for of, kind in DATA_TYPES.items()}  # a stand-in equals its real class
-SLOW = {"pattern", "zone", "sparse", "masked", "frame", "series", "index", "multiindex"}
-SLOW |= {"categorical", "categories", "extension", "datetimes", "timedeltas", "nameddtype"}
 ERRORS = [
     c for c in vars(builtins).values() if isinstance(c, type) and issubclass(c, BaseException)
 ]
@@ -94,7 +93,8 @@ class _Encoder:
     def __init__(self, objects: Objects, other: Other) -> None:
         self._objects, self._other = objects, other
         self._written: set[int] = set()
-        self._items = self._size = self._slow = 0
+        self._items = self._size = 0
+        self._deadline = thread_time() + MAX_SECONDS
         self.buffers: list[bytes] = []
         self.handles: list[int] = []
 
@@ -112,9 +112,9 @@ class _Encoder:
         if is_shared and (number in self._written or number in self._objects.described):
             return ["known", number]
         tag, number, parts = self._data(thing, is_shared) or self._other(thing)
-        self._items, self._slow = self._items + 1 + len(parts), self._slow + (tag in SLOW)
+        self._items += 1 + len(parts)
         sizes = (depth, MAX_DEPTH), (self._items, MAX_ITEMS), (self._size, MAX_BYTES)
-        if self._slow > MAX_SLOW_NODES or any(size > most for size, most in sizes):
+        if thread_time() > self._deadline or any(size > most for size, most in sizes):
             raise TooLarge
         if len(parts) < 10 or not ATOMS.issuperset(map(type, parts)):
             is_shared &= tag not in KINDS or KINDS[tag].expects is None
@@ -160,14 +160,13 @@ def encode(value: Any, objects: Objects, other: Other, *, is_shared: bool = True
 class _Decoder:
     def __init__(self, buffers: memoryview, objects: Objects, other: Callable[..., Any]) -> None:
         self._buffers, self._objects, self._other = buffers, objects, other
-        self._slow = 0
+        self._deadline = thread_time() + 2 * MAX_SECONDS
 
     def value(self, node: Any, depth: int, is_shared: bool) -> Any:
         if type(node) in ATOMS:
             return node
         tag, number, *parts = node
-        self._slow += tag in SLOW
-        require(type(number) is int and depth <= MAX_DEPTH + 1 and self._slow <= MAX_SLOW_NODES)
+        require(type(number) is int and depth <= MAX_DEPTH + 1 and thread_time() <= self._deadline)
         if tag == "bytes":
             require(0 <= parts[0] <= len(self._buffers))
             content, self._buffers = self._buffers[: parts[0]], self._buffers[parts[0] :]

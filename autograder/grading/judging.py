@@ -91,12 +91,12 @@ class Judging:
         opening = Opening(self._setup, sources) if is_first or self._is_new else None
         self._is_new = False
         request: list[Any] = ["rule", check.number, program.is_exposed, opening]
-        begun = watchdog.cpu
+        begun, message = watchdog.cpu, b""
         program.charge(COST_OF_ASKING)
         while True:
             with watchdog.step() as step:
                 try:
-                    turn, message = job.channel.ask(Turn, *request)
+                    turn, message = job.channel.ask(Turn, *request, message=message)
                 except Broken as error:
                     if step.is_stalled:
                         raise GraderFault("the host stalled") from error
@@ -111,12 +111,13 @@ class Judging:
             if watchdog.cpu - begun > self._time.step:
                 program.charge(watchdog.cpu - begun)
                 raise _OutOfTime
-            request = ["answer", *self._answer(check, turn, message)]
+            told, message = self._answer(check, turn, message)
+            request = ["answer", told]
 
-    def _answer(self, check: Check, turn: Turn, message: bytes) -> tuple[object, object]:
+    def _answer(self, check: Check, turn: Turn, message: bytes) -> tuple[object, bytes]:
         program = self._program
         if turn.about:
-            return program.cause(turn.about), program.is_stub(turn.about)
+            return (program.cause(turn.about), program.is_stub(turn.about)), b""
         is_telling = check.is_hidden and turn.operation not in HARMLESS
         return program.exchange(message, turn.is_first, is_telling)
 

@@ -83,10 +83,9 @@ def _answer(work: Work, span: range, given: Collection[str], figures: dict[str, 
             for x in lines
             if not x.strip() or not (x.strip() in given or UNWRITTEN.fullmatch(x.strip()))
         ]
-        is_written = bool("".join(own).strip())
-        if is_written:
+        if "".join(own).strip():
             texts.append("\n".join(lines if cell.is_code else own).strip())
-        for figure in work.figures.get(at + 1, ()) if is_written or texts else ():
+        for figure in work.figures.get(at + 1, ()):
             name = hashlib.sha256(figure.encode()).hexdigest()[:10]
             names.append(f"[#{name}]")
             if sum(map(len, figures.values())) + len(figure) <= MAX_FIGURE_BYTES:

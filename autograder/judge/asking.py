@@ -79,7 +79,7 @@ class Asking(Link):
             turn, self._is_first = Turn(operation=operation, is_first=self._is_first), False
             self.failure, answer = self._contact.request(turn, message)
             if answer:
-                return bytes(answer)
+                return answer
         self.is_stopped = True
         raise Stopped
 
@@ -144,14 +144,15 @@ class Contact:
         self._link: Asking | None = None
         self._told: dict[str, Any] = {}
 
-    def request(self, turn: Turn, message: bytes = b"") -> tuple[Any, ...]:
+    def request(self, turn: Turn, message: bytes = b"") -> tuple[Any, bytes]:
         self._channel.reply(turn, message)
-        return self._channel.next_request()[1]
+        _, (told,), answer = self._channel.next_request()
+        return told, answer
 
     def about(self, name: str) -> tuple[Any, ...]:
         """The failed statement that should have set a name, and whether it is still a stub."""
         if name not in self._told:
-            self._told[name] = self.request(Turn(about=name))
+            self._told[name] = self.request(Turn(about=name))[0]
         return tuple(self._told[name])
 
     def forget(self) -> None:

@@ -158,7 +158,7 @@ def serve(channel: Channel, folder: Path, brief: str) -> NoReturn:
         Judge.present = judge = Judge(channel, scratch, assignment)
         sys.meta_path.append(borrowing.StudentsModules(_ask_worker))
         while True:
-            match channel.next_request():
+            match channel.next_request()[:2]:
                 case "list", () if isinstance(cases, str):
                     channel.reply(Listing(error=cases))
                 case "list", () if isinstance(cases, list):

@@ -82,7 +82,7 @@ class Answering(Link):
     def transport(self, operation: str, message: bytes) -> bytes:
         self._channel.reply(Effect(), message)
         match self._channel.next_request():
-            case "exchange", (bytes(answer), False):
+            case "exchange", (False,), answer:
                 return answer
         os._exit(1)  # the test has gone; a new worker will take over
 

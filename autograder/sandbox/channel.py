@@ -1,6 +1,6 @@
 """Frames between the grader and a confined process. Requests are pickled; replies never are.
 
-A reply is JSON, and perhaps a message for another process, which the grader passes on unread.
+A reply is JSON. Either may carry a message between two processes, which the grader does not read.
 """
 
 import pickle
@@ -21,18 +21,19 @@ class Channel:
     def __init__(self, reader: IO[bytes], writer: IO[bytes]) -> None:
         self._reader, self._writer = reader, writer
 
-    def ask(self, kind: Any, method: str, *args: Any) -> tuple[Any, bytes]:
+    def ask(self, kind: Any, method: str, *args: Any, message: bytes = b"") -> tuple[Any, bytes]:
         """Call a method of the other side. Its answer must validate as the type `kind`."""
-        self._send(pickle.dumps((method, args)))
+        self._send(pickle.dumps((method, args)), message)
         answer, message = self._receive(untrusted.MAX_BYTES)
         try:
             return untrusted.read(kind, answer), message
         except ValueError as error:
             raise Broken from error
 
-    def next_request(self) -> tuple[str, tuple[Any, ...]]:
-        request: tuple[str, tuple[Any, ...]] = pickle.loads(self._receive(2**32)[0])
-        return request
+    def next_request(self) -> tuple[str, tuple[Any, ...], bytes]:
+        request, message = self._receive(2**32)
+        method, args = pickle.loads(request)
+        return method, args, message
 
     def reply(self, answer: Any, message: bytes = b"") -> None:
         self._send(untrusted.write(answer), message)

@@ -217,7 +217,7 @@ class Program:
                 raise _Died("crash")
             self._catch_up()
             self.is_exposed |= is_hidden
-            effect, answer = self._exchange(Effect, "exchange", message, is_first)
+            effect, answer = self._exchange(Effect, "exchange", is_first, message=message)
         except _Died as died:
             return died.failure, b""
         return effect.failure, answer
@@ -233,13 +233,15 @@ class Program:
         self._catch_up()
         return self._exchange(kind, method, *args)[0]
 
-    def _exchange(self, kind: Any, method: str, *args: Any) -> tuple[Any, bytes]:
+    def _exchange(
+        self, kind: Any, method: str, *args: Any, message: bytes = b""
+    ) -> tuple[Any, bytes]:
         assert self._running
         job, watchdog = self._running
-        answer, message, is_alive, cpu = None, b"", True, watchdog.cpu
+        answer, reply, is_alive, cpu = None, b"", True, watchdog.cpu
         with watchdog.step() as step:
             try:
-                answer, message = job.channel.ask(kind, method, *args)
+                answer, reply = job.channel.ask(kind, method, *args, message=message)
             except Broken:
                 is_alive = False
         self._spent += step.waiting + watchdog.cpu - cpu
@@ -253,7 +255,7 @@ class Program:
             raise _Died(verdict, failure.place if failure else None)
         if isinstance(answer, Effect) and failure and self.is_exposed:
             answer = replace(answer, failure=replace(failure, is_private=True))
-        return answer, message
+        return answer, reply
 
     def _catch_up(self) -> None:
         """Have a worker that has run the history."""

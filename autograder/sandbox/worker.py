@@ -189,9 +189,11 @@ def serve(channel: Channel, folder: Path, brief: str) -> NoReturn:
         worker = Worker(channel, folder)
         with pinned_entropy(0):
             while True:
-                method, args = channel.next_request()
-                answer = getattr(worker, method)(*args)
-                channel.reply(*answer if method == "exchange" else [answer])
+                method, args, message = channel.next_request()
+                if message:
+                    channel.reply(*worker.exchange(message, *args))
+                else:
+                    channel.reply(getattr(worker, method)(*args))
     except Broken:
         os._exit(0)
     finally:

@@ -113,7 +113,8 @@ def english(tmp_path, monkeypatch):
         "assignment.toml": f"parts = [{', '.join(parts)}]",
         "files/data/t.csv": "x,y\n1,2\n3,4",
         "messages/en/hidden.toml": "",
-        "messages/en/public.toml": 'title = "T"\n"exercise.q1" = "E"\n"part.q1.a" = "A"\n"part.q1.b" = "B"',
+        "messages/en/public.toml": 'title = "T"\n"exercise.q1" = "E"\n'
+        '"part.q1.a" = "A"\n"part.q1.b" = "B"',
     } | {name: text.replace('"shape"', f'"{name[:6]}"') for name, text in tests.items()}
     template = """{% import "cells.j2" as cells with context %}{{ cells.checker() }}
 {% for x in "ab" %}{% call answer("q1." ~ x) %}table = ...{% endcall %}{% endfor %}

@@ -145,7 +145,6 @@ HOSTILE = {
     "an exponent": forged(["fraction", 0, "1e999999999", 1]),
     "nesting": LENGTH.pack(200_000) + b"[" * 200_000,
     "a flood": forged(["list", 0, *[["list", 0]] * packets.MAX_NODES]),
-    "a flood of tables": forged(["list", 0, *[["pattern", 0, "a", 0]] * (packets.MAX_SLOW_NODES + 1)]),
 }  # fmt: skip
 
 
@@ -153,6 +152,15 @@ HOSTILE = {
 def test_a_hostile_packet_is_refused(name):
     with pytest.raises(Malformed):
         decoded(HOSTILE[name])
+
+
+def test_a_value_that_takes_too_long_is_refused(monkeypatch):
+    packet, clock = encoded([(n,) for n in range(30)]), iter(range(10**6))
+    monkeypatch.setattr(packets, "thread_time", lambda: next(clock))
+    with pytest.raises(Malformed):
+        decoded(packet)
+    with pytest.raises(TooLarge):
+        encoded([(n,) for n in range(30)])
 
 
 @settings(max_examples=400)
