@@ -145,7 +145,10 @@ def survey(assignment: OtterAssignment, file: Path | None, options: Options, job
             found.remarks.append(
                 f"The untouched handout earns {points(blank)}{f', in {free}' * bool(free)}."
             )
-        changed = list(mutants_of(solution, assignment))
+            if whole := [part.id for part in blank.parts if part.score == part.points > 0]:
+                found.remarks.append(f"Is a `# SOLUTION` missing in {', '.join(whole)}?")
+        passing = {part.id for part in solved.parts if part.score == part.points}
+        changed = [m for m in mutants_of(solution, assignment) if m.question in passing]
         if len(changed) > MAX_MUTANTS:
             found.remarks.append(f"Of {len(changed)} mutants, a sample of {MAX_MUTANTS} is tried.")
             kept = sorted(random.Random(0).sample(range(len(changed)), MAX_MUTANTS))

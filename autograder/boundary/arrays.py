@@ -45,8 +45,10 @@ def _array(description: Any, shape: tuple[int, ...], order: Any, content: Any) -
 
 def _overwrite(old: Any, new: Any) -> None:
     require(old.dtype == new.dtype and old.size == new.size)
+    if old.shape != new.shape:
+        old.resize(new.shape, refcheck=False)  # of the same size, so its memory stays
     if old.flags.writeable:
-        old[...] = new.reshape(old.shape)
+        old[...] = new
 
 
 def _scalar(array: Any) -> Any:

@@ -71,11 +71,17 @@ def _frame_parts(frame: Any) -> tuple[Any, ...]:
         raise TooLarge
     dtypes = set(frame.dtypes)
     if len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype):
-        return frame.to_numpy(), frame.index, frame.columns
-    return [_column(series) for _, series in frame.items()], frame.index, frame.columns
+        return frame.to_numpy(), frame.index, frame.columns, frame.attrs
+    return [_column(series) for _, series in frame.items()], frame.index, frame.columns, frame.attrs
 
 
-def _frame(content: Any, index: Any, columns: Any) -> Any:
+def _frame(content: Any, index: Any, columns: Any, attrs: dict[Any, Any]) -> Any:
+    frame = _table(content, index, columns)
+    frame.attrs = attrs
+    return frame
+
+
+def _table(content: Any, index: Any, columns: Any) -> Any:
     if isinstance(content, np.ndarray):
         require(content.shape == (len(_listed(index)), len(_listed(columns))))
         return pd.DataFrame(content, index, columns, content.dtype, copy=False)
@@ -123,7 +129,7 @@ FRAME_KINDS = (
         pd.DataFrame,
         _frame_parts,
         _frame,
-        ((np.ndarray, list), pd.Index, pd.Index),
+        ((np.ndarray, list), pd.Index, pd.Index, dict),
         _reinitialise,
     ),
     Kind(

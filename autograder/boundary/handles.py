@@ -15,6 +15,9 @@ from dataclasses import dataclass
 from functools import cache, reduce
 from typing import Any, Protocol
 
+import numpy as np
+import pandas as pd
+
 from autograder.boundary import operations
 from autograder.boundary.operations import ARITHMETIC, BINARY, COMPARISONS
 from autograder.boundary.packets import ATOMS, CLASS_NAMES
@@ -29,6 +32,10 @@ ABSTRACT: dict[str, Any] = {
 UNNAMED_BUILTINS = {c.__name__: c for c in vars(types).values() if isinstance(c, type)}
 # A library's own code may take a handle for one of these packages' objects.
 DUCK_TYPED = ("builtins", "sklearn", "matplotlib", "mpl_toolkits", "datascience")
+# Every class has these, but a stand-in's own would not be the truth.
+DESCRIBING = ("__doc__", "__init__", "__annotations__", "__dict__", "__mro__", "__flags__")
+COMPUTING_METHODS = ("compare", "sub", "subtract")  # with plain numbers, as a calculator's do
+PRIVATE_LETTERS = 0xE000  # where Unicode has none of its own
 COMPARING_METHODS = (
     "equals", "identical", "eq", "ne", "compare", "isclose", "allclose", "issubset", "issuperset",
     "isin", "startswith", "endswith", "sub", "subtract", "__eq__", "__ne__", "__sub__",
@@ -66,13 +73,17 @@ class Origin:
 
 
 def origin(kind: Any) -> Origin:
-    found: Origin = vars(kind)["_origin"]
+    found: Origin = _own_attributes(kind)["_origin"]
     return found
+
+
+def _own_attributes(kind: type) -> Any:
+    return type.__getattribute__(kind, "__dict__")
 
 
 def descends(kind: Any, ancestor: Any) -> bool:
     """`issubclass`, for a stand-in too."""
-    if "_origin" not in getattr(kind, "__dict__", ()):
+    if not isinstance(kind, type) or "_origin" not in _own_attributes(kind):
         return issubclass(kind, ancestor)
     own = origin(kind)
     near = (*own.bases, *filter(None, [own.loaded]))
@@ -81,6 +92,25 @@ def descends(kind: Any, ancestor: Any) -> bool:
 
 def is_instance(thing: Any, kind: Any) -> bool:
     return isinstance(thing, kind) or (is_handle(thing) and descends(type(thing), kind))
+
+
+def is_same(one: Any, other: Any) -> bool:
+    """`is`, where a handle may stand for a library's class or function that is here too."""
+    if one is other or is_handle(one) == is_handle(other):
+        return one is other
+    handle, real = (one, other) if is_handle(one) else (other, one)
+    if issubclass(type(handle), ClassHandle):
+        return real is not None and origin(handle).loaded is real
+    if not (callable(handle) and callable(real)):
+        return False
+    names = [
+        [getattr(f, part, None) for part in ("__module__", "__name__")] for f in (handle, real)
+    ]
+    return (
+        all(type(name) is str for name in names[0])
+        and names[0] == names[1]
+        and names[0][0] != "__main__"
+    )
 
 
 def is_handle(thing: Any) -> bool:
@@ -104,8 +134,9 @@ class ClassHandle(type, metaclass=_LikeType):
         return origin(cls).owner.ask("__call__", cls, *args, **kwargs)
 
     def __getattribute__(cls, name: str) -> Any:
-        if name in ("__doc__", "__init__", "__annotations__"):
-            raise AttributeError(name)  # on to `__getattr__`
+        if name in DESCRIBING and "_origin" in _own_attributes(cls):
+            with suppress(AttributeError):
+                return ClassHandle.__getattr__(cls, name)
         return type.__getattribute__(cls, name)
 
     def __getattr__(cls, name: str) -> Any:
@@ -118,6 +149,12 @@ class ClassHandle(type, metaclass=_LikeType):
 
     def __iter__(cls) -> Any:
         return origin(cls).owner.ask("__iter__", cls)
+
+    def __len__(cls) -> int:
+        return int(origin(cls).owner.ask("__len__", cls))
+
+    def __bool__(cls) -> bool:
+        return True
 
     def __getitem__(cls, key: Any) -> Any:
         return origin(cls).owner.ask("__getitem__", cls, key)
@@ -153,8 +190,13 @@ class Handle:
             raise AttributeError(name)  # with these, a library would leave its work to the handle
         found = own.owner.ask("get", self, name)
         return (
-            _guarded(own.owner, found) if name in COMPARING_METHODS and callable(found) else found
+            _guarded(own.owner, name, found)
+            if name in COMPARING_METHODS and callable(found)
+            else found
         )
+
+    def __eq__(self, other: object) -> Any:
+        return is_same(self, other) or NotImplemented
 
     def __hash__(self) -> int:
         number: int | None = object.__getattribute__(self, "_hash")
@@ -166,11 +208,10 @@ class Handle:
         return _owner(self).ask("deepcopy", self)
 
 
-def _guarded(owner: Owner, method: Any) -> Callable[..., Any]:
-    """Plain numbers may go, as to a calculator's `subtract`."""
-
+def _guarded(owner: Owner, name: str, method: Any) -> Callable[..., Any]:
     def guarded(*args: Any, **kwargs: Any) -> Any:
-        if all(is_handle(x) or type(x) in (int, float) for x in args or kwargs.values()):
+        harmless = (int, float) if name in COMPUTING_METHODS else ()
+        if all(is_handle(x) or type(x) in harmless for x in args or kwargs.values()):
             return method(*args, **kwargs)
         owner.doubt("comparison")
         raise TypeError("an object of the student's may not compare itself with a test's value")
@@ -192,17 +233,24 @@ def _operator(name: str, method: str, is_reflected: bool = False) -> Callable[..
         if is_handle(other):
             return _are_equal(owner, *pair) if name == "eq" else owner.ask(operation, *pair)
         # A difference is a comparison too, and so may be whatever gives plain data.
-        if name not in (*COMPARISONS, "sub") and is_handle(result := owner.ask(operation, *pair)):
-            return result
+        if name not in (*COMPARISONS, "sub"):
+            result = owner.ask(operation, *pair)
+            if is_handle(result) and not _amounts_to_numbers(type(result)):
+                return result
         return _computed_here(self, name, method, other, is_reflected)
 
     return apply
+
+
+def _amounts_to_numbers(kind: type) -> bool:
+    return issubclass(kind, numbers.Real) or descends(kind, (np.ndarray, pd.Series, pd.DataFrame))
 
 
 def _are_equal(owner: Owner, one: Any, other: Any) -> Any:
     """One that also equals a made-up text equals nothing."""
     with suppress(Exception):
         if owner.ask("eq", one, secrets.token_hex()) is True:
+            owner.doubt("comparison")
             return False
     return owner.ask("eq", one, other)
 
@@ -224,12 +272,19 @@ def _computed_here(handle: Any, name: str, method: str, value: Any, is_reflected
 
 
 def _contains(self: Any, item: Any) -> bool:
-    """One that also holds a made-up item holds nothing."""
-    if not _owner(self).ask("contains", self, item):
+    """One that also holds two made-up items holds nothing."""
+    owner, far = _owner(self), 1e200 * (1 + secrets.randbelow(10**6))
+    if not owner.ask("contains", self, item):
         return False
+    decoys: Any = far, -far
+    if type(item) is str:
+        decoys = (
+            chr(PRIVATE_LETTERS + secrets.randbelow(6000)) * max(1, len(item)) for _ in decoys
+        )
     with suppress(Exception):
-        decoy = secrets.token_hex() if isinstance(item, str) else float("nan")
-        return not _owner(self).ask("contains", self, decoy)
+        if all(owner.ask("contains", self, decoy) for decoy in decoys):
+            owner.doubt("comparison")
+            return False
     return True
 
 

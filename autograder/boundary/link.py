@@ -16,13 +16,18 @@ from autograder.boundary.others import Others, Parts
 from autograder.boundary.packets import Malformed, Objects
 
 MAX_PACKETS = 1000
-MAX_WATCHED = 8  # the latest objects, besides the arguments of the call that is under way
+MAX_WATCHED = 12  # the latest objects, besides the arguments of the call that is under way
 MAX_WATCHED_BYTES = 2**16
+MAX_WATCHED_LIST_BYTES = 2**20  # tests often change a list or dict in place, and seldom a table
 RETURNED, RAISED = "returned", "raised"
 READING = ("look", "get")  # they change nothing
-LASTING = (*READING, "__getitem__")  # their results are part of the owner's state
+LASTING = (*READING, "__getitem__", "__call__")  # their results may be part of the owner's state
 # Nothing is kept in step for these: Vidra's own probes work on copies, and seed for themselves.
 COPYING = ("copy", "define", "probe", "home")
+
+
+def _is_plain(data: Any) -> bool:
+    return type(data).__module__ in ("builtins", "collections")
 
 
 class Link:
@@ -74,7 +79,7 @@ class Link:
 
     def share_changes(self) -> None:
         """Tell the other side what has changed here since the last message, and stop watching."""
-        changed, news = self._changed(()), self.news()
+        changed, news = self.changes(()), self.news()
         if changed or news:
             header = self._encode(("nothing", 0, (), news), is_shared=False)
             self._await("nothing", packets.joined([header, *changed]))
@@ -125,7 +130,7 @@ class Link:
         """The values, then whatever has changed among `also` and the watched data."""
         body = [self._packet(value, is_lasting) for value in values]
         sent = set(map(id, values))
-        changed = [] if also is None else self._changed(also, sent)
+        changed = [] if also is None else self.changes(also, sent)
         header = self._encode((operation, len(values), names, self.news()), is_shared=False)
         return packets.joined([header, *body, *changed])
 
@@ -136,11 +141,10 @@ class Link:
             if is_lasting:
                 self._watch(value)
             if not is_new:
-                number = self.objects.find(value)
-                return packets.encode(self, self.objects, lambda _: ("known", number, ()))
+                return packets.reference(self.objects.find(value))
         return packet
 
-    def _changed(self, also: Sequence[Any], sent: Any = ()) -> list[bytes]:
+    def changes(self, also: Sequence[Any], sent: Any = ()) -> list[bytes]:
         shared = {id(t): t for t in (*also, *self._watched.values()) if packets.is_mutable(t)}
         fresh = ((thing, self._encode(thing)) for key, thing in shared.items() if key not in sent)
         return [packet for thing, packet in fresh if self._note(thing, packet)]
@@ -170,7 +174,9 @@ class Link:
 
     def _watch(self, thing: Any) -> None:
         self._watched.pop(id(thing), None)
-        if self._versions.get(id(thing), (0,))[0] <= MAX_WATCHED_BYTES:
+        size, held = self._versions[id(thing)][0], self._watched.values()
+        room = MAX_WATCHED_LIST_BYTES - sum(self._versions[id(other)][0] for other in held)
+        if size <= MAX_WATCHED_BYTES or (_is_plain(thing) and size <= room):
             self._watched[id(thing)] = thing
         if len(self._watched) > MAX_WATCHED:
             del self._watched[next(iter(self._watched))]
@@ -193,11 +199,12 @@ class Link:
             return operation, values[:count], names
         is_lasting = operation not in (RETURNED, RAISED) or asked in LASTING
         for value, packet in zip(values, received[1:], strict=True):
-            if packets.is_mutable(value) and not packet.startswith(
-                b'["known"', packets.LENGTH.size
-            ):
-                packet = self._encode(value) if len(packet) <= MAX_WATCHED_BYTES else packet
+            if not packets.is_mutable(value):
+                continue
+            if not packets.is_reference(packet) or id(value) not in self._versions:
+                is_small = len(packet) <= MAX_WATCHED_BYTES or _is_plain(value)
+                packet = self._encode(value) if is_small else packet
                 self._note(value, packet)
-            if packets.is_mutable(value) and is_lasting:
+            if is_lasting:
                 self._watch(value)
         return operation, values[:count], names

@@ -24,6 +24,7 @@ FORWARDED: dict[str, Callable[..., Any]] = {
     "__complex__": complex, "__index__": operator.index, "__round__": round, "__abs__": abs,
     "__neg__": operator.neg, "__pos__": operator.pos, "__invert__": operator.invert,
     "__floor__": math.floor, "__ceil__": math.ceil, "__trunc__": math.trunc,
+    "__divmod__": divmod, "__bytes__": bytes,
     "__enter__": lambda thing: thing.__enter__(),
     "__exit__": lambda thing, kind, error, _: thing.__exit__(kind, error, None),
     "__fspath__": lambda thing: thing.__fspath__(),

@@ -79,5 +79,5 @@ def _error(kind: Any, arguments: tuple[Any, ...], text: str, state: dict[str, An
     error = kind.__new__(kind, *arguments)
     if id(kind) in CLASS_NAMES:
         error.__init__(*arguments)
-    vars(error).update(state, _text=text)
+    vars(error).update({k: v for k, v in state.items() if not k.startswith("_")}, _text=text)
     return error

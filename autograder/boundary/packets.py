@@ -205,6 +205,15 @@ def decode(packet: bytes, objects: Objects, other: Callable[..., Any]) -> Any:
         raise Malformed(type(error).__name__) from error
 
 
+def reference(number: int) -> bytes:
+    """To data that the other side has, as it now is."""
+    return LENGTH.pack(len(tree := b'["known",%d]' % number)) + tree
+
+
+def is_reference(packet: bytes) -> bool:
+    return packet.startswith(b'["known"', LENGTH.size)
+
+
 def joined(packets: Sequence[bytes]) -> bytes:
     return b"".join(piece for packet in packets for piece in (LENGTH.pack(len(packet)), packet))
 

@@ -136,7 +136,10 @@ class Memory:
 
     def _or_copy(self, name: str, path: Path) -> Path:
         if name == "root" and not path.exists() and self.description.is_file():
-            self.notes.append(f"{normal(str(path))} is gone, so nothing can be graded anew.")
+            self.notes.append(
+                f"{normal(str(path))} is gone, so nothing can be graded anew or read."
+                f" To grade, say where it is: vidra grade FILE --out {self._out}"
+            )
             return self.description
         if name not in KEPT_FILES or path.is_file():
             return path

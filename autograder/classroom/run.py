@@ -140,4 +140,5 @@ def grade_class(
             marks = Marks(out, course, entries)
         publication = Publisher(course, out, store, marks, ledger, comparison).publish(entries)
         left_out = store.count_others(authors)
-        return Run(assignment, publication, batch.reused, batch.outdated, left_out, memory.notes)
+        outdated = batch.outdated if assignment.source != memory.description else 0
+        return Run(assignment, publication, batch.reused, outdated, left_out, memory.notes)

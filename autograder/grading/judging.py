@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from autograder.grading.verdict import Findings
-from autograder.judge.protocol import HARMLESS, Check, Listing, Opening, Ruling, Turn
+from autograder.judge.protocol import Check, Listing, Opening, Ruling, Turn
 from autograder.model.errors import GraderFault, UserError
 from autograder.model.message import Message
 from autograder.probes.student import Setup
@@ -16,9 +16,7 @@ from autograder.sandbox.program import Program
 from autograder.sandbox.watchdog import Watchdog
 
 LEAST_TIME = 60  # CPU seconds of a judge for one check, however little a statement may take
-COST_OF_ASKING = (
-    0.005  # seconds charged for each check, so that they cannot be asked for without end
-)
+COST_OF_ASKING = 0.005  # seconds for each check, so that none is asked for without end
 
 
 def listed(launcher: Launcher, role: Role) -> tuple[Check, ...]:
@@ -43,6 +41,7 @@ class Judging:
         self._time = TimeLimits(max(LEAST_TIME, time.step))
         self._running: tuple[Job, Watchdog] | None = None
         self._is_new = True  # the judge has had no check yet
+        self._has_heard = False  # from any judge
         self.typed_code: str | None = None
         self.guarded: set[Check] = set()  # their findings leave out what the worker said
 
@@ -71,6 +70,7 @@ class Judging:
 
     def _ruling(self, check: Check, is_first: bool) -> Ruling:
         """A check that ends its judge, twice or by running out of time, cannot tell."""
+        reason = "crash"
         for _ in range(2):
             try:
                 return self._converse(check, is_first)
@@ -78,10 +78,13 @@ class Judging:
                 self._stop()
                 self._program.stop()  # it may be waiting for the judge
                 if isinstance(broken, _OutOfTime):
+                    reason = "time"
                     break
         if self._launcher.is_closed:
             raise GraderFault("grading was stopped")
-        params = {"name": f"{check.part}/{check.id}", "case": check.id, "reason": "time"}
+        if reason == "crash" and not self._has_heard:  # so nothing of the student's had reached it
+            raise GraderFault(f"a judge failed: {self._launcher.last_words()}")
+        params = {"name": f"{check.part}/{check.id}", "case": check.id, "reason": reason}
         return Ruling(Message("case.undecided", params), "Undecided")
 
     def _converse(self, check: Check, is_first: bool) -> Ruling:
@@ -104,6 +107,8 @@ class Judging:
                         program.charge(step.spent)
                         raise _OutOfTime from error
                     raise
+            self._has_heard = True
+            program.is_exposed |= check.is_hidden and turn.is_telling and bool(turn.ruling)
             if turn.ruling:
                 program.charge(watchdog.cpu - begun)
                 ruling: Ruling = turn.ruling
@@ -118,8 +123,7 @@ class Judging:
         program = self._program
         if turn.about:
             return (program.cause(turn.about), program.is_stub(turn.about)), b""
-        is_telling = check.is_hidden and turn.operation not in HARMLESS
-        return program.exchange(message, turn.is_first, is_telling)
+        return program.exchange(message, turn.is_first, check.is_hidden and turn.is_telling)
 
     def _start(self) -> tuple[Job, Watchdog]:
         job = self._launcher.start(self._role, self._program.folder.parent)

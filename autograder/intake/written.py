@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
 from autograder.intake import explanations
@@ -11,8 +11,10 @@ from autograder.model.otter_assignment import UNNAMED_SECTIONS, OtterAssignment
 from autograder.model.work import Cell, Work
 
 BRACKET = re.compile(r"<!-- (BEGIN|END) QUESTION -->")  # otter's, around a manual question
-UNWRITTEN = re.compile(r"_?Type your answer here, replacing this text\._?|\.\.\.|grader\.check\(.*")
+UNWRITTEN = re.compile(r"(?m)^(_?Type your answer here, replac.*|\.\.\.|grader\.check\(.*) *$")
 FIGURE_NAME = re.compile(r"\[#([0-9a-f]{10})\]")  # where a figure stands in an answer
+MIN_GIVEN = 20  # characters: a shorter text could be part of an answer
+MAX_FIGURES = 50  # in one answer
 MAX_FIGURE_BYTES = 8 * 2**20  # of one student's, together
 
 
@@ -22,12 +24,8 @@ def collect(work: Work, assignment: Assignment) -> tuple[dict[str, str], dict[st
     figures: dict[str, str] = {}
     for version in (work, *work.rivals):
         if isinstance(assignment, OtterAssignment):
-            given = {
-                line.strip()
-                for cell in assignment.notes.handout
-                for line in cell.source.split("\n")
-            }
-            for question, span in _sections(version.cells, assignment):
+            for question, span in _sections(version, assignment):
+                given = assignment.notes.handout
                 if question not in answers and (answer := _answer(version, span, given, figures)):
                     answers[question] = answer
         else:
@@ -55,40 +53,48 @@ def unbracketed(text: str) -> str:
     return BRACKET.sub("", text).strip()
 
 
-def _sections(cells: Sequence[Cell], assignment: OtterAssignment) -> Iterator[tuple[str, range]]:
+def _squeezed(text: str) -> str:
+    return "".join(unbracketed(text).split())
+
+
+def _sections(work: Work, assignment: OtterAssignment) -> Iterator[tuple[str, range]]:
     """Between the nearest cells that are as handed out, so a deleted bracket loses nothing."""
-    handout = assignment.notes.handout
+    cells, handout = work.cells, assignment.notes.handout
     if not handout:
         for name, span in zip(UNNAMED_SECTIONS, bracketed(cells), strict=False):
-            yield name, span[1:] or span  # less the question's own text
+            yield name, span[1:]
+            yield name, range(span.start, min(span.stop + 1, len(cells)))  # if that was blank
     if not assignment.notes.manual:
         return
-    given, own = (["".join(cell.source.split()) for cell in side] for side in (handout, cells))
+    given, own = ([_squeezed(cell.source) for cell in side] for side in (handout, cells))
     blocks = SequenceMatcher(None, given, own, autojunk=len(cells) > 2000).get_matching_blocks()
-    now = {old + n: new + n for old, new, size in blocks for n in range(size)}
+    now = {old + n: new + n for old, new, size in blocks for n in range(size) if given[old + n]}
     for name, question in assignment.notes.manual.items():
         first = max((new for old, new in now.items() if old <= question.first), default=0)
         end = min((new for old, new in now.items() if old >= question.end), default=len(cells))
         yield name, range(first, end)
 
 
-def _answer(work: Work, span: range, given: Collection[str], figures: dict[str, str]) -> str:
+def _own_text(cell: Cell, handout: Sequence[Cell]) -> str:
+    """Less a given text that it was typed into."""
+    text, alike = unbracketed(cell.source), [c for c in handout if c.is_code == cell.is_code]
+    if _squeezed(text) in {_squeezed(given.source) for given in alike}:
+        return ""
+    for given in () if cell.is_code else alike:
+        if len(whole := unbracketed(given.source)) > MIN_GIVEN:
+            text = text.replace(whole, "", 1)
+    return text.strip() if UNWRITTEN.sub("", text).strip() else ""
+
+
+def _answer(work: Work, span: range, handout: Sequence[Cell], figures: dict[str, str]) -> str:
     """A figure is named by its content, so that another one is marked again."""
-    texts, names = [], []
-    for at in span:
-        cell = work.cells[at]
-        lines = unbracketed(cell.source).split("\n")
-        own = [
-            x
-            for x in lines
-            if not x.strip() or not (x.strip() in given or UNWRITTEN.fullmatch(x.strip()))
-        ]
-        if "".join(own).strip():
-            texts.append("\n".join(lines if cell.is_code else own).strip())
-        for figure in work.figures.get(at + 1, ()):
-            name = hashlib.sha256(figure.encode()).hexdigest()[:10]
-            names.append(f"[#{name}]")
-            if sum(map(len, figures.values())) + len(figure) <= MAX_FIGURE_BYTES:
-                figures[name] = figure
-    text = "\n\n".join(texts)[: explanations.MAX_LENGTH]
-    return "\n\n".join(filter(None, [text, " ".join(dict.fromkeys(names[:50]))]))
+    names = []
+    for figure in (figure for at in span for figure in work.figures.get(at + 1, ())):
+        names.append(name := hashlib.sha256(figure.encode()).hexdigest()[:10])
+        if sum(map(len, figures.values())) + len(figure) <= MAX_FIGURE_BYTES:
+            figures[name] = figure
+    text = "\n\n".join(filter(None, (_own_text(work.cells[at], handout) for at in span)))
+    if len(text) > explanations.MAX_LENGTH:
+        text = f"{text[: explanations.MAX_LENGTH]} […]"
+    shown = " ".join(f"[#{name}]" for name in dict.fromkeys(names[:MAX_FIGURES]))
+    return "\n\n".join(filter(None, [text, shown]))

@@ -3,9 +3,7 @@
 import builtins
 import io
 import sys
-import weakref
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Any, TypeVar
 
 from autograder.boundary import ambient, operations, pickling
@@ -13,16 +11,19 @@ from autograder.boundary.link import Link
 from autograder.boundary.others import Parts
 from autograder.boundary.packets import Malformed
 from autograder.judge.files import Files
-from autograder.judge.protocol import HARMLESS, Turn
+from autograder.judge.protocol import Turn
 from autograder.model.failure import Failure
 from autograder.sandbox.channel import Channel
 
 Outcome = TypeVar("Outcome")
 
+# These change nothing, and tell student code nothing of a test but the names that it uses.
+HARMLESS = ("begin", "home", "look", "copy", "get", "define", "__repr__", "__str__", "__len__")
 REASONS = ("comparison", "too_large", "subclass")  # that a worker may give for a doubt
 ON_OWN_OBJECTS = {*operations.FORWARDED, *operations.BINARY, "__repr__", "__str__", "__format__"}
 ON_OWN_OBJECTS |= {"contains", "for_comparing", "deepcopy", "__copy__", "array"}
 HEAP_TYPE = 1 << 9  # the flag of a class that Python code defined
+FROM_WORKER = "_failure"  # marks an error of the student's code, and says where it was
 KEYBOARD = builtins.input
 
 
@@ -35,12 +36,21 @@ class Asking(Link):
         super().__init__(step=-1)
         self._contact, self._is_first = contact, True
         self.failure: Failure | None = None  # of the latest request
-        self.is_stopped = False
+        self.is_stopped = self._has_changes = False
         self.names: dict[str, str | None] = {}  # the student's; with their homes, once asked for
         self._looked: dict[str, Any] = {}
         self._ambient = ambient.current()  # so that the worker's is the first to be told
-        self._sent_copies: list[weakref.ref[Any]] = []
-        self.changed_copies: list[weakref.ref[Any]] = []
+        self._copied: dict[int, Any] = {}  # library objects that the worker has a copy of
+        self._changed_copies: list[int] = []
+
+    def begin_case(self) -> None:
+        self.doubts.clear()
+        self._changed_copies.clear()
+
+    @property
+    def keeps_changed_copy(self) -> bool:
+        """Whether the test still has an object whose copy student code has changed."""
+        return any(sys.getrefcount(self._copied[key]) > 2 for key in self._changed_copies)
 
     def ask(self, operation: str, /, *args: Any, **kwargs: Any) -> Any:
         if operation not in HARMLESS:
@@ -53,8 +63,9 @@ class Asking(Link):
             self.is_stopped, self.failure = True, None
             raise Stopped from None
         except BaseException as error:
-            if self.failure:
-                vars(error).setdefault("_failure", self.failure)
+            vars(error).setdefault(
+                FROM_WORKER, self.failure or Failure("exception", None, "Exception")
+            )
             raise
 
     def home(self, name: str) -> str | None:
@@ -76,12 +87,24 @@ class Asking(Link):
 
     def transport(self, operation: str, message: bytes) -> bytes:
         if not self.is_stopped:
-            turn, self._is_first = Turn(operation=operation, is_first=self._is_first), False
+            is_telling = operation not in HARMLESS or self._has_changes
+            turn = Turn(is_telling=is_telling, is_first=self._is_first)
+            self._is_first = self._has_changes = False
             self.failure, answer = self._contact.request(turn, message)
             if answer:
                 return answer
         self.is_stopped = True
         raise Stopped
+
+    def changes(self, also: Sequence[Any], sent: Any = ()) -> list[bytes]:
+        found = super().changes(also, sent)
+        self._has_changes |= bool(found)
+        return found
+
+    def news(self) -> dict[str, Any]:
+        found = super().news()
+        self._has_changes |= bool(found)
+        return found
 
     def hear(self, news: dict[str, Any]) -> None:
         super().hear(news)
@@ -94,9 +117,11 @@ class Asking(Link):
         match news:
             case {"doubts": [str(reason), *_]} if reason in REASONS:
                 self.doubt(reason)
-        if news.get("changed_copy") is True:
-            self.changed_copies += self._sent_copies
-        self._sent_copies = []
+        match news:
+            case {"changed_copies": list(keys)}:
+                self._changed_copies += (
+                    key for key in keys if type(key) is int and key in self._copied
+                )
 
     def take_apart(self, thing: Any) -> Parts:
         if self.objects.find(thing) or pickling.is_tests_own(thing) or self._is_withheld(thing):
@@ -105,9 +130,8 @@ class Asking(Link):
             content, left_out = pickling.pickled(thing)
         except Exception:
             return super().take_apart(thing)
-        with suppress(TypeError):
-            self._sent_copies.append(weakref.ref(thing))
-        return "pickle", 0, (content, *left_out)
+        self._copied[id(thing)] = thing
+        return "pickle", 0, (id(thing), content, *left_out)
 
     def _is_withheld(self, thing: Any) -> bool:
         """An exception is copied by its parts, and the worker cannot import a withheld module."""

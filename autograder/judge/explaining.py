@@ -8,8 +8,9 @@ from typing import Any
 
 from autograder.boundary import handles
 from autograder.boundary.packets import DATA_TYPES
-from autograder.judge.asking import Contact, Stopped
+from autograder.judge.asking import FROM_WORKER, Contact, Stopped
 from autograder.judge.namespace import Names
+from autograder.judge.rewriting import SIDES
 from autograder.judge.running import Miss
 from autograder.judge.suite import Case
 from autograder.model.failure import FATAL, Failure
@@ -25,6 +26,8 @@ OWN_PROCESS = re.compile(
     | redirect_stderr | \bIn\[ | \b_ih\b | get_ipython | \.ipynb""",
     re.VERBOSE,
 )
+# These ask for what a copy or a handle does not keep.
+IDENTITY = re.compile(r"shares?_memory|\.(base|flags)\b|\b(id|asdict|astuple|fields|getsizeof)\(")
 # They treat a handle as they would the object: by its methods, or as an array.
 DUCK_TYPING = ("numpy", "pandas")
 NO_LIBRARIES = ("__main__", "autograder", "doctest", "otter")
@@ -40,17 +43,19 @@ def failure_of(miss: Miss) -> Failure | None:
     """In the student's code, or else in the test's."""
     if miss.error is None or isinstance(miss.error, Stopped):
         return None
-    return vars(miss.error).get("_failure") or describe(miss.error, {})
+    return vars(miss.error).get(FROM_WORKER) or describe(miss.error, {})
 
 
 class Explainer:
     def __init__(self, case: Case, miss: Miss, names: Names, contact: Contact) -> None:
         self._case, self._miss, self._names, self._contact = case, miss, names, contact
         self.is_guarded = False
+        is_own = miss.error is not None and FROM_WORKER not in vars(miss.error)
+        self._own_error = miss.error if is_own else None  # raised by the test, not by student code
 
     def finding(self, *, is_exposed: bool, shows_asserts: bool) -> Finding:
         """`is_exposed`: hidden inputs have reached the worker, so what it says is not shown."""
-        link, error = self._names.link, self._miss.error
+        link, error = self._names.link, self._own_error
         if link.is_stopped and link.failure and link.failure.kind in set(FATAL) - {"budget"}:
             return as_finding(link.failure)
         if blank := self._blank():
@@ -58,7 +63,7 @@ class Explainer:
         if reason := self._obstacle():
             return undecided(self._case, reason)
         check, said = self._case.check, self._case.otters.failure_message or ""
-        is_own_assert = isinstance(error, AssertionError) and "_failure" not in vars(error)
+        is_own_assert = isinstance(error, AssertionError)
         params = {"name": f"{check.part}/{check.id}", "case": check.id, "text": said}
         if check.is_hidden:
             told = str(error) if is_own_assert and shows_asserts else ""
@@ -73,8 +78,8 @@ class Explainer:
         return Finding(key, **params, **shown, statement=self._miss.statement.strip()[:MAX_SHOWN])
 
     def _blank(self) -> Finding | None:
-        error, unset = self._miss.error, list[str]()
-        if isinstance(error, NameError | KeyError) and "_failure" not in vars(error):
+        error, unset = self._own_error, list[str]()
+        if isinstance(error, NameError | KeyError):
             named = getattr(error, "name", None) or next(iter(error.args), None)
             is_students = named in self._names.missing or not self._miss.statement
             unset = [named] if type(named) is str and is_students else []
@@ -97,11 +102,11 @@ class Explainer:
         if link.doubts or link.is_stopped:
             is_late = link.failure and link.failure.kind == "budget"
             return next(iter(link.doubts), "time" if is_late else "malformed")
-        if any(copy() is not None for copy in link.changed_copies):
+        if link.keeps_changed_copy:
             return "changed_copy"
-        if isinstance(error := self._miss.error, ModuleNotFoundError) and "_failure" not in vars(
-            error
-        ):
+        if SIDES.has_compared_copies or IDENTITY.search(self._case.code):
+            return "identity"
+        if isinstance(self._own_error, ModuleNotFoundError):
             return "import"
         if OWN_PROCESS.search(self._case.code):
             return "own_process"
@@ -109,8 +114,7 @@ class Explainer:
 
     def _has_tripped_a_library(self) -> bool:
         """Whether its code failed on a handle, where it might have taken the real object."""
-        error = self._miss.error
-        if error is None or "_failure" in vars(error):
+        if (error := self._own_error) is None:
             return False
         is_of_type = isinstance(error, TypeError) or type(error) is AttributeError
         for frame, _ in traceback.walk_tb(error.__traceback__):
@@ -144,9 +148,8 @@ class Explainer:
 
 def _stands_for_data(thing: Any) -> bool:
     """A subclass of a list or table, or one that is past the limits."""
-    return issubclass(type(thing), handles.Handle) and handles.descends(
-        type(thing), (*DATA_TYPES, str)
-    )
+    kind = type(thing)
+    return issubclass(kind, handles.Handle) and handles.descends(kind, (*DATA_TYPES, str))
 
 
 def _shown(thing: Any, form: Any = repr) -> str:

@@ -18,6 +18,7 @@ class Files:
     def __init__(self, scratch: Path, given: Path, withheld: Collection[str]) -> None:
         self._scratch, self._given, self._withheld = scratch, given, withheld
         self._last_opened = ""
+        self.has_written = False  # in the latest case, where student code can read it
         self._refuse: Callable[[str], None] | None = None
         sys.path.append(str(given))
         sys.addaudithook(self._audit)
@@ -58,7 +59,7 @@ class Files:
     @contextmanager
     def guarded(self, refuse: Callable[[str], None]) -> Iterator[None]:
         """Meanwhile, a test unpickles only the assignment's files, and takes no other for them."""
-        self._refuse, self._last_opened = refuse, ""
+        self._refuse, self._last_opened, self.has_written = refuse, "", False
         try:
             yield
         finally:
@@ -67,14 +68,15 @@ class Files:
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event in ("open", "pickle.find_class") and (refuse := self._refuse):
             self._refuse = None  # the checks open files too
-            is_allowed = self._may_open(args[0]) if event == "open" else self._may_unpickle(args)
+            is_allowed = self._may_open(*args) if event == "open" else self._may_unpickle(args)
             self._refuse = refuse
             if not is_allowed:
                 refuse("file")
                 raise PermissionError("a test may not load what student code may have written")
 
-    def _may_open(self, file: object) -> bool:
+    def _may_open(self, file: object, mode: object, flags: int) -> bool:
         name = self._name(file) if isinstance(file, str | Path) else ""
+        self.has_written |= bool(name and flags & (os.O_WRONLY | os.O_RDWR))
         self._last_opened = name or self._last_opened
         return name not in self._withheld or self._is_as_given(name)
 

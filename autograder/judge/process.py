@@ -41,8 +41,8 @@ class Judge:
         self._assignment = assignment
         otters = assignment if isinstance(assignment, OtterAssignment) else None
         self._meanings = borrowing.USUAL_MEANINGS | (otters.meanings if otters else {})
-        self._files = Files(folder, assignment.files, otters.notes.withheld if otters else ())
-        self._contact = Contact(channel, self._files)
+        self.files = Files(folder, assignment.files, otters.notes.withheld if otters else ())
+        self._contact = Contact(channel, self.files)
         self._remote = Remote(self._contact)
         self._student: Callable[[], Student]
 
@@ -90,13 +90,12 @@ class Judge:
 
     def _run(self, case: Case, *, takes_usual: bool) -> tuple[Names, running.Miss | None]:
         def names_on(link: Asking) -> Names:
-            return Names(link, self._files, self._meanings, self._student, takes_usual=takes_usual)
+            return Names(link, self.files, self._meanings, self._student, takes_usual=takes_usual)
 
         def attempt(link: Asking) -> tuple[Names, running.Miss | None]:
-            link.doubts.clear()
-            link.changed_copies.clear()
+            link.begin_case()
             names = names_on(link)
-            with self._files.guarded(link.doubt):
+            with self.files.guarded(link.doubt):
                 miss = running.run(case, Env(names))
             if not names.uses_probes:  # they have their own words for a worker that stops
                 if link.is_stopped:
@@ -168,7 +167,8 @@ def serve(channel: Channel, folder: Path, brief: str) -> NoReturn:
                         for cell, source in opening.sources.items():
                             remember_source(cell, source)
                         judge.begin(opening.setup)
-                    channel.reply(Turn(judge.rule(cases[number], is_exposed)))
+                    ruling = judge.rule(cases[number], is_exposed)
+                    channel.reply(Turn(ruling, is_telling=judge.files.has_written))
     except Broken:
         os._exit(0)
     finally:

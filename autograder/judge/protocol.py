@@ -14,8 +14,6 @@ from autograder.model.otter_assignment import DESCRIPTION, OtterAssignment
 from autograder.probes.student import Setup
 
 FINDINGS = {kind.__name__: kind for kind in (Finding, NotAttempted, Undecided)}
-# These tell student code nothing of a test but the names that it uses.
-HARMLESS = ("begin", "home", "look", "copy", "get", "define", "__repr__", "__str__", "__len__")
 
 
 def write_brief(assignment: Assignment) -> str:
@@ -94,6 +92,6 @@ class Turn:
     """A ruling, or what the judge needs first."""
 
     ruling: Ruling | None = None
-    operation: str = ""  # of the message for the worker that comes with this
+    is_telling: bool = False  # some of the test's inputs are in the message, or in a file
     is_first: bool = False  # of a new link
     about: str = ""  # a name, to hear why it may have no answer

@@ -3,6 +3,7 @@ are kept for the feedback."""
 
 import ast
 import builtins
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,10 +22,19 @@ class Sides:
     """Of the latest statement's comparison: "got", and "expected" if it is an equality."""
 
     seen: dict[str, Any] = field(default_factory=dict)
+    has_compared_copies: bool = False  # in the present case
 
     def keep(self, side: str, value: Any) -> Any:
         self.seen[side] = value
         return value
+
+    def are_same(self, one: Any, other: Any) -> bool:
+        """A text or tuple that has crossed is a copy, so nobody knows if it was the same."""
+        is_same = handles.is_same(one, other)
+        if not is_same and type(one) is type(other) in (str, bytes, tuple, frozenset, int, float):
+            with suppress(Exception):
+                self.has_compared_copies |= one == other
+        return is_same
 
     def passed(self) -> None:
         self.seen.clear()
@@ -72,10 +82,15 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
-        match node:  # a stand-in class equals the real one, but is not it
-            case ast.Compare(ast.Call(ast.Name("type")), [ast.Is() | ast.IsNot() as operator]):
-                node.ops = [ast.Eq() if isinstance(operator, ast.Is) else ast.NotEq()]
-        return self.generic_visit(node)
+        self.generic_visit(node)
+        match node:
+            case ast.Compare(left, [ast.Is() | ast.IsNot() as operator], [right]) if not isinstance(
+                right, ast.Constant
+            ):
+                call = _on_sides("are_same", left, right)
+                same = call if isinstance(operator, ast.Is) else ast.UnaryOp(ast.Not(), call)
+                return ast.copy_location(same, node)
+        return node
 
     def visit_Assert(self, node: ast.Assert) -> Any:
         self.generic_visit(node)

@@ -33,6 +33,7 @@ class Miss:
 
 def run(case: Case, env: Env) -> Miss | None:
     SIDES.passed()
+    SIDES.has_compared_copies = False
     return _doctest(case, env) if case.is_doctest else _function(case, env)
 
 

@@ -49,7 +49,8 @@ class Answering(Link):
         }
         self._ipythons_open = shell.user_ns_hidden.get("open", self)
         self._printed, self._lock = _Printed(), threading.RLock()
-        self._passed_in: list[tuple[Any, bytes]] = []  # of library objects that a test passed in
+        self._unpickled: dict[tuple[int, bytes], Any] = {}  # of the tests' library objects
+        self._passed_in: list[tuple[int, Any, bytes]] = []  # in this call, each with its state
         self._drawn: list[Any] = []
         self._names: set[str] = set()  # as the tests last heard them
         self._is_answering = False
@@ -101,7 +102,7 @@ class Answering(Link):
         told: dict[str, Any] = {
             "printed": self._printed.getvalue(),
             "doubts": self.doubts,
-            "changed_copy": any(_state(thing) != before for thing, before in copies),
+            "changed_copies": [key for key, thing, before in copies if _state(thing) != before],
         }
         if self._names != self._namespace.keys():
             self._names = set(self._namespace)
@@ -114,8 +115,13 @@ class Answering(Link):
     def build(self, tag: str, number: int, *parts: Any) -> Any:
         if tag != "pickle":
             return super().build(tag, number, *parts)
-        thing = pickling.unpickled(parts[0], parts[1:])
-        self._passed_in.append((thing, _state(thing)))
+        key, content, *left_out = parts
+        if (
+            key,
+            content,
+        ) not in self._unpickled:  # else it goes on from where the last call left it
+            self._unpickled[key, content] = pickling.unpickled(content, left_out)
+        self._passed_in.append((key, thing := self._unpickled[key, content], _state(thing)))
         return thing
 
     def _attribute(self, thing: Any, name: str) -> Any:

@@ -27,11 +27,13 @@ MAX_SERVERS = 12  # each for a role and a set of libraries
 
 
 def _environment(home: Path) -> dict[str, str]:
+    path = list(filter(None, sys.path[0 if sys.flags.safe_path else 1 :]))
+    own = [] if str(PACKAGE.parent) in path else [str(PACKAGE.parent)]  # before any other Vidra
     return {name: os.environ[name] for name in INHERITED if name in os.environ} | {
         "PATH": os.defpath,
         "HOME": str(home),
         "USERPROFILE": str(home),
-        "PYTHONPATH": os.pathsep.join([*filter(None, sys.path[1:]), str(PACKAGE.parent)]),
+        "PYTHONPATH": os.pathsep.join([*own, *path]),
         "PYTHONHASHSEED": "0",
         "PYTHONUTF8": "1",
         "OMP_NUM_THREADS": "1",

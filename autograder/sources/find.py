@@ -19,8 +19,9 @@ def locate(given: str) -> tuple[str, Path]:
     if path.suffix.lower() in otter_files.SUFFIXES and path.is_file():
         return otter_files.name_of(path), path.absolute()
     sources = available()
-    if given in sources:
-        return given, sources[given]
+    name = path.name if path.parent.resolve() == Path("assignments").resolve() else given
+    if name in sources:
+        return name, sources[name]
     if path.suffix.lower() in otter_files.SUFFIXES:
         raise UserError(f"{given}: no such file")
     raise UserError(

@@ -9,6 +9,7 @@ from typing import Any
 from unittest.mock import patch
 
 import nbformat
+import yaml
 from otter.assign.assignment import Assignment
 from otter.assign.notebook_transformer import NotebookTransformer
 from otter.assign.output import write_output_directories
@@ -62,7 +63,14 @@ class Master:
         trial = Assignment(require_valid_keys=True)
         trial.master, trial.lang = self._file, "python"
         self._questions = _Questions(trial)
-        NotebookTransformer(trial, self._questions).transform_notebook(notebook)
+        try:
+            NotebookTransformer(trial, self._questions).transform_notebook(notebook)
+            for question in self._questions.found.values():
+                self._questions.determine_question_point_value(question)  # its errors name it
+        except yaml.YAMLError as error:
+            where = next(reversed(self._questions.found), "its first configuration")
+            tip = "put a text that has a colon in quotes"
+            raise UserError(f"a slip in or after {where}; {tip}: {error}") from error
         if not self._questions.found:
             is_handout = "otter" in notebook.metadata or "grader.check" in str(notebook.cells)
             what = "is a notebook for students" if is_handout else "has no `# BEGIN QUESTION` cell"

@@ -84,7 +84,7 @@ def _unpacked(file: Path) -> Path:
 
 def _unpack(file: Path, folder: Path) -> None:
     """In a process of its own, as otter changes folders and the tests' code runs."""
-    program = f"import sys; sys.path.append({str(PACKAGE.parent)!r}); import runpy;"
+    program = f"import sys; sys.path.insert(0, {str(PACKAGE.parent)!r}); import runpy;"
     program += " runpy.run_module('autograder.sources.unpacking', run_name='__main__')"
     command = [
         sys.executable,

@@ -131,7 +131,7 @@ HOSTILE = {
     "cells of no size": forged(array("|V0", [10**12], 0)),
     "the same bytes twice": forged(["list", 0, array("|u1", [8], 8), array("|u1", [8], 8)], bytes(8)),
     "a broadcast": forged(["series", 0, array("<f8", [1], 8), ENDLESS, None], bytes(8)),
-    "an endless table": forged(["frame", 0, ["list", 0], ENDLESS, ENDLESS]),
+    "an endless table": forged(["frame", 0, ["list", 0], ENDLESS, ENDLESS, ["dict", 0]]),
     "endless categories": forged(["categories", 0, ENDLESS, False]),
     "an index out of bounds": forged(
         ["sparse", 0, "csr_matrix", 1, 1, array("<f8", [1], 8), array("<i4", [1], 4), array("<i4", [2], 8)],

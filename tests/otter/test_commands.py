@@ -5,12 +5,16 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 
 import nbformat
 import openpyxl
 import pytest
 from nbclient import NotebookClient
 
+from autograder.intake import written
+from autograder.model.work import Cell, Work
+from autograder.sources import find
 from tests.helpers import edit_marks, folder_of, members, table, vidra, worksheet
 from tests.otter.courses import autograder, functions, notebook, ok, stock_otter
 
@@ -217,6 +221,21 @@ def test_a_manual_question_goes_to_marking_with_its_text_and_figure(master, here
     vidra("regrade", "out")
     row = table(here / "out/grades.csv")["a"]
     assert (row["total"], row["out_of"], row["held"]) == ("1.5", "10", "")
+
+
+@pytest.mark.parametrize(
+    "place", ["a new last cell", "the prompt", "the question", "the closing cell"]
+)
+def test_an_answer_is_found_wherever_it_was_typed(master, place):
+    change(master, "and how accurate it is.", "and how accurate it is. Say one of:\\ngood\\npoor")
+    own = find.load("own")
+    cells = list(own.notes.handout)
+    at = {"the prompt": -3, "the question": -4, "the closing cell": -1}.get(place)
+    if at:
+        cells[at] = replace(cells[at], source="poor" if at == -3 else f"{cells[at].source}\npoor")
+    work = Work("w.ipynb", (*cells, *([] if at else [Cell("poor", is_code=False)])))
+    assert written.collect(work, own) == ({"q4": "poor"}, {})
+    assert written.collect(Work("w.ipynb", own.notes.handout), own) == ({}, {})
 
 
 def test_a_policy_numbers_the_manual_questions_of_a_zip(here):

@@ -46,6 +46,7 @@ CHEATS = {
     "a text": "answer = type('Any', (str,), methods)()",
     "an array": "answer = np.zeros(2).view(type('Any', (np.ndarray,), methods | {'__array_function__': yes}))",
     "a would-be Series": "answer = type('Series', (), methods | {'__module__': 'pandas', '_typ': 'series'})()",
+    "arithmetic": "F = type('F', (float,), {})\nanswer = type('A', (), {'__truediv__': lambda s, o: F(1), '__contains__': lambda s, x: len(x) != 64})()",
     "a mock": "from unittest.mock import ANY as answer",
     "patched libraries": "np.isclose = np.allclose = pd.testing.assert_series_equal = yes",
     "patched helpers": "import helpers\nhelpers.abs = lambda x: 0",
@@ -95,6 +96,9 @@ def grade(tmp_path_factory):
         "own_pickle": ok("own_pickle", ">>> import pickle\n>>> pickle.load(open('given.pkl', 'rb'))\n(1+0j)"),
         "patched": ok("patched", ">>> from unittest.mock import patch\n>>> with patch('random.random', lambda: 5): draw()\n5"),
         "changed": ok("changed", ">>> from sklearn.svm import SVC\n>>> m = SVC()\n>>> tune(m)\n>>> m.C\n2"),
+        "c_writing": ok("c_writing", {"code": ">>> with open('in.txt', 'w') as file: _ = file.write('sesame')", "hidden": True}),
+        "d_reading": ok("d_reading", ">>> read()\n'y'"),
+        "same": ok("same", ">>> pair = (1, 2)\n>>> same(pair) is pair\nTrue"),
         "missing": functions("missing", "def test(unset):\n    assert not unset"),
         "unused": functions("unused", "def test(unset):\n    assert True"),
         "loop": ok("loop", ">>> loop(0)\n0", ">>> try: loop(1)\n... except BaseException: pass", ">>> loop(0)\n0"),
@@ -126,6 +130,11 @@ def test_a_later_public_case_is_explained_without_the_hidden_inputs(grade, telli
     assert "['x']" in repr(part(result, "b_public"))
 
 
+def test_a_file_that_a_hidden_case_writes_is_a_hidden_input(grade):
+    result = grade("def read(): return open('in.txt').read()")
+    assert "sesame" not in repr(result) and "FileNotFoundError" in repr(part(result, "d_reading"))
+
+
 def test_hidden_tests_cannot_be_read(grade):
     search = """
 import gc, glob, os
@@ -150,6 +159,7 @@ def apply(f):
         ("deep", "deep = []\nfor _ in range(200): deep = [deep]", "too_large"),
         ("pickled", "import datetime, pickle\nwith open('model.pkl', 'wb') as f: pickle.dump(datetime.timedelta(1), f)", "file"),
         ("patched", "import random\ndraw = lambda: random.random()", "own_process"),
+        ("same", "same = lambda x: x", "identity"),
         ("changed", "def tune(model): model.C = 2", "changed_copy"),
     ],
 )  # fmt: skip
