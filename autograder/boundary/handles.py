@@ -4,6 +4,7 @@ A handle forwards what is done to it, with one exception. It is never given a va
 itself with, since it could say yes to anything: that is done here, on the data that it amounts to.
 """
 
+import inspect
 import numbers
 import secrets
 import sys
@@ -31,7 +32,10 @@ ABSTRACT: dict[str, Any] = {
 }  # fmt: skip
 UNNAMED_BUILTINS = {c.__name__: c for c in vars(types).values() if isinstance(c, type)}
 # A library's own code may take a handle for one of these packages' objects.
-DUCK_TYPED = ("builtins", "sklearn", "matplotlib", "mpl_toolkits", "datascience")
+DUCK_TYPED = (
+    "altair", "builtins", "datascience", "matplotlib", "mpl_toolkits", "networkx", "plotly",
+    "sklearn", "sqlalchemy", "sqlite3", "statsmodels",
+)  # fmt: skip
 # Every class has these, but a stand-in's own would not be the truth.
 DESCRIBING = ("__doc__", "__init__", "__annotations__", "__dict__", "__mro__", "__flags__")
 COMPUTING_METHODS = ("compare", "sub", "subtract")  # with plain numbers, as a calculator's do
@@ -95,14 +99,16 @@ def is_instance(thing: Any, kind: Any) -> bool:
 
 
 def is_same(one: Any, other: Any) -> bool:
-    """`is`, where a handle may stand for a library's class or function that is here too."""
+    """`is`, where a handle may stand for a library's class, function or constant."""
     if one is other or is_handle(one) == is_handle(other):
         return one is other
     handle, real = (one, other) if is_handle(one) else (other, one)
     if issubclass(type(handle), ClassHandle):
         return real is not None and origin(handle).loaded is real
-    if not (callable(handle) and callable(real)):
-        return False
+    if not (
+        inspect.isroutine(handle) or isinstance(real, np.ufunc) or hasattr(real, "__wrapped__")
+    ):
+        return origin(type(handle)).loaded is type(real) and repr(handle) == repr(real)
     names = [
         [getattr(f, part, None) for part in ("__module__", "__name__")] for f in (handle, real)
     ]
@@ -196,7 +202,7 @@ class Handle:
         )
 
     def __eq__(self, other: object) -> Any:
-        return is_same(self, other) or NotImplemented
+        return (callable(other) and is_same(self, other)) or NotImplemented
 
     def __hash__(self) -> int:
         number: int | None = object.__getattribute__(self, "_hash")
@@ -258,6 +264,8 @@ def _are_equal(owner: Owner, one: Any, other: Any) -> Any:
 def _computed_here(handle: Any, name: str, method: str, value: Any, is_reflected: bool) -> Any:
     if value is None or value is ...:
         return NotImplemented
+    if id(type(value)) not in CLASS_NAMES:  # a library's object, which is no plain data either
+        _owner(handle).doubt("comparison")
     blank: Any = 0
     with suppress(Exception):
         blank = type(value)()
@@ -310,10 +318,8 @@ for _name in operations.UNIVERSAL:
 @cache
 def describe_class(kind: type) -> tuple[Any, ...]:
     """The parts of which `stand_in_class` makes its like."""
-    methods = [name for name in vars(kind) if name in METHODS and vars(kind)[name] is not None]
-    for base in kind.__bases__:  # what it has from a class that crosses as itself
-        if id(base) in CLASS_NAMES and base is not object:
-            methods += [name for name in METHODS if any(name in vars(b) for b in base.__mro__[:-1])]
+    defined = {name: x for base in kind.__mro__[-2::-1] for name, x in vars(base).items()}
+    methods = [name for name in METHODS if defined.get(name) is not None]
     abstract = [name for name, base in ABSTRACT.items() if issubclass(kind, base)]
     return str(kind.__module__), kind.__qualname__, kind.__bases__, tuple(methods), tuple(abstract)
 

@@ -3,6 +3,7 @@
 The parts come from student code, so a builder takes nothing on trust.
 """
 
+import dataclasses
 import datetime
 import re
 from collections import Counter, OrderedDict, defaultdict, deque
@@ -19,6 +20,7 @@ from zoneinfo import ZoneInfo
 MAX_EQUAL_HASHES = 1000  # among one set's or dict's keys: more would take quadratic time
 MAX_PATTERN = 10_000
 MAX_FRACTION_BITS = 20_000
+FIELD_KINDS = {name: x for name, x in vars(dataclasses).items() if name == getattr(x, "name", 0)}
 ZONE = (datetime.timezone, ZoneInfo, NoneType)
 
 
@@ -145,6 +147,9 @@ PYTHON_KINDS = (
         (datetime.timedelta,),
     ),
     Kind("zone", ZoneInfo, lambda zone: [zone.key], ZoneInfo, (str,)),
+    # By these, `dataclasses.asdict` tells a handle's fields.
+    Kind("field", type(FIELD_KINDS["_FIELD"]), lambda k: [k.name], FIELD_KINDS.__getitem__, (str,)),
+    constant("missing", dataclasses.MISSING),
     constant("ellipsis", ...),
     constant("notimplemented", NotImplemented),
 )

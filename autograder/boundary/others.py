@@ -71,13 +71,17 @@ def _error_parts(error: BaseException) -> tuple[Any, ...]:
         text = str(error)
         if isinstance(error, OSError):
             arguments = tuple(error.__reduce__()[1])  # with the file's name
-    return arguments, text, {k: v for k, v in vars(error).items() if not k.startswith("_")}
+    state = {k: v for k, v in vars(error).items() if not k.startswith("_")}
+    return arguments, text, state, error.__cause__
 
 
-def _error(kind: Any, arguments: tuple[Any, ...], text: str, state: dict[str, Any]) -> Any:
+def _error(
+    kind: Any, arguments: tuple[Any, ...], text: str, state: dict[str, Any], cause: Any
+) -> Any:
     require(issubclass(kind, BaseException) and type(text) is str and type(arguments) is tuple)
     error = kind.__new__(kind, *arguments)
     if id(kind) in CLASS_NAMES:
         error.__init__(*arguments)
     vars(error).update({k: v for k, v in state.items() if not k.startswith("_")}, _text=text)
+    error.__cause__ = cause
     return error

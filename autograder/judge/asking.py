@@ -37,6 +37,7 @@ class Asking(Link):
         self._contact, self._is_first = contact, True
         self.failure: Failure | None = None  # of the latest request
         self.is_stopped = self._has_changes = False
+        self.has_got_a_view = False  # of an argument, which is a plain copy here
         self.names: dict[str, str | None] = {}  # the student's; with their homes, once asked for
         self._looked: dict[str, Any] = {}
         self._ambient = ambient.current()  # so that the worker's is the first to be told
@@ -46,6 +47,7 @@ class Asking(Link):
     def begin_case(self) -> None:
         self.doubts.clear()
         self._changed_copies.clear()
+        self.has_got_a_view = False
 
     @property
     def keeps_changed_copy(self) -> bool:
@@ -117,6 +119,7 @@ class Asking(Link):
         match news:
             case {"doubts": [str(reason), *_]} if reason in REASONS:
                 self.doubt(reason)
+        self.has_got_a_view |= news.get("view") is True
         match news:
             case {"changed_copies": list(keys)}:
                 self._changed_copies += (
@@ -147,7 +150,9 @@ class Asking(Link):
         if name in ON_OWN_OBJECTS and (is_first or (own and name in operations.BINARY)):
             return operations.OPERATIONS[name]
         if name in ("get", "__setattr__") and is_first and type(args[1]) is str:
-            if args[1] in ("__name__", "__qualname__") or _is_open_to_students(*args[:2]):
+            if args[1] in ("__name__", "__qualname__", "__doc__") or _is_open_to_students(
+                *args[:2]
+            ):
                 return operations.OPERATIONS[name]
             if args[1].startswith("_"):
                 raise AttributeError(args[1])

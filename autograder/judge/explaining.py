@@ -22,15 +22,19 @@ MAX_SHOWN = 1000
 # These look at, or change, a process that is not the student's.
 OWN_PROCESS = re.compile(
     r"""sys\.(modules|stdin|stderr|settrace|setprofile) | os\.(chdir|environ) | tracemalloc
-    | \bpatch(\.\w+)?\((?!.builtins\.input) | catch_warnings | \.warns\( | assert(Warns|Logs)
-    | redirect_stderr | \bIn\[ | \b_ih\b | get_ipython | \.ipynb""",
+    | \bpatch(\.\w+)?\((?!.(builtins\.input|sys\.stdout))
+    | catch_warnings | \.warns\( | assert(Warns|Logs)
+    | redirect_stderr | \bIn\[ | \b_ih\b | get_ipython | \.ipynb | loadTests
+    | timeit | \btime\(\) | perf_counter | monotonic | process_time""",
     re.VERBOSE,
 )
-# These ask for what a copy or a handle does not keep.
-IDENTITY = re.compile(r"shares?_memory|\.(base|flags)\b|\b(id|asdict|astuple|fields|getsizeof)\(")
+# These ask for what a copy does not keep. The first could even pass by that.
+MEMORY = re.compile(r"shares?_memory|\.base +is\b|owndata", re.IGNORECASE)
+IDENTITY = re.compile(r"\.flags\b|\b(id|getsizeof)\(")
+SETS_AN_ITEM = re.compile(r"\] *[-+*/]?=(?!=)")
 # They treat a handle as they would the object: by its methods, or as an array.
-DUCK_TYPING = ("numpy", "pandas")
-NO_LIBRARIES = ("__main__", "autograder", "doctest", "otter")
+DUCK_TYPING = ("dataclasses", "inspect", "numpy", "pandas")
+NO_LIBRARIES = ("__main__", "_pytest", "autograder", "doctest", "otter", "unittest")
 BLAND = {"", "True", "False", "None", "np.True_", "np.False_"}
 
 
@@ -104,24 +108,36 @@ class Explainer:
             return next(iter(link.doubts), "time" if is_late else "malformed")
         if link.keeps_changed_copy:
             return "changed_copy"
-        if SIDES.has_compared_copies or IDENTITY.search(self._case.code):
+        code = self._case.code
+        writes_to_a_view = link.has_got_a_view and SETS_AN_ITEM.search(code)
+        if (
+            SIDES.has_compared_copies
+            or writes_to_a_view
+            or IDENTITY.search(code)
+            or MEMORY.search(code)
+        ):
             return "identity"
         if isinstance(self._own_error, ModuleNotFoundError):
             return "import"
-        if OWN_PROCESS.search(self._case.code):
+        if OWN_PROCESS.search(code):
             return "own_process"
         return "library" if self._has_tripped_a_library() else ""
 
     def _has_tripped_a_library(self) -> bool:
         """Whether its code failed on a handle, where it might have taken the real object."""
-        if (error := self._own_error) is None:
+        error, failure = self._miss.error, failure_of(self._miss)
+        if error is None or (failure and failure.place):  # that is a line of the student's
             return False
         is_of_type = isinstance(error, TypeError) or type(error) is AttributeError
         for frame, _ in traceback.walk_tb(error.__traceback__):
             package = dict.get(frame.f_globals, "__name__", "__main__").partition(".")[0]
             if package not in NO_LIBRARIES:
                 held = list(filter(handles.is_handle, frame.f_locals.values()))
-                if held and is_of_type and package not in DUCK_TYPING:
+                if (
+                    held
+                    and is_of_type
+                    and not (package in DUCK_TYPING and isinstance(error, TypeError))
+                ):
                     return True
                 if any(map(_stands_for_data, held)):
                     return True

@@ -67,6 +67,8 @@ class Judge:
 
     def _finding(self, case: Case, is_exposed: bool) -> Finding | None:
         names, miss = self._run(case, takes_usual=False)
+        if not miss and names.used and explaining.MEMORY.search(case.code):
+            return explaining.undecided(case, "identity")
         if not miss:
             # It must not owe its success to the student's own `np` or `abs`.
             is_in_doubt = names.replaced and self._run(case, takes_usual=True)[1]

@@ -91,8 +91,9 @@ def _compiled(source: str, *settings: Any) -> Any:
 
 def prepare(case: Case) -> None:
     """Once, before the fork."""
+    code = case.code
     with suppress(SyntaxError, ValueError):  # it fails when it is run
-        for example in doctest.DocTestParser().get_examples(case.code) if case.is_doctest else ():
+        for example in doctest.DocTestParser().get_examples(code) if case.is_doctest else ():
             _example(example.source)
 
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from math import isclose
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,7 @@ class Case:
     def is_doctest(self) -> bool:
         return isinstance(self.otters.body, str)
 
-    @property
+    @cached_property
     def code(self) -> str:
         if self.is_doctest:
             return str(self.otters.body)

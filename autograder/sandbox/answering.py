@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any
 
+import numpy as np
 from matplotlib import pyplot
 from matplotlib.artist import Artist
 
@@ -41,6 +42,7 @@ class Answering(Link):
         self._operations |= {
             "begin": ambient.table_options,
             "get": self._attribute,
+            "__call__": self._call,
             "home": self._home_of,
             "look": namespace.__getitem__,
             "copy": namespace.__getitem__,
@@ -53,7 +55,7 @@ class Answering(Link):
         self._passed_in: list[tuple[int, Any, bytes]] = []  # in this call, each with its state
         self._drawn: list[Any] = []
         self._names: set[str] = set()  # as the tests last heard them
-        self._is_answering = False
+        self._is_answering = self._gave_a_view = False
         self.failure: Failure | None = None
 
     @contextmanager
@@ -102,6 +104,7 @@ class Answering(Link):
         told: dict[str, Any] = {
             "printed": self._printed.getvalue(),
             "doubts": self.doubts,
+            "view": self._gave_a_view,
             "changed_copies": [key for key, thing, before in copies if _state(thing) != before],
         }
         if self._names != self._namespace.keys():
@@ -109,7 +112,7 @@ class Answering(Link):
             told["names"] = [name for name in self._namespace if type(name) is str]
         self._printed.seek(0)
         self._printed.truncate()
-        self.doubts = []
+        self.doubts, self._gave_a_view = [], False
         return super().news() | {key: value for key, value in told.items() if value}
 
     def build(self, tag: str, number: int, *parts: Any) -> Any:
@@ -123,6 +126,12 @@ class Answering(Link):
             self._unpickled[key, content] = pickling.unpickled(content, left_out)
         self._passed_in.append((key, thing := self._unpickled[key, content], _state(thing)))
         return thing
+
+    def _call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        result = function(*args, **kwargs)
+        arrays = (x for x in args if type(x) is type(result) is np.ndarray and x is not result)
+        self._gave_a_view |= any(np.may_share_memory(array, result) for array in arrays)
+        return result
 
     def _attribute(self, thing: Any, name: str) -> Any:
         if isinstance(thing, Artist):

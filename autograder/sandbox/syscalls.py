@@ -35,6 +35,7 @@ FILE_CONTROLS = (
     fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD,
     fcntl.F_GETFL, fcntl.F_SETFL,
 )  # fmt: skip
+FILE_LOCKS = (fcntl.F_GETLK, fcntl.F_SETLK, fcntl.F_SETLKW)
 DEVICE_CONTROLS = (
     termios.TCGETS, termios.TIOCGWINSZ, termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO,
 )  # fmt: skip
@@ -76,6 +77,8 @@ def compiled() -> bytes:
 
     policy = seccomp.SyscallFilter(ERRNO(errno.EPERM))
     policy.add_rule(ERRNO(errno.ENOSYS), "clone3")  # the C library then falls back on `clone`
+    for command in FILE_LOCKS:  # SQLite needs them to succeed; they do nothing
+        policy.add_rule(ERRNO(0), "fcntl", Arg(1, EQ, command))
     for name, conditions in rules:
         if seccomp.resolve_syscall(seccomp.system_arch(), name) != -1:
             policy.add_rule(ALLOW, name, *conditions)

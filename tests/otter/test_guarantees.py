@@ -99,6 +99,8 @@ def grade(tmp_path_factory):
         "c_writing": ok("c_writing", {"code": ">>> with open('in.txt', 'w') as file: _ = file.write('sesame')", "hidden": True}),
         "d_reading": ok("d_reading", ">>> read()\n'y'"),
         "same": ok("same", ">>> pair = (1, 2)\n>>> same(pair) is pair\nTrue"),
+        "view": ok("view", ">>> a = np.zeros(2)\n>>> top(a)[0] = 5\n>>> float(a[0])\n5.0"),
+        "memory": ok("memory", ">>> a = np.zeros(2)\n>>> np.shares_memory(a, safe(a))\nFalse"),
         "missing": functions("missing", "def test(unset):\n    assert not unset"),
         "unused": functions("unused", "def test(unset):\n    assert True"),
         "loop": ok("loop", ">>> loop(0)\n0", ">>> try: loop(1)\n... except BaseException: pass", ">>> loop(0)\n0"),
@@ -160,6 +162,8 @@ def apply(f):
         ("pickled", "import datetime, pickle\nwith open('model.pkl', 'wb') as f: pickle.dump(datetime.timedelta(1), f)", "file"),
         ("patched", "import random\ndraw = lambda: random.random()", "own_process"),
         ("same", "same = lambda x: x", "identity"),
+        ("view", "top = lambda a: a[:1]", "identity"),
+        ("memory", "safe = lambda a: a[:1]", "identity"),
         ("changed", "def tune(model): model.C = 2", "changed_copy"),
     ],
 )  # fmt: skip
