@@ -6,7 +6,7 @@ from functools import cache
 from types import NoneType
 from typing import Any
 
-from autograder.boundary import handles
+from autograder.boundary import handles, stand_ins
 from autograder.boundary.kinds import require
 from autograder.boundary.packets import CLASS_NAMES, Objects
 
@@ -24,7 +24,7 @@ class Others:
         if number and not self._objects.is_ours(number):
             return "known", number, ()
         if issubclass(type(thing), type):
-            return "class", self._objects.number(thing), handles.describe_class(thing)
+            return "class", self._objects.number(thing), stand_ins.describe_class(thing)
         if issubclass(type(thing), BaseException):
             return "error", 0, (type(thing), *_error_parts(thing))
         return self.as_handle(thing)
@@ -50,11 +50,11 @@ class Others:
         if tag == "object":
             kind, hashed = parts
             require(type(kind) is handles.ClassHandle and type(hashed) in (int, NoneType))
-            return handles.stand_in(kind, hashed)
+            return stand_ins.stand_in(kind, hashed)
         module, name, bases, methods, abstract = parts
         require(tag == "class" and type(module) is type(name) is str and len(bases) < 50)
         own = handles.Origin(self._owner, module, name, tuple(bases))
-        return handles.stand_in_class(own, methods, abstract)
+        return stand_ins.stand_in_class(own, methods, abstract)
 
 
 @cache

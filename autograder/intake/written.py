@@ -11,9 +11,11 @@ from autograder.model.otter_assignment import UNNAMED_SECTIONS, OtterAssignment
 from autograder.model.work import Cell, Work
 
 BRACKET = re.compile(r"<!-- (BEGIN|END) QUESTION -->")  # otter's, around a manual question
-UNWRITTEN = re.compile(r"(?m)^(_?Type your answer here, replac.*|\.\.\.|grader\.check\(.*) *$")
+UNWRITTEN = re.compile(
+    r"(?m)^(_?Type your answer here, replacing this text\._?|\.\.\.|grader\.check\(.*) *$"
+)
 FIGURE_NAME = re.compile(r"\[#([0-9a-f]{10})\]")  # where a figure stands in an answer
-MIN_GIVEN = 20  # characters: a shorter text could be part of an answer
+MIN_GIVEN = 15  # letters: a shorter text could be part of an answer
 MAX_FIGURES = 50  # in one answer
 MAX_FIGURE_BYTES = 8 * 2**20  # of one student's, together
 
@@ -24,8 +26,8 @@ def collect(work: Work, assignment: Assignment) -> tuple[dict[str, str], dict[st
     figures: dict[str, str] = {}
     for version in (work, *work.rivals):
         if isinstance(assignment, OtterAssignment):
+            given = {_squeezed(cell.source): cell for cell in assignment.notes.handout}
             for question, span in _sections(version, assignment):
-                given = assignment.notes.handout
                 if question not in answers and (answer := _answer(version, span, given, figures)):
                     answers[question] = answer
         else:
@@ -75,18 +77,18 @@ def _sections(work: Work, assignment: OtterAssignment) -> Iterator[tuple[str, ra
         yield name, range(first, end)
 
 
-def _own_text(cell: Cell, handout: Sequence[Cell]) -> str:
+def _own_text(cell: Cell, handout: Mapping[str, Cell]) -> str:
     """Less a given text that it was typed into."""
-    text, alike = unbracketed(cell.source), [c for c in handout if c.is_code == cell.is_code]
-    if _squeezed(text) in {_squeezed(given.source) for given in alike}:
+    text, squeezed = unbracketed(cell.source), _squeezed(cell.source)
+    if squeezed in handout:
         return ""
-    for given in () if cell.is_code else alike:
-        if len(whole := unbracketed(given.source)) > MIN_GIVEN:
-            text = text.replace(whole, "", 1)
+    for key, given in () if cell.is_code else handout.items():
+        if len(key) > MIN_GIVEN and key in squeezed and not given.is_code:
+            text = text.replace(unbracketed(given.source), "", 1)
     return text.strip() if UNWRITTEN.sub("", text).strip() else ""
 
 
-def _answer(work: Work, span: range, handout: Sequence[Cell], figures: dict[str, str]) -> str:
+def _answer(work: Work, span: range, handout: Mapping[str, Cell], figures: dict[str, str]) -> str:
     """A figure is named by its content, so that another one is marked again."""
     names = []
     for figure in (figure for at in span for figure in work.figures.get(at + 1, ())):

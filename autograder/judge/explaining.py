@@ -133,11 +133,7 @@ class Explainer:
             package = dict.get(frame.f_globals, "__name__", "__main__").partition(".")[0]
             if package not in NO_LIBRARIES:
                 held = list(filter(handles.is_handle, frame.f_locals.values()))
-                if (
-                    held
-                    and is_of_type
-                    and not (package in DUCK_TYPING and isinstance(error, TypeError))
-                ):
+                if held and is_of_type and package not in DUCK_TYPING:
                     return True
                 if any(map(_stands_for_data, held)):
                     return True
