@@ -32,10 +32,8 @@ class Marks:
         self._require_right_names(entries)
 
     def _read_mark(self, where: str, row: dict[str, str]) -> None:
-        student, exercise = (
-            row["student"].strip(),
-            _spelt(row["exercise"], self._policy.explanations),
-        )
+        student = row["student"].strip()
+        exercise = _spelt(row["exercise"], self._policy.explanations)
         if not exercise:  # a row of the instructor's own, such as a sum
             return
         if exercise in self.explanations[student]:
@@ -120,9 +118,9 @@ class Marks:
 def _spelt(typed: str, names: Collection[str]) -> str:
     """The name that was meant, in whatever letter case it was typed."""
     typed = typed.strip()
-    return (
-        typed if typed in names else next((n for n in names if n.lower() == typed.lower()), typed)
-    )
+    if typed in names:
+        return typed
+    return next((name for name in names if name.lower() == typed.lower()), typed)
 
 
 def _amount(where: str, text: str, most: float) -> float | None:

@@ -69,9 +69,8 @@ class Program:
     def _begin(self) -> None:
         self.changes: dict[Statement, tuple[str, ...]] = {}  # of each that ran, in that order
         self.failed: dict[Statement, Failure] = {}
-        self.failed_calls: dict[str, list[Failure]] = defaultdict(
-            list
-        )  # by function, or else by part
+        # By function, or else by part.
+        self.failed_calls: dict[str, list[Failure]] = defaultdict(list)
         self._history: list[Statement] = []  # what a worker must have run before it answers
         self._reached = 0  # how much of that the present worker has run
 
