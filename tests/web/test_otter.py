@@ -40,4 +40,6 @@ def test_they_are_graded_and_marked_beside_broken_ones(tmp_path, monkeypatch):
         assert f'src="data:image/png;base64,{PIXEL}"' in page
         answer = re.search(r'name="answer" value="(\w+)', page)[1]
         assert teacher.post("marking/q4", {"answer": answer, "points": "2"}).ok
-        assert "5 / 10" in student.get().text
+        page = student.get().text
+        assert "5 / 10" in page
+        assert "A legjobb beadás" in page and "feleletválasztós" not in page
