@@ -18,7 +18,7 @@ NO_MODULE = re.compile(
 )
 UNKNOWN_NAME = re.compile(r"(?:attribute|import name|argument|named) '(?:[\w.]+\.)?(\w+)'")
 SAYS_REMOVED = re.compile(r"`(?:[\w.]+\.)?(\w+)` (?:was|has been) removed")
-REFUSED = re.compile(r"\[Errno (1|13|27|-\d)\]|permission denied")  # the last is SQLite's
+REFUSED = re.compile(r"\[Errno (1|13|27|-\d)\]|unable to open database")  # SQLite's words
 NOT_FOUND = re.compile(r"^FileNotFoundError|non-existent directory|File `.*` not found")
 ONLY_IN_COLAB = "google"
 

@@ -30,12 +30,12 @@ ALLOWED = """
 CLONE_THREAD = 0x10000
 PR_SET_SECCOMP, SECCOMP_MODE_FILTER, INSTRUCTION_BYTES = 22, 2, 8
 ANY_PID = 0x7A5B3C1D  # larger than any real one
-# Without locks and F_SETOWN, which reach other processes.
+# Without taking locks and F_SETOWN, which reach other processes.
 FILE_CONTROLS = (
     fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD,
-    fcntl.F_GETFL, fcntl.F_SETFL,
+    fcntl.F_GETFL, fcntl.F_SETFL, fcntl.F_GETLK,
 )  # fmt: skip
-FILE_LOCKS = (fcntl.F_GETLK, fcntl.F_SETLK, fcntl.F_SETLKW)
+FILE_LOCKS = (fcntl.F_SETLK, fcntl.F_SETLKW)
 DEVICE_CONTROLS = (
     termios.TCGETS, termios.TIOCGWINSZ, termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO,
 )  # fmt: skip

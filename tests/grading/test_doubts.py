@@ -51,7 +51,7 @@ OBSTACLES = {
     "sklearn.metrics.mean_squared_error([1], [1], squared=False)": "version:squared",
     "from sklearn.metrics import plot_roc_curve": "version:plot_roc_curve",
     "multiprocessing.Pool(2)": "sandbox",
-    "__import__('sqlite3').connect('a.db').execute('create table t (x)')": "sandbox",
+    "__import__('sqlite3').connect('/var/a.db')": "sandbox",
     "socket.socket()": "sandbox",
     "from google.colab import files": "sandbox",
     "pd.read_csv('adatok.csv')": "file",
