@@ -35,10 +35,6 @@ UNIVERSAL: dict[str, Callable[..., Any]] = {
     "__delattr__": delattr, "__copy__": copy.copy,
 }  # fmt: skip
 BINARY = {name: getattr(operator, f"__{name}__") for name in (*COMPARISONS, *ARITHMETIC)}
-SPECIAL_METHODS = {
-    *FORWARDED, "__contains__", "__array__", *(f"__{name}__" for name in BINARY),
-    *(f"__{side}{name}__" for name in ARITHMETIC for side in "ri"),
-}  # fmt: skip
 
 
 def data_form(thing: Any) -> Any:

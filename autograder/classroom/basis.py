@@ -42,7 +42,7 @@ def common_basis(assignment: Assignment, options: Options) -> Basis:
     tests = [
         f
         for f in files
-        if NOT_JUDGING.isdisjoint(f.relative_to(assignment.folder).parts[:1])
+        if f.relative_to(assignment.folder).parts[0] not in NOT_JUDGING
         and "__pycache__" not in f.parts
     ]
     packages = [*CORE_PACKAGES]

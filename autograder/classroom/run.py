@@ -61,10 +61,10 @@ def _hand_ins(
 ) -> list[handins.HandIn]:
     if any(path.resolve() == out.resolve() for path in paths):
         raise UserError("--out must not be the folder of the submissions")
-    otters = course.assignment.source if course.assignment.source.is_file() else None
     ignored = {path.resolve() for path in (out, course.policy_file, course.roster_file) if path}
     paths = [path for path in paths if path.resolve() not in ignored] or paths
-    ignored |= {otters.resolve()} if otters else set()
+    if course.assignment.source.is_file():  # an otter zip or master may lie among the submissions
+        ignored.add(course.assignment.source.resolve())
     for path in paths:
         if recognise.is_roster(path, course.assignment):
             raise UserError(f"{path} is a roster, not a submission; give it as --roster")

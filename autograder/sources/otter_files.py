@@ -68,8 +68,9 @@ def _unpacked(file: Path) -> Path:
         return versions / digest([file, *code, *map(Path, json.loads(inputs.read_bytes()))])
 
     with suppress(OSError, ValueError):
-        if (version(versions / INPUTS) / DESCRIPTION).is_file():
-            return version(versions / INPUTS)
+        kept = version(versions / INPUTS)
+        if (kept / DESCRIPTION).is_file():
+            return kept
     versions.mkdir(exist_ok=True)
     for old in versions.glob("*/"):
         if old.stat().st_mtime < time.time() - KEPT_FOR:
@@ -77,9 +78,10 @@ def _unpacked(file: Path) -> Path:
     with tempfile.TemporaryDirectory(dir=versions) as draft:
         _unpack(file, made := Path(draft, "made"))
         (made / INPUTS).replace(versions / INPUTS)
+        kept = version(versions / INPUTS)
         with suppress(OSError):  # another process was first
-            made.rename(version(versions / INPUTS))
-    return version(versions / INPUTS)
+            made.rename(kept)
+    return kept
 
 
 def _unpack(file: Path, folder: Path) -> None:
