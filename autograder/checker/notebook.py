@@ -15,11 +15,11 @@ from autograder.model.failure import Failure
 from autograder.model.finding import Finding, NotAttempted, Undecided
 from autograder.model.message import Catalogue
 from autograder.model.places import describe
+from autograder.model.variant import NEPTUN_CODE
 from autograder.probes.inspector import Inspector
 from autograder.probes.standalone import bundle, local_student
 from autograder.probes.student import ENV_KEY
 
-NEPTUN_CODE = re.compile(r"[A-Z0-9]{6}")
 ASSIGNED = re.compile(r"^(?:def +)?(\w+) *(?:=(?!=)|\(.*:)", re.MULTILINE)
 
 

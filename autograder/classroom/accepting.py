@@ -34,14 +34,14 @@ class Decision:
         if self.groups:
             found = [(e, d) for e, d in found if any(_is_in(d, name) for name in self.groups)]
         for name in self.students:
-            if not any(_is_called(entry, name) for entry in entries):
+            if not any(entry.is_called(name) for entry in entries):
                 raise UserError(
                     f"no student is {name!r}; give an id of grades.csv or a Neptun code"
                 )
-            if not any(_is_called(entry, name) for entry, _ in found):
+            if not any(entry.is_called(name) for entry, _ in found):
                 raise UserError(f"{name} has no such {state} doubt; to change one, --undo it first")
         for entry, doubt in found:
-            if not self.students or any(_is_called(entry, name) for name in self.students):
+            if not self.students or any(entry.is_called(name) for name in self.students):
                 own = self._chosen.setdefault(entry.author, [])
                 if (one := Acceptance(doubt, book.seen[entry.key].work, self.reason)) not in own:
                     own.append(one)
@@ -62,7 +62,3 @@ class Decision:
 
 def _is_in(doubt: Doubt, group: str) -> bool:
     return group.casefold() in (doubt.group.casefold(), doubt.cause)
-
-
-def _is_called(entry: Entry, name: str) -> bool:
-    return name.casefold() in map(str.casefold, entry.aliases)

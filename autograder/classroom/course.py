@@ -1,9 +1,11 @@
 """What stays the same for a whole class: the assignment, the policy, the roster and the words."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
+from autograder.classroom.memory import Request
 from autograder.lms import recognise
+from autograder.lms.canvas.gradebook import Gradebook, read_groups
+from autograder.lms.moodle.activity import Participants
 from autograder.lms.roster import Roster
 from autograder.model.assignment import Assignment
 from autograder.model.errors import UserError
@@ -20,31 +22,23 @@ class Course:
     roster: Roster | None
     student_words: Catalogue
     staff_words: Catalogue
-    policy_file: Path | None
-    roster_file: Path | None
 
 
-def load(
-    name: str,
-    policy_file: Path | None = None,
-    roster_file: Path | None = None,
-    column: str | None = None,
-    language: str | None = None,
-    report_language: str | None = None,
-    source: Path | None = None,
-) -> Course:
-    policy = read_policy(policy_file)
-    assignment = find.load(name, language, is_personal=policy.variants, source=source)
+def load(request: Request, in_moodle: Participants | None) -> Course:
+    policy = read_policy(request.policy, in_moodle.activity.deadline if in_moodle else None)
+    assignment = find.load(
+        request.assignment, request.lang, is_personal=policy.variants, source=request.root
+    )
     if unknown := [key for key in policy.explanations if key not in assignment.markable]:
         known = ", ".join(assignment.markable[:20]) or "none"
-        raise UserError(f"{policy_file}: explanations.{unknown[0]}: the exercises are {known}")
+        raise UserError(f"{request.policy}: explanations.{unknown[0]}: the exercises are {known}")
     policy = assignment.with_own_marking(policy)
-    return Course(
-        assignment,
-        policy,
-        recognise.roster(roster_file, assignment, policy, column) if roster_file else None,
-        catalogues.load(assignment),
-        catalogues.load(assignment, language=report_language),
-        policy_file,
-        roster_file,
-    )
+    roster: Roster | None = in_moodle
+    if request.roster:
+        roster = recognise.roster(request.roster, assignment, policy, request.column)
+    if request.groups:
+        if not isinstance(roster, Gradebook):
+            raise UserError("--groups goes with Canvas's gradebook as --roster")
+        roster.groups = read_groups(request.groups)
+    words = catalogues.load(assignment), catalogues.load(assignment, language=request.report_lang)
+    return Course(assignment, policy, roster, *words)

@@ -91,6 +91,17 @@ class GradebookFile(GradebookStore):
         }
         return [option for option, is_so in was_given.items() if is_so]
 
+    def earlier_shares(self) -> dict[str, list[float]]:
+        """Every total that each student has had, as a share of the maximum."""
+        grades = {key: one.grade for key, one in self._every_ledger().items() if one.grade}
+        totals = {key: {grade.total} for key, grade in grades.items()}
+        for move in (move for move in self.history() if move.student in totals):
+            totals[move.student] |= {move.before, move.after}
+        return {
+            key: [total / grades[key].out_of for total in own if total is not None]
+            for key, own in totals.items()
+        }
+
     def _every_ledger(self) -> dict[str, Ledger]:
         return self._contents.imported | self._contents.ledgers
 

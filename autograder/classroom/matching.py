@@ -1,12 +1,14 @@
 """Joins hand-ins to the people on the roster. Where there is doubt, nobody gets the work."""
 
 from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from autograder.intake.handins import HandIn
 from autograder.lms.roster import Roster
+from autograder.model.errors import UserError
 from autograder.model.grade import Hold, Person
-from autograder.model.variant import tidy
+from autograder.model.variant import NEPTUN_CODE, tidy
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Entry:
     candidates: tuple[str, ...] = ()
     own_codes: tuple[str, ...] = ()  # of everyone whose work it is
     team: str = ""
+    is_code_unsure: bool = False
 
     @property
     def key(self) -> str:
@@ -30,6 +33,9 @@ class Entry:
     def aliases(self) -> set[str]:
         """All by which an instructor may name the student."""
         return {self.key, self.student, self.person.code, self.person.email} - {""}
+
+    def is_called(self, name: str) -> bool:
+        return name.casefold() in map(str.casefold, self.aliases)
 
     @property
     def author(self) -> str:
@@ -74,12 +80,37 @@ def entries(hand_ins: list[HandIn], roster: Roster | None) -> list[Entry]:
     return matched + absent + apart
 
 
+def named(found: list[Entry], names: Collection[str]) -> set[str]:
+    """The roster's ids of these students, or of `all`."""
+    for name in names:
+        if name != "all" and not any(entry.is_called(name) for entry in found):
+            raise UserError(f"no student is {name!r}; give an id of grades.csv or a Neptun code")
+    return {e.person.id for e in found if "all" in names or any(map(e.is_called, names))}
+
+
 def by_hand_in(found: list[Entry]) -> dict[str, list[Entry]]:
     sharing: dict[str, list[Entry]] = {}
     for entry in found:
         if entry.hand_in:
             sharing.setdefault(entry.hand_in.student, []).append(entry)
     return sharing
+
+
+def with_codes_checked(found: list[Entry], typed: Mapping[str, str]) -> list[Entry]:
+    """Where the roster has no code, the one `typed` in a hand-in must be well formed and unique."""
+    claims = Counter(typed.values())
+    listed = {tidy(entry.person.code) for entry in found}
+
+    def is_unsure(entry: Entry) -> bool:
+        code = typed.get(entry.hand_in.student) if entry.hand_in else None
+        if code is None or entry.own_codes or entry.mismatch:
+            return False
+        is_in_address = code and code == tidy(entry.person.email.partition("@")[0])
+        return not is_in_address and (
+            not NEPTUN_CODE.fullmatch(code) or claims[code] > 1 or code in listed
+        )
+
+    return [replace(entry, is_code_unsure=is_unsure(entry)) for entry in found]
 
 
 def with_own_codes(found: list[Entry]) -> list[HandIn]:

@@ -16,8 +16,8 @@ from autograder.model.errors import UserError
 from autograder.model.otter_assignment import DESCRIPTION
 from autograder.model.storage import read_stored, save
 
-FORMAT = 2
-KEPT_FILES = ("roster", "policy")
+FORMAT = 3
+KEPT_FILES = ("roster", "policy", "groups")
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,9 @@ class Request:
     assignment: str
     root: Path | None = None  # the assignment's source, unless it is a bundled one
     paths: tuple[Path, ...] = ()
+    moodle: str | None = None  # the address of an assignment, in place of the paths
     roster: Path | None = None
+    groups: Path | None = None
     policy: Path | None = None
     column: str | None = None
     lang: str | None = None  # the assignment's first
@@ -105,7 +107,7 @@ class Memory:
     def complete(self, given: Mapping[str, Any], forgotten: Collection[str] = ()) -> Request:
         """What is not given keeps its value. A file that is gone is read from its kept copy."""
         if not self._contents:
-            if "paths" not in given or "assignment" not in given:
+            if not given.keys() & {"paths", "moodle"} or "assignment" not in given:
                 raise UserError(
                     f"{self._out} remembers no run; begin with"
                     f" `vidra grade ASSIGNMENT PATH... --out {self._out}`"
@@ -114,6 +116,10 @@ class Memory:
         last = self._contents.request
         if given.get("assignment", last.assignment) != last.assignment:
             raise UserError(f"{self._out} holds {last.assignment}; use another --out")
+        # The same number would mean another student, and their marks would go to the wrong one.
+        if given.get("moodle", None if "paths" in given else last.moodle) != last.moodle:
+            held = last.moodle or "files"
+            raise UserError(f"{self._out} holds work from {held}; use another --out")
         values = {f.name: getattr(last, f.name) for f in fields(last) if f.name not in forgotten}
         for name, locations in self._contents.locations.items():
             if name not in given and name not in forgotten:
@@ -162,7 +168,7 @@ class Memory:
                 locations[name] = [self._locate(path)]
                 if name in KEPT_FILES:
                     save(self._copy(name, path), path.read_bytes(), durable=True)
-        plain = replace(request, root=None, paths=(), roster=None, policy=None)
+        plain = replace(request, root=None, paths=(), roster=None, policy=None, groups=None)
         listed = None if seen is None else list(seen)
         self._contents = _Contents(plain, locations | self._inherited, listed)
         save(self._path, CONTENTS.dump_json(self._contents), durable=True)
@@ -177,6 +183,8 @@ def _decoded(text: str) -> Path:
 
 
 def _as_option(name: str, value: Any) -> str:
+    if name == "moodle":
+        return str(value)
     if name == "paths":
         more = f" and {len(value) - 3} more" if value[3:] else ""
         return " ".join(normal(str(path)) for path in value[:3]) + more

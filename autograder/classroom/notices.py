@@ -12,7 +12,8 @@ from autograder.model.policy import Policy
 from autograder.model.result import Result
 
 ORDER = (
-    "grader_error", "unreadable", "old_export", *Hold, "solution", "unchecked_code",
+    "grader_error", "unreadable", "old_export", "old_grades", "second_upload", "new_work", "kept",
+    "letter_grade", "reopened", *Hold, "solution", "unchecked_code",
     "not_taken", "idle_override", "stray_marks", "stray_extension", "early_extension", "no_time",
     "missing", "several_files", "left_out", "replaces",
 )  # fmt: skip
@@ -30,10 +31,12 @@ def of_student(entry: Entry, grade: Grade, result: Result | None) -> Iterator[No
         details = {
             entry.mismatch: ", ".join(entry.candidates),
             Hold.FOREIGN_CODE: typed,
+            Hold.UNSURE_CODE: typed,
             Hold.CONFLICT: _conflicts(grade),
         }
         yield Notice(hold, student, details.get(hold, ""))
-    if result and result.typed_code is not None and not entry.own_codes and not entry.mismatch:
+    is_checked = entry.own_codes or entry.mismatch or entry.is_code_unsure
+    if result and result.typed_code is not None and not is_checked:
         yield Notice("unchecked_code", student, typed)
     if result and result.is_solution:
         yield Notice("solution", student)

@@ -1,11 +1,12 @@
 """Everything after grading: the policy, then the pages, tables and upload files."""
 
 import base64
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from autograder.classroom import notices
+from autograder.classroom import matching, notices
 from autograder.classroom.accepting import Decision
 from autograder.classroom.comparison import Comparison
 from autograder.classroom.course import Course
@@ -14,7 +15,7 @@ from autograder.classroom.marking.marks import Marks
 from autograder.classroom.matching import Entry
 from autograder.classroom.recording import Recording
 from autograder.classroom.store import Record, Store
-from autograder.classroom.uploads import Parcel
+from autograder.classroom.uploads import Outgoing, Uploads
 from autograder.gradebook.state import Move
 from autograder.intake.handins import file_name
 from autograder.model.errors import UserError
@@ -32,7 +33,7 @@ class Publication:
     grades: dict[str, Grade]
     notices: list[Notice]
     moves: list[Move]
-    steps: list[str]
+    outgoing: Outgoing
 
 
 class Publisher:
@@ -46,14 +47,18 @@ class Publisher:
         marks: Marks,
         book: GradebookFile,
         comparison: Comparison,
+        replaced: Collection[str],
     ):
         self._course, self._out = course, out
         self._store, self._marks, self._book = store, marks, book
-        self._comparison, self._parcel = comparison, Parcel(course.roster)
+        self._comparison = comparison
+        self._uploads = Uploads(course.roster, out, replaced, book.earlier_shares())
         self._rows: dict[str, overview.Row] = {}
         self._notices: list[Notice] = []
 
     def publish(self, entries: list[Entry], decision: Decision | None) -> Publication:
+        if self._course.assignment.is_personal and self._course.roster:
+            entries = matching.with_codes_checked(entries, dict(self._typed_codes(entries)))
         recording = Recording(self._course, self._book, self._marks, decision)
         for entry in sorted(entries, key=lambda e: (folded(e.person.name), e.student)):
             record = self._record(entry)
@@ -63,13 +68,18 @@ class Publisher:
         self._book.write()
         settled = {student: row.grade for student, row in self._rows.items()}
         self._write_tables(settled)
-        upload = self._parcel.write(self._out / "upload")
+        upload = self._uploads.write()
         of_class = notices.of_class(entries, settled, self._marks.rows, self._course.policy)
         noticed = notices.in_order([*self._notices, *recording.notices, *of_class, *upload.notices])
         self._write_report(entries, noticed)
         moved = recording.moves()
         moves = [replace(moved[e.key], student=e.student) for e in entries if e.key in moved]
-        return Publication(settled, noticed, moves, upload.steps)
+        return Publication(settled, noticed, moves, upload)
+
+    def _typed_codes(self, entries: list[Entry]) -> Iterator[tuple[str, str]]:
+        for record in filter(None, (self._record(entry) for entry in entries)):
+            if record.result.typed_code is not None and not record.result.is_blank:
+                yield record.student, record.result.typed_code
 
     def _record(self, entry: Entry) -> Record | None:
         if not entry.hand_in:
@@ -92,7 +102,7 @@ class Publisher:
         course, name, file = self._course, entry.person.name, f"{file_name(entry.student)}.html"
         feedback = Feedback(course.assignment, course.student_words, result or NOTHING)
         page = feedback.html(name, grade) if result else ""
-        self._parcel.add(entry, grade, feedback, page)
+        self._uploads.add(entry, grade, feedback, page)
         if result:
             save(self._out / "feedback" / file, page)
         if result and result.code:

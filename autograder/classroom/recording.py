@@ -92,7 +92,7 @@ class Recording:
         old, new = last and last.basis, now.basis
         causes = old.differences(new) if old and new else ["submission"] if new else []
         why = tuple(Message(f"why.{cause}") for cause in causes or ["roster"])
-        enrolment = Enrolment(entry.person, entry.own_codes, entry.mismatch)
+        enrolment = Enrolment(entry.person, entry.own_codes, entry.mismatch, entry.is_code_unsure)
         return events.Attempted(entry.key, enrolment, attempt, by=self._user, why=why)
 
     def moves(self) -> dict[str, Move]:

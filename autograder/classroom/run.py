@@ -18,12 +18,14 @@ from autograder.classroom.course import Course
 from autograder.classroom.gradebook_file import GradebookFile
 from autograder.classroom.marking.marks import Marks
 from autograder.classroom.memory import Memory, Request
+from autograder.classroom.moodle_link import Fetch, MoodleLink
 from autograder.classroom.publish import Publication, Publisher
 from autograder.classroom.recording import current_user
 from autograder.classroom.store import Record, Store
 from autograder.intake import handins
 from autograder.intake.files import normal
 from autograder.lms import recognise
+from autograder.lms.moodle.activity import Activity, Participants
 from autograder.model.assignment import BUNDLED, Assignment
 from autograder.model.errors import UserError
 from autograder.model.options import Options
@@ -40,10 +42,12 @@ class Run:
     outdated: int  # of those: graded with other tests or libraries than are here
     left_out: int  # results of earlier runs that this one did not cover
     notes: list[str]
+    moodle: Activity | None
+    replaced: set[str]
 
 
 @contextmanager
-def _locked(out: Path) -> Iterator[None]:
+def locked(out: Path) -> Iterator[None]:
     (out / "records").mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(out / "records" / ".lock", timeout=0):
@@ -52,17 +56,18 @@ def _locked(out: Path) -> Iterator[None]:
         raise UserError(f"another run is writing to {out}") from error
 
 
-def _course(request: Request) -> Course:
-    files, languages = (request.policy, request.roster), (request.lang, request.report_lang)
-    return courses.load(request.assignment, *files, request.column, *languages, request.root)
-
-
 def _hand_ins(
-    course: Course, paths: Sequence[Path], out: Path, open_files: ExitStack
+    course: Course, request: Request, out: Path, open_files: ExitStack
 ) -> list[handins.HandIn]:
+    if isinstance(course.roster, Participants):
+        if not (fetched := course.roster.hand_ins()):
+            raise UserError(f"nobody has handed in anything at {request.moodle}")
+        return fetched
+    paths: Sequence[Path] = request.paths
     if any(path.resolve() == out.resolve() for path in paths):
         raise UserError("--out must not be the folder of the submissions")
-    ignored = {path.resolve() for path in (out, course.policy_file, course.roster_file) if path}
+    others = out, request.policy, request.roster, request.groups
+    ignored = {path.resolve() for path in others if path}
     paths = [path for path in paths if path.resolve() not in ignored] or paths
     if course.assignment.source.is_file():  # an otter zip or master may lie among the submissions
         ignored.add(course.assignment.source.resolve())
@@ -84,6 +89,8 @@ def grade_class(
     confined: bool = True,
     jobs: int = 1,
     decision: Decision | None = None,
+    replacing: Collection[str] = (),
+    fetch: Fetch | None = None,
 ) -> Run:
     """`given` has the fields of a `Request` that were typed. The folder remembers the others."""
 
@@ -95,7 +102,9 @@ def grade_class(
 
     memory = Memory(out)
     request = memory.complete(given, forgotten)
-    course = _course(request)
+    fetch = fetch or (Fetch.NOTHING if scope is Scope.NOBODY else Fetch.ALL)
+    link = MoodleLink(out, request, fetch, is_new=memory.is_empty)
+    course = courses.load(request, link.participants)
     assignment = course.assignment
     request = replace(request, root=None if assignment.source == BUNDLED else assignment.source)
     comparison = Comparison(assignment)  # now, so that a slip in a template shows before grading
@@ -112,15 +121,16 @@ def grade_class(
 
     with ExitStack() as stack:
         if scope is not Scope.NOBODY:
-            hand_ins = _hand_ins(course, request.paths, out, stack)
+            hand_ins = _hand_ins(course, request, out, stack)
         elif not (hand_ins := [seen.hand_in for seen in memory.seen.values()]):
             raise UserError(f"the last run did not finish; resume it with `vidra regrade {out}`")
         entries = matching.entries(hand_ins, course.roster)
+        replaced = matching.named(entries, replacing)
         authors = matching.by_hand_in(entries)
         if assignment.is_personal:
             hand_ins = matching.with_own_codes(entries)
 
-        stack.enter_context(_locked(out))
+        stack.enter_context(locked(out))
         # All three are opened first, so that a slip in one shows before an hour of grading.
         store, book = Store(out, assignment.name), GradebookFile(out, assignment)
         marks = Marks(out, course, entries, current_user())
@@ -142,11 +152,14 @@ def grade_class(
             memory.keep(request)  # so that a stopped run resumes with the same settings
             batch.grade(jobs)
         memory.keep(request, batch.seen)
+        link.keep()
         if marks.rows.copies.is_stale():
             marks = Marks(out, course, entries, current_user())
-        publisher = Publisher(course, out, store, marks, book, comparison)
+        publisher = Publisher(course, out, store, marks, book, comparison, replaced)
         publication = publisher.publish(entries, decision)
         left_out = store.count_others(authors)
         outdated = batch.outdated if assignment.source != memory.description else 0
-        notes = memory.notes + marks.rows.notes
-        return Run(assignment, publication, batch.reused, outdated, left_out, notes)
+        notes = [*memory.notes, *link.notes(course.policy), *marks.rows.notes]
+        moodle = link.participants.activity if link.participants else None
+        counts = batch.reused, outdated, left_out
+        return Run(assignment, publication, *counts, notes, moodle, replaced)

@@ -27,7 +27,8 @@ def _listed(items: list[str], rest: str) -> Iterator[str]:
         yield f"    and {len(items) - MAX_LISTED} more: see {rest}"
 
 
-def lines(run: Run, out: Path, words: Catalogue) -> Iterator[str]:
+def findings(run: Run, out: Path, words: Catalogue) -> Iterator[str]:
+    """How the class did, what needs a look, and what moved."""
     grades, moves = run.publication.grades, run.publication.moves
 
     def who(student: str) -> str:
@@ -71,12 +72,16 @@ def lines(run: Run, out: Path, words: Catalogue) -> Iterator[str]:
         told = (f"{who(move.student)}: {_move(move, words)}" for move in moves)
         yield from _listed(list(told), "changes.csv")
 
+
+def next_steps(run: Run, out: Path) -> Iterator[str]:
+    folder, grades = shlex.quote(str(out)), run.publication.grades.values()
     yield f"\nIn {out}:"
     yield "  report.html              start here"
     yield "  grades.csv, grades.xlsx  the grades"
     yield "  feedback/, results/      one page and one JSON file for each student"
     yield f"  marks.xlsx               your marks and overrides; then: vidra regrade {folder}"
-    if run.publication.steps:
-        held = sum(not grade.is_final for grade in graded)
+    upload = f"vidra upload {folder}, which takes in your marks, shows what would change, and asks."
+    if steps := [upload] if run.moodle else run.publication.outgoing.steps:
+        held = sum(grade.total is not None and not grade.is_final for grade in grades)
         yield f"\nNext, without the {held} held back above:" if held else "\nNext:"
-        yield from (f"  {n}. {step}" for n, step in enumerate(run.publication.steps, 1))
+        yield from (f"  {n}. {step}" for n, step in enumerate(steps, 1))

@@ -1,66 +1,156 @@
-"""Collects what may go back to the LMS, and writes the upload folder."""
+"""Decides what goes back to the LMS, and writes the upload folder."""
 
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from autograder.classroom.deliveries import Deliveries, Delivery, is_same
 from autograder.classroom.matching import Entry
-from autograder.lms import canvas_export, moodle_export
-from autograder.lms.roster import Letter, Roster, Upload, Verdict
+from autograder.lms.canvas import export as canvas_export
+from autograder.lms.moodle import export as moodle_export
+from autograder.lms.roster import Change, Letter, LmsGrade, Roster, Upload
 from autograder.model.grade import Grade, Hold
+from autograder.model.notice import Notice
 from autograder.model.result import Status
 from autograder.model.storage import save
 from autograder.report.feedback import Feedback
 
 FILES = ("worksheet.csv", "gradebook.csv", "feedback.zip")
-# For each kind of export: how feedback goes back, the file of grades, and the roster that it needs.
+# For each kind of export: how feedback goes back, and the roster that its grades need.
 ROUTES = {
-    moodle_export.SOURCE: (moodle_export.feedback, "worksheet.csv", "Moodle's grading worksheet"),
-    canvas_export.SOURCE: (canvas_export.feedback, "gradebook.csv", "Canvas's gradebook CSV"),
+    moodle_export.SOURCE: (moodle_export.feedback, "Moodle's grading worksheet"),
+    canvas_export.SOURCE: (canvas_export.feedback, "Canvas's gradebook CSV"),
 }
 
 
-class Parcel:
-    def __init__(self, roster: Roster | None) -> None:
-        self._roster = roster
-        self._verdicts: dict[str, Verdict] = {}
-        self._letters: dict[str, Letter | None] = {}  # by hand-in; None where it is withheld
-        self._source = ""
+@dataclass(frozen=True)
+class Outgoing:
+    changes: dict[str, Change]  # by the student's id in the LMS
+    steps: list[str]
+    notices: list[Notice]
+
+
+def _is_told(grade: Grade) -> bool:
+    """A held grade and a fault of ours give no feedback. A refused file says why."""
+    return grade.is_final or not (grade.holds or grade.status == Status.GRADER_ERROR)
+
+
+class Uploads:
+    """`replaced` are those whose grade in the LMS may go, whoever gave it.
+
+    `earlier` has each student's earlier totals, as shares of the maximum.
+    """
+
+    def __init__(
+        self,
+        roster: Roster | None,
+        out: Path,
+        replaced: Collection[str],
+        earlier: Mapping[str, list[float]],
+    ) -> None:
+        self._roster, self._folder, self._deliveries = roster, out / "upload", Deliveries(out)
+        self._replaced, self._earlier = replaced, earlier
+        self._changes: dict[str, Change] = {}
+        self._notices: list[Notice] = []
+        self._letters: dict[str, Letter] = {}  # by hand-in
+        self._withheld: set[str] = set()  # hand-ins, for the sake of any of their authors
+        self._due: set[str] = set()  # hand-ins whose feedback the LMS may lack
+        self._source, self._has_grades = "", False
 
     def add(self, entry: Entry, grade: Grade, feedback: Feedback, page: str) -> None:
-        """A held grade and a fault of ours give no feedback. A refused file or a doubt says why."""
-        is_told = grade.is_final or not (grade.holds or grade.status == Status.GRADER_ERROR)
-        hand_in = entry.hand_in
-        if not (hand_in and entry.mismatch):
-            awaits_only_us = set(grade.holds) <= {Hold.DOUBT, Hold.UNMARKED, Hold.ANSWER_CHANGED}
-            lines = feedback.held_for(grade.doubts) if awaits_only_us else []
-            comment = "\n".join(feedback.summary(grade) if is_told else lines)
-            self._verdicts[entry.person.id] = Verdict(grade, comment)
-        if not hand_in or not hand_in.source:
+        hand_in, is_told = entry.hand_in, _is_told(grade)
+        is_matched = not (hand_in and entry.mismatch)
+        shown = self._roster.grade_of(entry.person.id) if self._roster and is_matched else None
+        if shown:
+            self._has_grades = True
+            change = self._change(entry, grade, feedback, page.encode() * is_told, shown)
+            is_told &= self._consider(entry, change, shown)
+        if not hand_in or hand_in.source not in ROUTES:
             return
         self._source = self._source or hand_in.source
         # Canvas knows an anonymous student even where we cannot.
         is_told |= hand_in.number.startswith("anon_") and grade.holds == (Hold.UNMATCHED,)
-        letter = None
-        if hand_in.student not in self._letters:
-            text = feedback.text(grade) if hand_in.source == canvas_export.SOURCE else ""
-            letter = Letter(hand_in, page.encode(), text)
-        elif self._letters[hand_in.student]:  # a team's page must hold nothing personal
-            letter = Letter(hand_in, feedback.html(hand_in.name).encode(), "")
-        self._letters[hand_in.student] = letter if is_told else None
+        if not is_told:
+            self._withheld.add(hand_in.student)
+        if not shown or entry.person.id in self._changes:
+            self._due.add(hand_in.student)
+        is_shared = hand_in.student in self._letters  # a team's page must hold nothing personal
+        text = feedback.text(None if is_shared else grade) * (
+            hand_in.source == canvas_export.SOURCE
+        )
+        page = feedback.html(hand_in.name) if is_shared else page
+        self._letters[hand_in.student] = Letter(hand_in, page.encode(), text)
 
-    def write(self, folder: Path) -> Upload:
-        upload = self._roster.upload(self._verdicts) if self._roster else Upload()
+    @staticmethod
+    def _change(
+        entry: Entry, grade: Grade, feedback: Feedback, page: bytes, shown: LmsGrade
+    ) -> Change:
+        points = shown.points
+        if grade.is_final:
+            points = min(round(grade.scaled(shown.maximum), 2), shown.maximum)
+        if _is_told(grade):
+            has_file = bool(page and entry.hand_in and entry.hand_in.source)
+            comment = feedback.comment(grade, shown.maximum, has_file=has_file)
+            return Change(points, grade.is_final, comment, page)
+        awaits_only_us = set(grade.holds) <= {Hold.DOUBT, Hold.UNMARKED, Hold.ANSWER_CHANGED}
+        return Change(
+            points, False, "\n".join(feedback.held_for(grade.doubts)) * awaits_only_us, b""
+        )
+
+    def _delivery(self, student: str, shown: LmsGrade) -> Delivery:
+        earlier = (share * shown.maximum for share in self._earlier.get(student, ()))
+        delivery = self._deliveries.of(student, shown, earlier)
+        if student in self._replaced:
+            delivery.claim(shown)
+        return delivery
+
+    def _consider(self, entry: Entry, change: Change, shown: LmsGrade) -> bool:
+        """Adds the change if the LMS lacks it. False if something there stands in its way."""
+        assert self._roster
+        student, is_live = entry.person.id, self._roster.is_live
+        delivery = self._delivery(student, shown)
+        if delivery.is_newer_than(shown) and not self._roster.is_current:
+            self._notices += [] if is_live else [Notice("old_grades", entry.student)]
+            return False
+        delivery.see(shown)
+        is_same_grade = is_same(change.points, shown.points)
+        if not change.comment or delivery.has(change):
+            return True
+        if not delivery.is_ours and not (is_same_grade and change.is_final):
+            if change.is_final:
+                detail = f"LMS {shown.points:g}, Vidra {change.points:g}"
+                self._notices.append(Notice("kept", entry.student, detail))
+            return False
+        if shown.obstacle:
+            self._notices.append(Notice(shown.obstacle, entry.student))
+            return False
+        if not is_live:
+            if any(not is_same(sent.points, change.points) for sent in delivery.offered):
+                self._notices.append(Notice("second_upload", entry.student))
+            delivery.offer(change.points, change.digest)
+        if shown.points is not None and not is_same_grade:
+            detail = f"{shown.points:g} -> {change.points:g}"
+            self._notices.append(Notice("replaces", entry.student, detail))
+        self._changes[student] = replace(change, points=shown.points) if is_same_grade else change
+        return True
+
+    def write(self) -> Outgoing:
+        self._deliveries.write()  # first, so that no grade can reach the LMS without its record
+        upload = self._roster.upload(self._changes) if self._roster else Upload()
         if self._source:
-            send_back, file, roster = ROUTES[self._source]
-            if file not in upload.files:
+            send_back, roster = ROUTES[self._source]
+            if not self._has_grades:
                 upload.steps.append(f"To upload the grades, run again with {roster} as --roster.")
-            letters = [x for x in self._letters.values() if x and x.hand_in.source == self._source]
-            if letters:
+            letters = [x for key, x in self._letters.items() if key in self._due - self._withheld]
+            if letters := [x for x in letters if x.hand_in.source == self._source]:
                 feedback = send_back(letters)
                 upload.files |= feedback.files
                 upload.steps += feedback.steps
+        if self._has_grades and not upload.steps:
+            upload.steps.append("Nothing: the LMS has all that can be uploaded.")
         for name in FILES:
             if name in upload.files:
-                save(folder / name, upload.files[name])
+                save(self._folder / name, upload.files[name])
             else:
-                (folder / name).unlink(missing_ok=True)  # an earlier run's, and now out of date
-        return upload
+                (self._folder / name).unlink(missing_ok=True)  # an earlier run's, and out of date
+        return Outgoing(self._changes, upload.steps, self._notices)

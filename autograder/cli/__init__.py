@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from autograder import __version__
-from autograder.cli import authoring, grading, leaks, service
+from autograder.cli import authoring, grading, leaks, moodle, service
 from autograder.cli.terminal import errors_as_one_line
 
 
@@ -28,8 +28,8 @@ class _Commands(click.Group):
     cls=_Commands,
     commands=[
         grading.demo, authoring.list_, authoring.build, grading.grade, grading.regrade,
-        grading.accept, leaks.leaks, grading.doctor, authoring.new, authoring.verify,
-        service.serve, service.worker, service.invite, service.register,
+        grading.accept, moodle.login, moodle.upload, leaks.leaks, grading.doctor, authoring.new,
+        authoring.verify, service.serve, service.worker, service.invite, service.register,
         grading.gradescope,
     ],
     context_settings={"help_option_names": ["--help", "-h"]},

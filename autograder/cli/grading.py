@@ -19,18 +19,29 @@ lazy from autograder.classroom.accepting import Decision
 lazy from autograder.classroom.batch import Scope
 lazy from autograder.classroom.run import grade_class
 lazy from autograder.grading.doctor import examine
+lazy from autograder.lms.moodle.activity import address
 lazy from autograder.model.policy import read_policy
 lazy from autograder.report import catalogues
 lazy from autograder.sandbox import host
 lazy from autograder.sources import find
 
-REMEMBERED = ("roster", "policy", "column", "lang", "report-lang", "timeout", "probe-seed")
+REMEMBERED = (
+    "roster",
+    "groups",
+    "policy",
+    "column",
+    "lang",
+    "report-lang",
+    "timeout",
+    "probe-seed",
+)
 RUN_OPTIONS = (
     click.option(
         "--roster",
         type=options.FILE,
         help="Moodle's worksheet, Canvas's gradebook, or a list of Neptun codes or e-mails.",
     ),
+    click.option("--groups", type=options.FILE, help="The roster CSV of a Canvas group set."),
     options.policy,
     options.language,
     click.option("--column", help="The title or id of the Canvas assignment to fill in."),
@@ -53,10 +64,10 @@ RUN_OPTIONS = (
         metavar="OPTION",
         help="Drop one of the options above, such as roster. The output folder remembers them.",
     ),
+    options.replace,
     options.jobs,
     options.no_sandbox,
 )
-graded_folder = click.argument("out", type=click.Path(exists=True, file_okay=False, path_type=Path))
 
 
 def _with_run_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -74,6 +85,7 @@ def _run(
     jobs: int | None = None,
     no_sandbox: bool = False,
     decision: Decision | None = None,
+    replace: tuple[str, ...] = (),
     **remembered: Any,
 ) -> None:
     source = click.get_current_context().get_parameter_source
@@ -90,34 +102,43 @@ def _run(
             confined=not no_sandbox,
             jobs=jobs or host.usable_cores(),
             decision=decision,
+            replacing=replace,
         )
     except KeyboardInterrupt:
         say("\nStopped. Finished results are saved, and the same command resumes.")
         sys.exit(130)
-    say(*summary.lines(run, out, catalogues.load(run.assignment, language="en")))
+    say(*summary.findings(run, out, catalogues.load(run.assignment, language="en")))
+    say(*summary.next_steps(run, out))
 
 
 @click.command(epilog="Example: vidra grade feature-selection submissions/ --out out")
 @options.assignment
-@click.argument("paths", metavar="PATH...", nargs=-1, type=options.EXISTING)
+@click.argument("paths", metavar="PATH...", nargs=-1, type=options.PathOrAddress())
 @options.out
 @_with_run_options
-def grade(name: str, paths: tuple[Path, ...], out: Path, **settings: Any) -> None:
+def grade(name: str, paths: tuple[Path | str, ...], out: Path, **settings: Any) -> None:
     """Grade a class.
 
     ASSIGNMENT is a name from `vidra list`, an otter autograder zip, or a master notebook.
 
     A PATH is a notebook, a script, a zip, a folder of them, or a Moodle or Canvas export.
+    The address of a Moodle assignment fetches its work: see `vidra login`.
 
     The output folder remembers the paths and the options: what you leave out keeps its value.
     """
     name, source = find.locate(name)
-    named = {"assignment": name, "root": source} | ({"paths": paths} if paths else {})
+    named: dict[str, Any] = {"assignment": name, "root": source}
+    if addresses := [path for path in paths if isinstance(path, str)]:
+        if len(paths) > 1:
+            raise UserError("give a Moodle assignment's address alone, with no other PATH")
+        named["moodle"] = address(addresses[0])
+    elif paths:
+        named["paths"] = paths
     _run(out, named, **settings)
 
 
 @click.command(epilog="Example: vidra regrade out")
-@graded_folder
+@options.graded_folder
 @click.option("--marks-only", is_flag=True, help="Read no submission, and run no student code.")
 @click.option("--all", "everybody", is_flag=True, help="Grade unchanged work again too.")
 @_with_run_options
@@ -132,7 +153,7 @@ def regrade(out: Path, marks_only: bool, everybody: bool, **settings: Any) -> No
 
 
 @click.command(epilog="Example: vidra accept out no_answers")
-@graded_folder
+@options.graded_folder
 @click.argument("groups", metavar="[GROUP]...", nargs=-1)
 @click.option("--student", "students", multiple=True, help="An id, Neptun code or e-mail address.")
 @click.option("--reason", default="", help="For the student to read, and for changes.csv.")

@@ -1,6 +1,7 @@
 """The arguments and options that several commands take."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -8,6 +9,17 @@ lazy from autograder.sources.find import locate
 
 EXISTING = click.Path(exists=True, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+class PathOrAddress(click.Path):
+    """An address stays text."""
+
+    def __init__(self) -> None:
+        super().__init__(exists=True, path_type=Path)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        is_address = isinstance(value, str) and value.lower().startswith(("http://", "https://"))
+        return value if is_address else super().convert(value, param, ctx)
 
 
 def _known(context: click.Context, parameter: click.Parameter, name: str) -> str:
@@ -21,6 +33,13 @@ out = click.option(
     required=True,
     type=click.Path(file_okay=False, path_type=Path),
     help="The folder to write to.",
+)
+graded_folder = click.argument("out", type=click.Path(exists=True, file_okay=False, path_type=Path))
+replace = click.option(
+    "--replace",
+    multiple=True,
+    metavar="STUDENT",
+    help="Replace the grade that a person entered in the LMS: an id, a Neptun code, or `all`.",
 )
 jobs = click.option(
     "--jobs",

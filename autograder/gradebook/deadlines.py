@@ -46,10 +46,7 @@ def days_late(person: Person, policy: Policy) -> int | None:
     if not policy.late or not (deadline := own_deadline(person, policy)):
         return 0
     if not person.submitted_at:
-        is_flat = (
-            policy.late.percent_per_day >= policy.late.max_percent and deadline == policy.deadline
-        )
-        return 0 if not person.is_late else 1 if is_flat and not policy.late.grace_minutes else None
+        return None if person.is_late else 0
     overdue = policy.instant(person.submitted_at) - policy.instant(deadline)
     return math.ceil(overdue / DAY) if overdue > 60 * policy.late.grace_minutes else 0
 

@@ -62,6 +62,7 @@ def settle(
     if attempt.status == Status.GRADED:
         grade, holds = _scored(grade, assignment, policy, attempt, marks)
         holds += [Hold.FOREIGN_CODE] if has_foreign_code(attempt, ledger.enrolment) else []
+        holds += [Hold.UNSURE_CODE] if ledger.enrolment.is_code_unsure else []
         if attempt.doubts and TOTAL not in overrides:
             doubts, accepted = open_doubts(attempt, overrides, ledger.accepted)
             grade = replace(grade, doubts=doubts, accepted=accepted)

@@ -74,6 +74,7 @@ class Enrolment:
     person: Person
     own_codes: tuple[str, ...] = ()  # the Neptun codes that their work may be done with
     mismatch: Hold | None = None  # where it is not sure whose the work is
+    is_code_unsure: bool = False  # they have no `own_codes`, and the typed one may not be theirs
 
 
 @dataclass(frozen=True)

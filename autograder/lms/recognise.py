@@ -5,10 +5,15 @@ from collections.abc import Collection
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from autograder.gradebook.settling import out_of
 from autograder.intake import handins
 from autograder.intake.files import ZIP_ERRORS, File, in_zip, on_disk
 from autograder.intake.handins import HandIn
-from autograder.lms import canvas, canvas_export, moodle, moodle_export, sheets
+from autograder.lms import sheets
+from autograder.lms.canvas import export as canvas_export
+from autograder.lms.canvas import gradebook as canvas
+from autograder.lms.moodle import export as moodle_export
+from autograder.lms.moodle import worksheet as moodle
 from autograder.lms.roster import Roster
 from autograder.model.assignment import Assignment
 from autograder.model.errors import UserError
@@ -21,7 +26,7 @@ def roster(path: Path, assignment: Assignment, policy: Policy, column: str | Non
         if (header := moodle.find_header(table)) is not None:
             found = moodle.Worksheet(table, header, policy.timezone)
         elif (header := canvas.find_header(table)) is not None:
-            found = canvas.Gradebook(table, header, assignment, column)
+            found = canvas.Gradebook(table, header, assignment, column, out_of(assignment, policy))
         else:
             found = Roster.read(table)
         if found and not found.people:

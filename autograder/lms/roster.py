@@ -1,5 +1,6 @@
 """What every roster can do, and the plain kind: any list with Neptun codes or e-mail addresses."""
 
+import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -10,8 +11,7 @@ from typing import Self
 from autograder.intake.handins import HandIn
 from autograder.lms.sheets import HEADER_SEARCH, Table, column
 from autograder.model.errors import UserError
-from autograder.model.grade import Grade, Person
-from autograder.model.notice import Notice
+from autograder.model.grade import Person
 from autograder.model.text import folded
 
 CODE_HEADERS = (
@@ -44,15 +44,30 @@ class Match:
 class Upload:
     files: dict[str, str | bytes] = field(default_factory=dict)
     steps: list[str] = field(default_factory=list)
-    notices: list[Notice] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """What the LMS may be told about one student."""
+class LmsGrade:
+    """What the LMS has for one student."""
 
-    grade: Grade
+    points: float | None
+    maximum: float
+    changed_at: float | None = None  # of the grade or the work, where the LMS tells
+    obstacle: str = ""  # the kind of notice that says why it can take nothing now
+
+
+@dataclass(frozen=True)
+class Change:
+    """What the LMS is to have for one student."""
+
+    points: float | None
+    is_final: bool  # else the points are those that it has, and only feedback goes
     comment: str  # plain text; empty while there is nothing to tell
+    page: bytes
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.comment.encode() + self.page).hexdigest()[:20]
 
 
 @dataclass(frozen=True)
@@ -65,6 +80,9 @@ class Letter:
 
 
 class Roster:
+    is_live = False  # it comes from the LMS itself, and grades go straight back
+    is_current = False  # it was read from the LMS in this very run
+
     def __init__(self, people: Iterable[Person]) -> None:
         self.people = list(people)
         self._by_identifier: dict[str, list[Person]] = defaultdict(list)
@@ -108,14 +126,11 @@ class Roster:
                     found |= {person.id: person for person in self._by_identifier[name[start:end]]}
         return list(found.values())
 
-    def upload(self, verdicts: dict[str, Verdict]) -> Upload:
+    def grade_of(self, person: str) -> LmsGrade | None:
+        return None
+
+    def upload(self, changes: dict[str, Change]) -> Upload:
         return Upload(steps=["Enter the grades from grades.xlsx."])
-
-
-def replacing(student: str, old: float | None, new: float) -> list[Notice]:
-    """A notice if the upload changes a grade that is in the LMS already."""
-    is_changed = old is not None and abs(old - new) > 0.005
-    return [Notice("replaces", student, f"{old:g} -> {new:g}")] if is_changed else []
 
 
 def cell(row: list[str], index: int | None) -> str:

@@ -17,6 +17,7 @@ class Hold(StrEnum):
     UNMATCHED = "unmatched"
     AMBIGUOUS = "ambiguous"
     FOREIGN_CODE = "foreign_code"
+    UNSURE_CODE = "unsure_code"
     DOUBT = "doubt"
     CONFLICT = "conflict"
     OVER_MAXIMUM = "over_maximum"

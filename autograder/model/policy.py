@@ -75,5 +75,8 @@ class Policy(Settings):
         return moment.replace(tzinfo=zone).timestamp()
 
 
-def read_policy(file: Path | None) -> Policy:
-    return read_settings(Policy, file) if file else Policy()
+def read_policy(file: Path | None, deadline: datetime | None = None) -> Policy:
+    """`deadline` is the LMS's, which holds unless the file has its own."""
+    return (
+        read_settings(Policy, file, {"deadline": deadline}) if file else Policy(deadline=deadline)
+    )

@@ -40,9 +40,11 @@ def line_of(path: Path, *steps: str | int) -> int:
     return text.count("\n", 0, at) + 1
 
 
-def read_settings[Loaded: BaseModel](kind: type[Loaded], path: Path, **given: Any) -> Loaded:
+def read_settings[Loaded: BaseModel](
+    kind: type[Loaded], path: Path, defaults: dict[str, Any] | None = None, /, **given: Any
+) -> Loaded:
     try:
-        return kind.model_validate(read_toml(path) | given)
+        return kind.model_validate((defaults or {}) | read_toml(path) | given)
     except ValidationError as error:
         problems = []
         for problem in error.errors()[:10]:

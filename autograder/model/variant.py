@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from autograder.model.console import say_wrapped
 
 CODE_NAME = "neptun_code"
+NEPTUN_CODE = re.compile(r"[A-Z0-9]{6}")
 
 
 def tidy(code: object) -> str:

@@ -58,6 +58,28 @@ class Feedback:
 
     def summary(self, grade: Grade) -> list[str]:
         """How the total came about, in a few lines."""
+        lines = self._steps(grade)
+        if grade.total is not None and len(lines) > bool(self._result.parts):
+            key = "sum.provisional" if grade.holds else "sum.final"
+            lines.append(self._words.text(key, score=grade.total, points=grade.out_of))
+        return lines
+
+    def comment(self, grade: Grade, maximum: float | None, *, has_file: bool = False) -> str:
+        """For an LMS, which folds away all but its start. Without its maximum, in percent."""
+        say, lines, own = self._words.text, [], {"score": grade.total, "points": grade.out_of}
+        steps = self._steps(grade)
+        if grade.total is not None:
+            if maximum is None:
+                lines.append(say("sum.percent", percent=round(grade.scaled(100), 1), **own))
+            else:
+                lines.append(
+                    say("sum.final", score=round(grade.scaled(maximum), 2), points=maximum)
+                )
+                lines += [say("sum.scaled", **own)] if maximum != grade.out_of else []
+            steps = steps if len(steps) > bool(self._result.parts) else []
+        return "\n".join([*lines, *steps, *([say("sum.file")] if has_file else [])])
+
+    def _steps(self, grade: Grade) -> list[str]:
         say, result = self._words.text, self._result
         lines = [str(self.note(result.cause))] if result.cause else []
         if result.total is not None:
@@ -79,9 +101,6 @@ class Feedback:
             lines.append(
                 say("sum.override", title=title, score=override.value, reason=override.reason)
             )
-        if grade.total is not None and len(lines) > bool(result.parts):
-            key = "sum.provisional" if grade.holds else "sum.final"
-            lines.append(say(key, score=grade.total, points=grade.out_of))
         return lines
 
     def exercises(self) -> dict[str, list[PartResult]]:
@@ -105,12 +124,12 @@ class Feedback:
         notes = list(map(str, self.doubts(doubts)))
         return [self._words.text("page.held_note"), *notes] if notes else []
 
-    def text(self, grade: Grade) -> str:
+    def text(self, grade: Grade | None) -> str:
         """The whole feedback, for where a page cannot go."""
         say = self._words.text
-        blocks = [say("title"), "\n".join(self.summary(grade))]
+        blocks = [say("title"), *(["\n".join(self.summary(grade))] if grade else [])]
         for part in self._result.parts:
-            score = grade.parts.get(part.id, part.score)
+            score = grade.parts.get(part.id, part.score) if grade else part.score
             points = say("page.points", score=score, points=part.points)
             blocks += [f"{say(f'part.{part.id}')}: {points}", *map(str, self.notes(part))]
         return "\n\n".join(blocks)

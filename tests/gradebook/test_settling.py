@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autograder.classroom import course
+from autograder.classroom.memory import Request
 from autograder.gradebook import deadlines, marks, settling
 from autograder.gradebook.state import Enrolment, GradedAttempt, GradingRules, Ledger
 from autograder.model.errors import UserError
@@ -130,7 +131,7 @@ def test_a_mark_is_for_its_words(answer, expected):
 def test_a_slip_in_the_policy_is_named(tmp_path, text, told):
     (tmp_path / "policy.toml").write_text(text)
     with pytest.raises(UserError, match=told):
-        course.load(ASSIGNMENT.name, tmp_path / "policy.toml")
+        course.load(Request(ASSIGNMENT.name, policy=tmp_path / "policy.toml"), None)
 
 
 def test_no_extension_shortens_the_deadline():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from autograder.intake.files import File
 from autograder.intake.handins import HandIn
+from autograder.lms.moodle.comments import FEEDBACK_FILE
 from autograder.lms.roster import Letter, Upload
 from autograder.model.storage import zipped
 
@@ -33,7 +34,7 @@ def hand_ins(files: list[File], origin: Path) -> list[HandIn]:
 def feedback(letters: Iterable[Letter]) -> Upload:
     """Flat names suit every release. Moodle ignores a file whose name part holds a `_`."""
     files = (
-        (f"Vidra_{letter.hand_in.number}_assignsubmission_file_visszajelzes.html", letter.page)
+        (f"Vidra_{letter.hand_in.number}_assignsubmission_file_{FEEDBACK_FILE}", letter.page)
         for letter in letters
         if letter.hand_in.number
     )

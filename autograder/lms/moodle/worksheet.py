@@ -4,12 +4,13 @@ import html
 import re
 from collections import defaultdict
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 from autograder.intake.handins import HandIn
-from autograder.lms import dates, moodle_export
-from autograder.lms.roster import Match, Roster, Upload, Verdict, cell, replacing
+from autograder.lms import dates
+from autograder.lms.moodle import comments, export
+from autograder.lms.roster import Change, LmsGrade, Match, Roster, Upload, cell
 from autograder.lms.sheets import HEADER_SEARCH, Table, column
 from autograder.model.errors import UserError
 from autograder.model.grade import Person
@@ -31,9 +32,7 @@ HEADERS = {
     "graded": ("Last modified (grade)", "Utolsó módosítás (osztályzat)"),
     "comment": ("Feedback comments", "Visszajelző megjegyzések"),
 }
-# Our part of a comment lies between these, so that a regrade replaces it and nothing else.
-OPENS, CLOSES = "[Vidra]", "[/Vidra]"
-OWN_COMMENT = re.compile(f"{re.escape(OPENS)}.*{re.escape(CLOSES)}", re.DOTALL)
+BLIND = re.compile(r"participant|resztvevo")
 
 
 def find_header(table: Table) -> int | None:
@@ -111,7 +110,7 @@ class Worksheet(Roster):
             ) from error
 
     def match(self, hand_in: HandIn) -> Match:
-        if hand_in.source != moodle_export.SOURCE:
+        if hand_in.source != export.SOURCE:
             return super().match(hand_in)
         if team := self._teams.get(folded(hand_in.name) or "none"):
             # The "default group" is everyone without a group: they need not have worked together.
@@ -124,35 +123,35 @@ class Worksheet(Roster):
         # a team's files come once for each member, under "group-name".
         group = self._of(person, "group")
         name = hand_in.name[len(group) + 1 :] if group else hand_in.name
-        is_blind = self._at["name"] is None and folded(name).endswith(("participant", "resztvevo"))
+        # Under blind marking, a manager's worksheet has names such as "Participant 3 (Anna Kiss)".
+        is_blind = BLIND.search(folded(name)) and BLIND.match(folded(person.name))
         agrees = is_blind or _words(person.name) in (_words(name), _words(hand_in.name))
         return Match([person] if agrees else [])
 
-    def upload(self, verdicts: dict[str, Verdict]) -> Upload:
-        rows, notices = [self._header], []
-        for person in self.people:
-            verdict, existing = verdicts.get(person.id), number(self._of(person, "grade"))
-            cells = {"grade": "" if existing is None else f"{existing:.2f}"}
-            if verdict and verdict.comment:
-                cells["comment"] = self._comment(person, verdict.comment)
-            elif self._of(person, "comment"):
-                continue  # sent back, the teacher's comment would lose its formatting
-            if verdict and verdict.grade.is_final:
-                maximum = number(self._of(person, "maximum")) or 0
-                cells["grade"] = f"{min(verdict.grade.scaled(maximum), maximum):.2f}"
-                notices += replacing(person.id, existing, float(cells["grade"]))
+    def grade_of(self, person: str) -> LmsGrade | None:
+        found, line = self._by_id[person], self._rows[person][0]
+        times = found.submitted_at, self._moment(line, self._of(found, "graded"))
+        latest = max((time.replace(tzinfo=UTC).timestamp() for time in times if time), default=0)
+        points, maximum = (number(self._of(found, key)) for key in ("grade", "maximum"))
+        return LmsGrade(points, maximum or 0, latest)
+
+    def upload(self, changes: dict[str, Change]) -> Upload:
+        rows = [self._header]
+        for person in (person for person in self.people if person.id in changes):
+            change = changes[person.id]
+            theirs = html.unescape(comments.teachers_part(self._of(person, "comment")))
+            cells = {
+                "grade": "" if change.points is None else f"{change.points:.2f}",
+                "comment": comments.joined(change.comment, comments.as_html(theirs)),
+            }
             rows.append(self._filled(person, cells))
         step = (
-            'Moodle, the assignment\'s "Upload grading worksheet": upload/worksheet.csv, with the'
-            " interface in the language that you downloaded it in. If you have uploaded or graded"
-            " since that download, Moodle skips those rows: run again with a fresh worksheet."
+            'Moodle, the assignment\'s "Upload grading worksheet" ("Osztályozó munkalap feltöltése"):'
+            " upload/worksheet.csv, with the interface in the language that you downloaded it in."
+            f" Moodle should list changes for {len(changes)} students. If it lists fewer, the"
+            " worksheet was out of date: download it and run again before you go on."
         )
-        return Upload({"worksheet.csv": "\ufeff" + raw_csv(rows)}, [step], notices)
-
-    def _comment(self, person: Person, ours: str) -> str:
-        theirs = html.unescape(OWN_COMMENT.sub("", self._of(person, "comment"))).strip()
-        text = f"{theirs}\n{OPENS} {ours} {CLOSES}".strip()
-        return f"<p>{html.escape(text, quote=False)}</p>".replace("\n", "<br>\n")
+        return Upload({"worksheet.csv": "\ufeff" + raw_csv(rows)}, [step] if changes else [])
 
     def _filled(self, person: Person, cells: dict[str, str]) -> list[str]:
         line, original = self._rows[person.id]

@@ -1,11 +1,12 @@
 """Canvas's gradebook CSV: read as a roster, then cut down to one column and filled in."""
 
 import re
+from pathlib import Path
 
 from autograder.intake.handins import HandIn
-from autograder.lms import canvas_export
-from autograder.lms.roster import Match, Roster, Upload, Verdict, cell, replacing
-from autograder.lms.sheets import HEADER_SEARCH, Table, column
+from autograder.lms.canvas import export
+from autograder.lms.roster import Change, LmsGrade, Match, Roster, Upload, cell
+from autograder.lms.sheets import HEADER_SEARCH, Table, column, readings
 from autograder.model.assignment import Assignment
 from autograder.model.errors import UserError
 from autograder.model.grade import Person
@@ -29,8 +30,25 @@ def find_header(table: Table) -> int | None:
     return next((at for at, row in enumerate(table.rows[:HEADER_SEARCH]) if is_header(row)), None)
 
 
+def read_groups(path: Path) -> dict[str, str]:
+    """Each user's group, from the roster CSV of a group set."""
+    for table in readings(path):
+        for header, titles in enumerate(table.rows[:HEADER_SEARCH]):
+            user, group = column(titles, "canvas_user_id"), column(titles, "group_name")
+            if user is not None and group is not None:
+                rows = (row for _, row in table.below(header))
+                return {cell(row, user).removesuffix(".0"): cell(row, group) for row in rows}
+    raise UserError(f"{path} is no Canvas group roster, with canvas_user_id and group_name")
+
+
 class Gradebook(Roster):
-    def __init__(self, table: Table, header: int, assignment: Assignment, wanted: str | None):
+    """`wanted` names the column to fill. A new one is out of `points`."""
+
+    def __init__(
+        self, table: Table, header: int, assignment: Assignment, wanted: str | None, points: float
+    ) -> None:
+        self.groups: dict[str, str] = {}
+        self._has_unknown_groups = False
         self._table, self._header, self._assignment = table, table.rows[header], assignment
         self._title = catalogues.load(assignment).text("title")
         self._identity = [i for name in IDENTITY if (i := column(self._header, name)) is not None]
@@ -49,6 +67,7 @@ class Gradebook(Roster):
                 people.append(self._person(user, row))
         if self._target is not None and not self._maximum:
             raise UserError(f"{table.path}: {self._header[self._target]} has no Points Possible")
+        self._points = self._maximum or points
         super().__init__(people)
         self._by_id = {person.id: person for person in people}
 
@@ -81,24 +100,43 @@ class Gradebook(Roster):
         )
 
     def match(self, hand_in: HandIn) -> Match:
-        if hand_in.source != canvas_export.SOURCE:
+        """A group's work has the group's name, and the id of one member."""
+        if hand_in.source != export.SOURCE:
             return super().match(hand_in)
-        return Match([self._by_id[hand_in.number]] if hand_in.number in self._by_id else [])
+        if not (person := self._by_id.get(hand_in.number)):
+            return Match([])
+        if (team := self.groups.get(person.id)) and folded(team) == folded(hand_in.name):
+            return Match([p for p in self.people if self.groups.get(p.id) == team], team=team)
+        self._has_unknown_groups |= not self.groups and folded(hand_in.name) != folded(person.name)
+        return Match([person])
 
-    def upload(self, verdicts: dict[str, Verdict]) -> Upload:
-        """Other assignments' columns are left out, so that their newer grades are not undone."""
-        maximum = self._maximum or next((v.grade.out_of for v in verdicts.values()), 100)
+    def grade_of(self, person: str) -> LmsGrade | None:
+        text = cell(self._rows[person], self._target)
+        points = number(text.removesuffix("%"))
+        if points is None and text and not self._by_id[person].is_locked:
+            return LmsGrade(None, self._points, obstacle="letter_grade")
+        return LmsGrade(
+            points and points * (self._points / 100 if "%" in text else 1), self._points
+        )
+
+    def upload(self, changes: dict[str, Change]) -> Upload:
+        """Canvas takes every cell as it is given, so no other row or column may be in the file."""
         title = self._title if self._target is None else self._header[self._target]
-        possible = ["    Points Possible", *[""] * (len(self._identity) - 1), f"{maximum:.2f}"]
-        rows, notices = [[*(self._header[i] for i in self._identity), title], possible], []
-        for user, row in self._rows.items():
-            text = cell(row, self._target)  # a blank in its place would erase it
-            if user in verdicts and verdicts[user].grade.is_final:
-                old, text = number(text), f"{verdicts[user].grade.scaled(maximum):.2f}"
-                notices += replacing(user, old, float(text))
-            rows.append([*(as_text(row[i]) for i in self._identity), text])
-        step = f'Canvas, Grades, "Import": upload/gradebook.csv. It fills the column "{title}".'
+        possible = ["    Points Possible", *[""] * (len(self._identity) - 1), f"{self._points:.2f}"]
+        rows = [[*(self._header[i] for i in self._identity), title], possible]
+        for user, change in changes.items():
+            if change.is_final and (shown := self.grade_of(user)) and change.points != shown.points:
+                names = (as_text(self._rows[user][i]) for i in self._identity)
+                rows.append([*names, f"{change.points:.2f}"])
+        step = (
+            f'Canvas, Grades, "Import": upload/gradebook.csv. It fills the column "{title}".'
+            " If its preview shows a grade entered since your export, export and run again."
+        )
         if self._target is None:
             step += " That is a new assignment: to fill an existing one, run again with --column."
+        if self._has_unknown_groups:
+            step += " If this is group work, give the group set's roster as --groups."
         separator = ";" if self._table.separator == ";" else ","
-        return Upload({"gradebook.csv": "\ufeff" + raw_csv(rows, separator)}, [step], notices)
+        return Upload(
+            {"gradebook.csv": "\ufeff" + raw_csv(rows, separator)}, [step] if rows[2:] else []
+        )

@@ -1,0 +1,105 @@
+"""What Vidra has given the LMS, so that it can tell its own grades there from a person's."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from autograder.lms.roster import Change, LmsGrade
+from autograder.model.errors import UserError
+from autograder.model.storage import read_stored, save
+
+FORMAT = 1
+
+
+def is_same(a: float | None, b: float | None) -> bool:
+    """To the two decimals that an LMS shows."""
+    return a == b if a is None or b is None else abs(a - b) < 0.0051
+
+
+@dataclass(frozen=True)
+class Sent:
+    points: float | None
+    feedback: str = ""  # the digest of the comment and the page, as far as it is known
+    may_change: bool = True  # not so where a person had given the same points first
+    saved_at: int = 0  # by Moodle's clock, where it was read back
+
+
+@dataclass
+class Delivery:
+    """One student's."""
+
+    seen: LmsGrade
+    arrived: Sent | None = None  # what the LMS has from Vidra
+    offered: list[Sent] = field(default_factory=list)  # since `seen`; any may have arrived
+
+    def is_newer_than(self, shown: LmsGrade) -> bool:
+        if shown.changed_at is None or self.seen.changed_at is None:
+            return shown.points is None and self.seen.points is not None
+        return shown.changed_at < self.seen.changed_at
+
+    def see(self, shown: LmsGrade) -> None:
+        if (shown.points, shown.changed_at) != (self.seen.points, self.seen.changed_at):
+            sent = (*self.offered[::-1], self.arrived)
+            self.arrived = next((s for s in sent if s and is_same(s.points, shown.points)), None)
+            self.offered = []
+        self.seen = shown
+
+    def claim(self, shown: LmsGrade) -> None:
+        """The instructor lets Vidra replace this very grade."""
+        self.see(shown)
+        if not self.is_ours:
+            self.arrived = Sent(shown.points)
+
+    @property
+    def is_ours(self) -> bool:
+        return self.seen.points is None or bool(self.arrived and self.arrived.may_change)
+
+    def has(self, change: Change) -> bool:
+        """For certain, whichever upload was made."""
+        sent = [self.arrived, *self.offered]
+        return all(
+            s and is_same(s.points, change.points) and s.feedback == change.digest for s in sent
+        )
+
+    def offer(self, points: float | None, feedback: str = "") -> None:
+        sent = Sent(points, feedback, self.is_ours)
+        self.offered = [*(other for other in self.offered if other != sent), sent]
+
+    def confirm(self, shown: LmsGrade, feedback: str, saved_at: int) -> None:
+        """It was read back."""
+        sent = Sent(shown.points, feedback, self.is_ours, saved_at)
+        self.seen, self.arrived, self.offered = shown, sent, []
+
+
+@dataclass(frozen=True)
+class _Contents:
+    students: dict[str, Delivery] = field(default_factory=dict)
+    format: int = FORMAT
+
+
+CONTENTS = TypeAdapter(_Contents)
+
+
+class Deliveries:
+    def __init__(self, out: Path) -> None:
+        self._path = out / "records" / "lms" / "deliveries.json"
+        found = read_stored(self._path, CONTENTS, FORMAT)
+        if not found and self._path.exists():
+            raise UserError(f"{self._path} is damaged; restore it, or move it away to start anew")
+        self._contents = found or _Contents()
+
+    def __getitem__(self, student: str) -> Delivery:
+        return self._contents.students[student]
+
+    def of(self, student: str, shown: LmsGrade, earlier: Iterable[float]) -> Delivery:
+        """Where no record was kept, any of the `earlier` points may have been uploaded."""
+        if student not in self._contents.students:
+            own = (Sent(shown.points) for points in earlier if is_same(points, shown.points))
+            self._contents.students[student] = Delivery(shown, next(own, None))
+        return self[student]
+
+    def write(self) -> None:
+        if self._contents.students:
+            save(self._path, CONTENTS.dump_json(self._contents), durable=True)

@@ -1,0 +1,97 @@
+"""`vidra upload`: shows what would change in Moodle, posts that, and reads it back."""
+
+from collections.abc import Collection, Iterator
+from itertools import batched
+from pathlib import Path
+
+from autograder.classroom.deliveries import Deliveries, is_same
+from autograder.lms.moodle import fetching, tokens
+from autograder.lms.moodle.activity import Activity
+from autograder.lms.moodle.posting import Post, Poster, Present
+from autograder.lms.moodle.site import side_by_side, site_of
+from autograder.lms.roster import Change
+from autograder.report.tables import written
+
+BATCH = 25  # grades in one request
+
+
+class Sending:
+    """Whoever makes one holds the folder's lock."""
+
+    def __init__(
+        self, out: Path, activity: Activity, changes: dict[str, Change], replaced: Collection[str]
+    ) -> None:
+        self._activity, self._deliveries = activity, Deliveries(out)
+        self._site = tokens.signed_in(site_of(activity.url))
+        self._poster = Poster(self._site, activity)
+        self._replaced = replaced
+        self._hidden: list[str] = []  # those with feedback that Vidra cannot read, and so keep
+        self.failures: list[str] = []
+        self.posts = list(filter(None, side_by_side(self._post, changes.items())))
+        self._deliveries.write()
+
+    def _post(self, item: tuple[str, Change]) -> Post | None:
+        student, change = item
+        delivery, participant = self._deliveries[student], self._activity.participants[student]
+        if self._activity.reopens and not change.is_final:
+            return None  # a comment alone would close the attempt, with no grade
+        if not (present := self._poster.present(student)):
+            is_ours = delivery.arrived and delivery.arrived.saved_at == participant.graded_at
+            if not is_ours and student not in self._replaced:
+                self._hidden.append(student)
+                return None
+        post = Post(student, change, present or Present())
+        if self._poster.is_there(post):
+            delivery.confirm(participant.grade, change.digest, participant.graded_at)
+            return None
+        return post
+
+    def _who(self, student: str) -> str:
+        person = self._activity.participants[student].person
+        return f"{person.name} ({person.code or f'id {student}'})"
+
+    def preview(self) -> Iterator[str]:
+        activity = self._activity
+        if self._hidden:
+            yield (
+                "\n  Left out: Moodle does not show their unreleased feedback, which someone has"
+                " saved since Vidra. To overwrite it, add --replace STUDENT."
+            )
+            yield from (f"    {self._who(student)}" for student in sorted(self._hidden))
+        for name, is_on in (("comments", activity.takes_comments), ("files", activity.takes_files)):
+            if self.posts and not is_on:
+                yield f'\nThe assignment takes no {name}: turn on its "Feedback {name}".'
+        if not self.posts:
+            yield "\nThere is nothing to upload."
+            return
+        yield f"\nTo {activity.title}, out of {activity.maximum:g} ({activity.url}):"
+        for post in self.posts:
+            old, new = activity.participants[post.student].grade.points, post.change.points
+            told = "feedback only" if old == new else f"{written(old) or '-'} -> {written(new)}"
+            yield f"    {self._who(post.student)}: {told}"
+
+    def send(self) -> Iterator[str]:
+        sent = []
+        for batch in batched(self.posts, BATCH, strict=False):
+            for post in batch:  # first, so that an interrupted run still knows its own grades
+                self._deliveries[post.student].offer(post.change.points)
+            self._deliveries.write()
+            sent += self._poster.save(batch)
+        now = fetching.read(self._site, self._activity.url).participants
+        students = {post.student for post in sent}
+        for post in self.posts:
+            found, delivery = now.get(post.student), self._deliveries[post.student]
+            if post.student not in students:
+                delivery.offered.pop()
+                self._fail(post, "their grade or work changed in Moodle meanwhile")
+            elif found and found.graded_at and is_same(found.grade.points, post.change.points):
+                delivery.confirm(found.grade, post.change.digest, found.graded_at)
+            else:
+                self._fail(post, "Moodle did not take the grade; it may be locked or overridden")
+        self._deliveries.write()
+        yield f"Uploaded and read back: {len(self.posts) - len(self.failures)}."
+        if self._activity.has_workflow:
+            yield "Students see them once you release them in Moodle's marking workflow."
+
+    def _fail(self, post: Post, cause: str) -> None:
+        self.failures.append(f"    {self._who(post.student)}: {cause}")

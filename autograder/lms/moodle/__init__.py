@@ -1,0 +1,1 @@
+"""Moodle, by its downloads (`export`, `worksheet`) or directly (the rest)."""

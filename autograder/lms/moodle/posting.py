@@ -1,0 +1,119 @@
+"""Saves grades and feedback in Moodle, keeping what the teacher has written or attached there."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from autograder.lms.moodle import comments, fetching
+from autograder.lms.moodle.activity import Activity, RemoteFile
+from autograder.lms.moodle.site import Site, side_by_side
+from autograder.lms.roster import Change
+
+OWN_FILE = f"/{comments.FEEDBACK_FILE}"
+NO_GRADE = -1
+
+
+@dataclass(frozen=True)
+class Present:
+    """The feedback that Moodle has for a student."""
+
+    comment: str = ""
+    files: tuple[RemoteFile, ...] = ()
+
+
+@dataclass(frozen=True)
+class Post:
+    student: str
+    change: Change
+    present: Present
+
+    @property
+    def comment(self) -> str:
+        return comments.joined(self.change.comment, comments.teachers_part(self.present.comment))
+
+
+class Poster:
+    def __init__(self, site: Site, activity: Activity) -> None:
+        self._site, self._activity = site, activity
+
+    def present(self, student: str) -> Present | None:
+        """None where Moodle hides it, as a marking workflow does until the grade is released."""
+        activity, participant = self._activity, self._activity.participants[student]
+        if not participant.graded_at:
+            return Present()
+        if activity.has_workflow and participant.workflow != "released":
+            return None
+        status = self._site.call_if_permitted(
+            "mod_assign_get_submission_status", assignid=activity.id, userid=student
+        )
+        if status is None:
+            return None
+        plugins = status.get("feedback", {}).get("plugins", [])
+        return Present(fetching.text_in(plugins, "comments"), fetching.files_in(plugins))
+
+    def is_there(self, post: Post) -> bool:
+        """Each save notifies the student, so none is repeated."""
+        activity, page = self._activity, post.change.page
+        own = [f for f in post.present.files if (f.path, f.size) == (OWN_FILE, len(page))]
+        return (
+            post.change.points == activity.participants[post.student].grade.points
+            and (not activity.takes_comments or post.comment == post.present.comment)
+            and (
+                not (activity.takes_files and page)
+                or any(self._site.download(file.url, file.size) == page for file in own)
+            )
+        )
+
+    def _feedback(self, post: Post) -> dict[str, Any]:
+        fields: dict[str, Any] = {}
+        if self._activity.takes_comments:
+            fields["assignfeedbackcomments_editor"] = {"text": post.comment, "format": 1}
+        if self._activity.takes_files and post.change.page:
+            # The new files replace all that were there, so the teacher's go up again.
+            theirs = (file for file in post.present.files if file.path != OWN_FILE)
+            files = {file.path: self._site.download(file.url, file.size) for file in theirs}
+            fields["files_filemanager"] = self._site.draft(files | {OWN_FILE: post.change.page})
+        return fields
+
+    def _changed_meanwhile(self, students: Sequence[str]) -> set[str]:
+        """Moodle itself never checks that a grade is still the one that was seen."""
+        activity = self._activity
+        since = max((work.changed_at for work in activity.submissions.values()), default=0) + 1
+        renewed = {
+            fetching.owner_of(row)
+            for row in fetching.listed(self._site, "submissions", activity.id, since=since)
+            if row["status"] != "new"
+        }
+        grades = {str(g["userid"]): g for g in fetching.listed(self._site, "grades", activity.id)}
+
+        def has_changed(student: str) -> bool:
+            seen, now = activity.participants[student], grades.get(student, {})
+            stamp = fetching.points_in(now), fetching.graded_at(now)
+            return seen.owner in renewed or stamp != (seen.grade.points, seen.graded_at)
+
+        return set(filter(has_changed, students))
+
+    def save(self, posts: Sequence[Post]) -> list[Post]:
+        """Returns those that were sent: the others' grade or work has changed meanwhile."""
+        feedback = side_by_side(self._feedback, posts)
+        changed = self._changed_meanwhile([post.student for post in posts])
+        grades = [
+            self._grade(post) | {"plugindata": fields}
+            for post, fields in zip(posts, feedback, strict=True)
+            if post.student not in changed
+        ]
+        if grades:
+            asked = {"assignmentid": self._activity.id, "applytoall": 0, "grades": grades}
+            self._site.call("mod_assign_save_grades", **asked)
+        return [post for post in posts if post.student not in changed]
+
+    def _grade(self, post: Post) -> dict[str, Any]:
+        participant, points = self._activity.participants[post.student], post.change.points
+        work = self._activity.submissions.get(participant.owner)
+        return {
+            "userid": post.student,
+            "grade": NO_GRADE if points is None else points,
+            "attemptnumber": work.attempt if work else -1,
+            "addattempt": 0,
+            "workflowstate": participant.workflow,
+        }
