@@ -57,7 +57,13 @@ class MoodleLink:
             raise UserError(f"{self._path} is missing or damaged; run: vidra regrade {self._out}")
         if fetch is Fetch.NOTHING:
             return kept
-        return fetching.read(tokens.signed_in(site_of(url)), url).with_work_of(kept)
+        activity = fetching.read(tokens.signed_in(site_of(url)), url)
+        if new := sum(
+            kept.submissions.get(key) != one for key, one in activity.submissions.items()
+        ):
+            told = f"New in Moodle, and not graded yet: {new}. Run: vidra regrade {self._out}"
+            self._fetched.append(told)
+        return activity.with_work_of(kept)
 
     def notes(self, policy: Policy) -> Iterator[str]:
         yield from self._fetched

@@ -112,7 +112,9 @@ class Participants(Roster):
             if work.text:
                 files.append(File("onlinetext.html", len(work.text.encode()), work.text.encode))
             if members := self._by_owner.get(owner):
-                name = members[0].team or members[0].person.name
+                name = members[0].team or (
+                    "Default group" if members[1:] else members[0].person.name
+                )
                 found.append(HandIn(owner, name, files.copy, self._downloads, SOURCE, owner))
         return found
 

@@ -17,8 +17,6 @@ from autograder.model.text import number
 
 type Record = dict[str, Any]  # as Moodle sends it
 
-NO_GROUP = "group 0"
-
 
 def listed(site: Site, what: str, assignment: int, **more: Any) -> list[Record]:
     """An assignment's `submissions`, `grades` or `user_flags`."""
@@ -118,14 +116,20 @@ class _Reading:
             {u.get("groupid"): u.get("groupname") for u in self.users.values()}.values()
         )
 
-    def _last_attempt(self, user: str) -> tuple[Record, Record]:
-        """The submission and the grade before an attempt that is open, and still empty."""
-        status = self._site.call_if_permitted(
-            "mod_assign_get_submission_status", assignid=self._settings["id"], userid=user
-        )
-        earlier = (status or {}).get("previousattempts", ())
-        last: Record = max(earlier, key=lambda one: one["attemptnumber"], default={})
-        return last.get("submission", {}), last.get("grade", {})
+    def _status(self, user: str) -> Record:
+        asked = {"assignid": self._settings["id"], "userid": user}
+        return self._site.call_if_permitted("mod_assign_get_submission_status", **asked) or {}
+
+    def _work_and_grade(self, user: str, owner: str) -> tuple[Record, Record]:
+        work = self._latest.get(owner, {})
+        if work.get("status") == "reopened":  # and still empty, so the attempt before it counts
+            earlier = self._status(user).get("previousattempts", ())
+            last: Record = max(earlier, key=lambda one: one["attemptnumber"], default={})
+            return last.get("submission", {}), last.get("grade", {})
+        if work and user not in self._latest:  # the list of grades omits who joined a team later
+            own = self._grades.get(user) or self._status(user).get("feedback", {}).get("grade", {})
+            return work, own
+        return work, self._grades.get(user, {})
 
     def _deadline(self, user: str, handed_in: int) -> int:
         """An override takes a request of its own, so only late work is asked about."""
@@ -145,7 +149,7 @@ class _Reading:
         if not self._settings["teamsubmission"]:
             return str(user["id"]), ""
         if not (group := user.get("groupid")):
-            return NO_GROUP, ""
+            return "group 0", ""
         name = user.get("groupname", "")
         is_telling = name and self._names[name] == 1  # a team is marked under its name
         return f"group {group}", html.unescape(name if is_telling else f"{name or 'group'} {group}")
@@ -153,9 +157,8 @@ class _Reading:
     def participant(self, user: str) -> tuple[Participant, Submission | None]:
         settings, details, in_book = self._settings, self.users[user], self._gradebook.get(user, {})
         owner, team = self._team(details)
-        work, grade = self._latest.get(owner, {}), self._grades.get(user, {})
-        if is_reopened := work.get("status") == "reopened":
-            work, grade = self._last_attempt(user)
+        work, grade = self._work_and_grade(user, owner)
+        is_reopened = self._latest.get(owner, {}).get("status") == "reopened"
         is_draft, has_work = (
             work.get("status") == "draft",
             work.get("status") in ("draft", "submitted"),

@@ -89,7 +89,9 @@ class Poster:
         def has_changed(student: str) -> bool:
             seen, now = activity.participants[student], grades.get(student, {})
             stamp = fetching.points_in(now), fetching.graded_at(now)
-            return seen.owner in renewed or stamp != (seen.grade.points, seen.graded_at)
+            return seen.owner in renewed or bool(
+                now and stamp != (seen.grade.points, seen.graded_at)
+            )
 
         return set(filter(has_changed, students))
 

@@ -146,7 +146,7 @@ class Worksheet(Roster):
             }
             rows.append(self._filled(person, cells))
         step = (
-            'Moodle, the assignment\'s "Upload grading worksheet" ("Osztályozó munkalap feltöltése"):'
+            'Moodle, "Upload grading worksheet" ("Osztályozó munkalap feltöltése"):'
             " upload/worksheet.csv, with the interface in the language that you downloaded it in."
             f" Moodle should list changes for {len(changes)} students. If it lists fewer, the"
             " worksheet was out of date: download it and run again before you go on."
