@@ -103,7 +103,7 @@ def _value_at(keys: tuple[str, ...], fields: Any) -> object:
 
 def rules(assignment: Assignment, book: Gradebook, event: events.RulesChanged) -> GradingRules:
     old = book.rules
-    sides = (r.model_dump(exclude={"released_at"}) for r in (event.seen, event.rules, old))
+    sides = (r.chosen_settings for r in (event.seen, event.rules, old))
     fields, conflicts = merged(*sides)
     if conflicts:
         theirs = (f"{'.'.join(keys[-2:])} = {_value_at(keys, fields)}" for keys in conflicts)

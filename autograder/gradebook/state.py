@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -30,6 +30,11 @@ class GradingRules(Settings):
     release: Literal["now", "deadline", "never"] = "now"
     released_at: datetime | None = None  # for the class, under "deadline"; the step sets it
     rubrics: dict[str, dict[str, RubricItem]] = {}  # by exercise, then by id
+
+    @property
+    def chosen_settings(self) -> dict[str, Any]:
+        """All that a person sets."""
+        return self.model_dump(exclude={"released_at"})
 
 
 @dataclass(frozen=True)

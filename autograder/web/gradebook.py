@@ -26,8 +26,10 @@ from autograder.web.models import (
     Change,
     Member,
     Standing,
+    columns_of,
     offered,
 )
+from autograder.web.roles import Role
 
 # The records that the JSON and text columns hold.
 GIVEN, OVERRIDES = TypeAdapter(dict[str, tuple[Mark, ...]]), TypeAdapter(dict[str, Override])
@@ -75,10 +77,10 @@ class GradebookTables(GradebookStore):
 
     def _ledger(self, member: Member, row: Any, attempts: dict[int, list[GradedAttempt]]) -> Ledger:
         if not row:
-            return Ledger(member.enrolment)
+            return Ledger(member.enrolment(self.activity))
         self._standings[member.subject], given, overrides, accepted, grade = row
         return Ledger(
-            member.enrolment,
+            member.enrolment(self.activity),
             tuple(attempts[row[0]]),
             GIVEN.validate_python(given),
             OVERRIDES.validate_python(overrides),
@@ -141,16 +143,8 @@ class GradebookTables(GradebookStore):
             row.update(summary=_text(SUMMARY, attempt))
 
     def _save_rules(self, rules: GradingRules) -> None:
-        self._rules, plain = rules, rules.model_dump(mode="json", exclude_none=True)
-        Activity.objects.filter(pk=self.activity.pk).update(
-            assignment_name=rules.assignment,
-            rules=plain["policy"],
-            released_at=rules.released_at,
-            **{
-                name: plain[name]
-                for name in ("attempts", "counts", "choices", "release", "rubrics")
-            },
-        )
+        self._rules = rules
+        Activity.objects.filter(pk=self.activity.pk).update(**columns_of(rules))
         outbox.reconsider(self.activity)
 
 
@@ -161,7 +155,9 @@ def follow_roster(member: Member) -> None:
     ):
         with locked(activity) as book:
             why = (Message("why.roster"),)
-            book.apply(events.Enrolled(member.subject, member.enrolment, by="LMS", why=why))
+            book.apply(
+                events.Enrolled(member.subject, member.enrolment(activity), by="LMS", why=why)
+            )
 
 
 def summarise_old_attempts() -> None:
@@ -179,13 +175,14 @@ def waiting(activity: Activity) -> QuerySet[Attempt]:
 
 
 def class_list(activity: Activity) -> list[tuple[Member, Standing | None, Grade]]:
-    """Every student of the course, with or without work."""
+    """Every student of the course, and those who have left it with work."""
     standings = {s.member_id: s for s in activity.standings.defer("given", "overrides", "accepted")}
     out_of = settling.out_of(activity.assignment(), activity.policy)
     rows, in_queue = [], set(waiting(activity).values_list("standing__member", flat=True))
-    for member in Member.objects.filter(course=activity.course_id, is_instructor=False):
-        standing = standings.get(member.pk)
-        grade = (standing and standing.settled) or Grade(member.person, MISSING, out_of)
+    for member in Member.objects.filter(course=activity.course_id, role=Role.LEARNER):
+        if not (standing := standings.get(member.pk)) and not member.is_enrolled:
+            continue
+        grade = (standing and standing.settled) or Grade(member.person(activity), MISSING, out_of)
         if grade.status == MISSING and member.pk in in_queue:
             grade = replace(grade, status=WAITING)
         rows.append((member, standing, grade))

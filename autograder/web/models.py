@@ -5,7 +5,7 @@ import logging
 import secrets
 import uuid
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cache, cached_property
 from typing import Any
 
@@ -23,6 +23,7 @@ from autograder.model.result import Result
 from autograder.model.variant import tidy
 from autograder.report import catalogues
 from autograder.sources import find
+from autograder.web.roles import STAFF, Role
 
 RESULT, GRADE = TypeAdapter(Result), TypeAdapter(Grade)
 
@@ -92,7 +93,9 @@ class Member(models.Model):
     name = models.TextField()
     email = models.TextField(default="")
     code = models.TextField(default="")
-    is_instructor = models.BooleanField(default=False)
+    role = models.TextField(default=Role.LEARNER.value)
+    is_enrolled = models.BooleanField(default=True)
+    due_dates = models.JSONField(default=dict)  # their own in the LMS, by activity
     language = models.TextField(default="hu")
     recent_uploads = models.JSONField(default=list)  # times, for the rate limit
 
@@ -104,12 +107,20 @@ class Member(models.Model):
         return tidy(self.code) or f"U{self.pk:05}"
 
     @property
-    def person(self) -> Person:
-        return Person(self.subject, self.name, self.code, self.email)
+    def is_staff(self) -> bool:
+        return self.role in STAFF
 
     @property
-    def enrolment(self) -> Enrolment:
-        return Enrolment(self.person, (self.variant_code,))
+    def is_instructor(self) -> bool:
+        return self.role == Role.INSTRUCTOR
+
+    def person(self, activity: Activity) -> Person:
+        due = self.due_dates.get(str(activity.pk))
+        due_at = datetime.fromisoformat(due) if due else None
+        return Person(self.subject, self.name, self.code, self.email, due_at=due_at)
+
+    def enrolment(self, activity: Activity) -> Enrolment:
+        return Enrolment(self.person(activity), (self.variant_code,))
 
 
 @cache
@@ -152,9 +163,30 @@ class Activity(models.Model):
     release = models.TextField(default="now")  # or "deadline", "never"
     released_at = models.DateTimeField(null=True, default=timezone.now)  # follows from `release`
     rubrics = models.JSONField(default=dict)
+    proposal = models.TextField(default="")  # rules that wait for an instructor; so do the scores
+    # As the last launch told them. None: there has been none since migration 0005.
+    reads_scores = models.BooleanField(default=False)
+    title = models.TextField(null=True)
+    link = models.TextField(default="")  # an id of ours, which the LMS copies with the link
+    chosen = models.TextField(null=True)  # the assignment that the link names
+    course_start = models.DateTimeField(null=True)
+    lms_due = models.DateTimeField(null=True)
+    # Once a new term or another assignment has taken its place:
+    retired_at = models.DateTimeField(null=True)
+    retired_for = models.TextField(default="")
 
     class Meta:
-        unique_together = ("course", "resource")
+        constraints = (
+            models.UniqueConstraint(
+                fields=("course", "resource"),
+                condition=models.Q(retired_at=None),
+                name="one_current_activity",
+            ),
+        )
+
+    @property
+    def proposed_rules(self) -> GradingRules | None:
+        return GradingRules.model_validate_json(self.proposal) if self.proposal else None
 
     @cached_property
     def policy(self) -> Policy:
@@ -176,6 +208,20 @@ class Activity(models.Model):
         return _words(self.assignment_name, language)
 
 
+def columns_of(rules: GradingRules) -> dict[str, Any]:
+    plain = rules.model_dump(mode="json", exclude_none=True)
+    same = {name: plain[name] for name in ("attempts", "counts", "choices", "release", "rubrics")}
+    renamed = {"assignment_name": rules.assignment, "rules": plain["policy"]}
+    return same | renamed | {"released_at": rules.released_at}
+
+
+class Standings(models.QuerySet["Standing"]):
+    def try_again(self) -> None:
+        """Those whose score failed or was refused."""
+        failed = self.filter(models.Q(send_failures__gt=0) | ~models.Q(refusal=""), is_unsent=True)
+        failed.update(refusal="", send_at=timezone.now())
+
+
 class Standing(models.Model):
     """One student in one activity: marks, the grade, and its way to the LMS."""
 
@@ -192,6 +238,13 @@ class Standing(models.Model):
     send_at = models.DateTimeField(default=timezone.now)
     send_failures = models.PositiveIntegerField(default=0)
     send_error = models.TextField(default="")
+    refusal = models.TextField(default="")  # why it is not tried again
+    offered = models.JSONField(default=list)  # shares of the maximum that the LMS may have from us
+    may_look_late = models.BooleanField(default=False)  # to the LMS, by a time that it was told
+    entered = models.FloatField(null=True)  # a person's grade in the LMS, on its scale
+    replaceable = models.FloatField(null=True)  # such a grade, which an instructor has given up
+
+    objects = Standings.as_manager()
 
     class Meta:
         unique_together = ("activity", "member")

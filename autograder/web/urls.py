@@ -4,6 +4,7 @@ from django.urls import include, path
 
 from autograder.web.views import (
     common,
+    delivery,
     entry,
     erasing,
     exports,
@@ -27,8 +28,10 @@ in_activity = [
     path("grades.csv", exports.grades_csv),
     path("grades.xlsx", exports.grades_xlsx),
     path("changes.csv", exports.changes_csv),
-    path("roster", instructor.roster),
-    path("resend", instructor.resend),
+    path("roster", delivery.fetch_roster),
+    path("resend", delivery.resend),
+    path("replace", delivery.replace),
+    path("term", delivery.term),
     path("erase", erasing.erase),
     path("settings", rules.edit),
     path("marking/<str:exercise>", marking.mark),

@@ -28,7 +28,7 @@ from autograder.model.result import Result
 from autograder.sandbox.launcher import Launcher
 from autograder.sandbox.program import WORKER
 from autograder.sources import find
-from autograder.web import gradebook, outbox, uploads
+from autograder.web import gradebook, sender, uploads
 from autograder.web.models import RESULT, Attempt, Member, Secret, Ticket, Upload, offered
 
 LEASE = timedelta(seconds=15)
@@ -102,12 +102,11 @@ def store_result(held: QuerySet[Attempt], attempt: Attempt, result: Result) -> N
     with gradebook.locked(attempt.standing.activity) as book:
         if held.update(worker="", fault="", due_at=None, **outcome) and not attempt.is_regrade:
             member = Member.objects.get(pk=attempt.standing.member_id)
+            enrolment = member.enrolment(book.activity)
             graded = GradedAttempt.of(attempt.number, attempt.submitted_at, result)
             why = (Message("why.attempt", {"n": attempt.number}),)
-            book.apply(
-                events.Attempted(member.subject, member.enrolment, graded, by=member.name, why=why)
-            )
-            if counting.why_set_aside(graded, member.enrolment):
+            book.apply(events.Attempted(member.subject, enrolment, graded, by=member.name, why=why))
+            if counting.why_set_aside(graded, enrolment):
                 uploads.put_back_replaced(book, member)
 
 
@@ -148,7 +147,7 @@ def run(jobs: int) -> None:
         _repeat(worker.renew_leases, 1)
         _repeat(_forget_expired, 600)
         for _ in range(SENDERS):
-            _repeat(outbox.send_due, 0.25)
+            _repeat(sender.send_due, 0.25)
         for _ in range(jobs):
             _repeat(worker.grade_next, 0.001)
         signal.signal(signal.SIGTERM, signal.default_int_handler)

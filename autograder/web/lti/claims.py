@@ -1,20 +1,42 @@
 """The claims of a launch that Vidra reads."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from autograder.web.roles import STAFF, Role
+
 SPEC = "https://purl.imsglobal.org/spec/"
 CORE = f"{SPEC}lti/claim/"
-# Roles in the course. Being staff of the institution does not make one a teacher here.
-MEMBERSHIP = "http://purl.imsglobal.org/vocab/lis/v2/membership"
-TEACHING = {
-    "Instructor",
-    f"{MEMBERSHIP}#Instructor",
-    f"{MEMBERSHIP}#Administrator",
-    f"{MEMBERSHIP}/Instructor#TeachingAssistant",
+VOCABULARY = "http://purl.imsglobal.org/vocab/"
+RESULT_SCOPE = f"{SPEC}lti-ags/scope/result.readonly"
+# Custom parameters that an LMS fills in, if it knows them.
+ASKED = {
+    "due": "$ResourceLink.submission.endDateTime",
+    "own_due": "$Canvas.assignment.dueAt.iso8601",
+    "course_start": "$CourseSection.timeFrame.begin",
+    "history": "$Context.id.history",
 }
+
+
+def course_roles(roles: Iterable[str]) -> set[str]:
+    """Such as `Instructor#Grader`. Being staff of the institution makes nobody a teacher here."""
+    return {role.removeprefix(f"{VOCABULARY}lis/v2/membership").lstrip("#/") for role in roles}
+
+
+def role_of(roles: Iterable[str]) -> Role:
+    own = course_roles(roles)
+    kinds, parts = ({role.partition("#")[n] for role in own} for n in (0, 2))
+    if any(part.startswith(("TeachingAssistant", "Grader")) for part in kinds | parts):
+        return Role.ASSISTANT
+    if kinds & {"Instructor", "Administrator"}:
+        return Role.INSTRUCTOR
+    if "Learner" in kinds:
+        return Role.TESTER if "TestUser" in parts else Role.LEARNER
+    return Role.GUEST
 
 
 def full_name(claims: Mapping[str, Any]) -> str:
@@ -57,21 +79,76 @@ class Launch(Claims):
     custom: dict[str, Any] = Field({}, validation_alias=f"{CORE}custom")
     lis: dict[str, Any] = Field({}, validation_alias=f"{CORE}lis")
     presentation: dict[str, Any] = Field({}, validation_alias=f"{CORE}launch_presentation")
+    platform: dict[str, Any] = Field({}, validation_alias=f"{CORE}tool_platform")
     scores: dict[str, Any] = Field({}, validation_alias=f"{SPEC}lti-ags/claim/endpoint")
     roster: dict[str, Any] = Field({}, validation_alias=f"{SPEC}lti-nrps/claim/namesroleservice")
     deep_linking: DeepLinking | None = Field(
         None, validation_alias=f"{SPEC}lti-dl/claim/deep_linking_settings"
     )
 
+    def _parameter(self, name: str) -> str:
+        """A variable that the platform does not know comes back as it was asked for."""
+        text = str(self.custom.get(name) or "").replace("\0", "")
+        return "" if text.startswith("$") else text
+
+    def _time(self, name: str) -> datetime | None:
+        with suppress(ValueError):
+            return datetime.fromisoformat(self._parameter(name)).astimezone(UTC)
+        return None
+
     @property
-    def is_instructor(self) -> bool:
-        return not TEACHING.isdisjoint(self.roles)
+    def may_choose_content(self) -> bool:
+        is_designer = "ContentDeveloper" in course_roles(self.roles)
+        return is_designer or role_of(self.roles) in STAFF
+
+    @property
+    def is_from_moodle(self) -> bool:
+        return self.platform.get("product_family_code") == "moodle"
 
     @property
     def code(self) -> str:
         """The custom parameter `neptun`, if the platform filled it in; else the ID number."""
-        given = (self.custom.get("neptun"), self.lis.get("person_sourcedid"))
-        return next((str(code) for code in given if code and not str(code).startswith("$")), "")
+        number = str(self.lis.get("person_sourcedid") or "")
+        return self._parameter("neptun") or ("" if number.startswith("$") else number)
+
+    @property
+    def assignment(self) -> str:
+        return self._parameter("assignment")
+
+    @property
+    def link(self) -> str:
+        return self._parameter("link")
+
+    @property
+    def title(self) -> str:
+        return (self.resource and self.resource.title) or ""
+
+    @property
+    def history(self) -> list[str] | None:
+        """The courses that this one was copied from, the nearest first, if the platform tells."""
+        if str(self.custom.get("history", "$")).startswith("$"):
+            return None
+        return self._parameter("history").replace(",", " ").split()
+
+    @property
+    def due(self) -> datetime | None:
+        return self._time("due")
+
+    @property
+    def own_due(self) -> datetime | None:
+        return self._time("own_due")
+
+    @property
+    def course_start(self) -> datetime | None:
+        return self._time("course_start")
+
+    @property
+    def line_item(self) -> str:
+        return str(self.scores.get("lineitem") or "")
+
+    @property
+    def reads_scores(self) -> bool:
+        return RESULT_SCOPE in (self.scores.get("scope") or ())
 
     @property
     def language(self) -> str:

@@ -10,9 +10,9 @@ import jwt
 from django.conf import settings
 from pydantic import ValidationError
 
-from autograder.web import gradebook
+from autograder.web import roster, rounds
 from autograder.web.lti import keys
-from autograder.web.lti.claims import CORE, SPEC, Launch, full_name
+from autograder.web.lti.claims import ASKED, CORE, SPEC, Launch
 from autograder.web.lti.services import TIMEOUT
 from autograder.web.models import Activity, Course, Member, Platform, Ticket, offered
 
@@ -51,7 +51,7 @@ def _keys_at(url: str) -> jwt.PyJWKClient:
     return jwt.PyJWKClient(url, timeout=TIMEOUT, headers={"User-Agent": "Vidra"})
 
 
-def verify(state: str, token: str) -> tuple[Platform, Launch]:
+def verify(state: str, token: str, *, is_own_browser: bool) -> tuple[Platform, Launch]:
     ticket = Ticket.redeem("login", state)
     if not ticket:
         raise Refused("this login has expired or has been used")
@@ -78,13 +78,15 @@ def verify(state: str, token: str) -> tuple[Platform, Launch]:
         raise Refused("the token belongs to another login")
     if platform.deployments and launch.deployment not in platform.deployments:
         raise Refused(f"the deployment {launch.deployment} is not registered")
+    if not is_own_browser and launch.kind != "LtiDeepLinkingRequest":  # that signs nobody in
+        raise Refused("the login did not begin in this browser, or cookies are blocked")
     return platform, launch
 
 
 def enrol(platform: Platform, launch: Launch) -> tuple[Activity, Member]:
     if not launch.resource:
         raise Refused("the launch names no resource link")
-    name = str(launch.custom.get("assignment") or next(iter(offered())))
+    name = launch.assignment or next(iter(offered()))
     if name not in offered():
         raise Refused(f"there is no assignment {name}")
     context = launch.context or launch.resource
@@ -95,27 +97,8 @@ def enrol(platform: Platform, launch: Launch) -> tuple[Activity, Member]:
         context=context.id if launch.context else f"resource {context.id}",
         defaults={key: value for key, value in details.items() if value},
     )[0]
-    activity = Activity.objects.get_or_create(
-        course=course, resource=launch.resource.id, defaults={"assignment_name": name}
-    )[0]
-    if (line_item := launch.scores.get("lineitem")) and line_item != activity.line_item:
-        Activity.objects.filter(pk=activity.pk).update(line_item=line_item)
-    person = {
-        "name": full_name(dict(launch)) or launch.sub,
-        "email": launch.email or "",
-        "code": launch.code,
-    }
-    now = person | {"is_instructor": launch.is_instructor}
-    before = Member.objects.filter(course=course, subject=launch.sub).first()
-    member = Member.objects.update_or_create(
-        course=course,
-        subject=launch.sub,
-        defaults=now,
-        create_defaults=now | {"language": launch.language},
-    )[0]
-    if before and before.enrolment != member.enrolment:
-        gradebook.follow_roster(member)
-    return activity, member
+    activity = rounds.for_launch(course, launch, launch.resource.id, name)
+    return activity, roster.enrol(activity, launch)
 
 
 def deep_link(platform: Platform, launch: Launch, name: str, title: str, points: float) -> str:
@@ -124,7 +107,7 @@ def deep_link(platform: Platform, launch: Launch, name: str, title: str, points:
         "type": "ltiResourceLink",
         "title": title,
         "url": f"{settings.PUBLIC_URL}/lti/launch",
-        "custom": {"assignment": name},
+        "custom": {"assignment": name, "link": secrets.token_hex(12)} | ASKED,
         "lineItem": {"scoreMaximum": points},
     }
     echoed = launch.deep_linking.data if launch.deep_linking else None

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 from autograder.model.errors import UserError
-from autograder.web.lti.claims import SPEC
+from autograder.web.lti.claims import ASKED, RESULT_SCOPE, SPEC
 from autograder.web.lti.services import ROSTER_SCOPE, SCORE_SCOPE, as_object, call
 from autograder.web.models import Platform, Ticket
 
@@ -46,12 +46,13 @@ def _description() -> dict[str, Any]:
         "client_name": "Vidra",
         "jwks_uri": f"{base}/lti/jwks",
         "token_endpoint_auth_method": "private_key_jwt",
-        "scope": f"{SCORE_SCOPE} {ROSTER_SCOPE}",
+        "scope": f"{SCORE_SCOPE} {RESULT_SCOPE} {ROSTER_SCOPE}",
         TOOL: {
             "description": "Auto-graded notebook exercises",
             "domain": urlsplit(base).netloc,
             "target_link_uri": f"{base}/lti/launch",
             "claims": ["iss", "sub", "name", "given_name", "family_name", "email"],
+            "custom_parameters": ASKED,
             "messages": [
                 {
                     "type": "LtiDeepLinkingRequest",

@@ -1,21 +1,24 @@
 """Calls to a platform: scores and the roster."""
 
+import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import requests
-from django.utils import timezone
 
 from autograder.web.lti import keys
-from autograder.web.lti.claims import SPEC, TEACHING, full_name
-from autograder.web.models import Course, Member, Platform
+from autograder.web.lti.claims import RESULT_SCOPE, SPEC
+from autograder.web.models import Activity, Course, Platform
 
 TIMEOUT = 10
 MAX_PAGES = 1000
 SCORE_SCOPE = f"{SPEC}lti-ags/scope/score"
 ROSTER_SCOPE = f"{SPEC}lti-nrps/scope/contextmembership.readonly"
+FINAL = (400, 403, 404, 405, 410, 422)
+PASSING = re.compile("unpublished|rate limit|before last updated|in the future", re.IGNORECASE)
 RECEIPT_KEYS = {"resultUrl", "userId", "scoreGiven", "resultScore"}
 
 _tokens: dict[tuple[int, str], tuple[str, float]] = {}  # with the time until which each is good
@@ -23,6 +26,32 @@ _tokens: dict[tuple[int, str], tuple[str, float]] = {}  # with the time until wh
 
 class Unavailable(Exception):
     pass
+
+
+class Refused(Unavailable):
+    """The same request will never succeed."""
+
+    def __init__(self, text: str, status: int) -> None:
+        super().__init__(text)
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Result:
+    """A student's cell in the LMS's gradebook."""
+
+    score: float | None
+    maximum: float
+
+    def is_one_of(self, shares: Iterable[float]) -> bool:
+        score = self.score
+        return score is not None and any(abs(score - x * self.maximum) < 0.0051 for x in shares)
+
+
+def _is_final(response: requests.Response) -> bool:
+    """A page comes from a proxy, or from a site under maintenance."""
+    is_page = "html" in response.headers.get("Content-Type", "") and response.text.strip()
+    return response.status_code in FINAL and not is_page and not PASSING.search(response.text)
 
 
 def _excerpt(response: requests.Response) -> str:
@@ -37,7 +66,8 @@ def call(method: str, url: str, **options: Any) -> requests.Response:
     if response.status_code >= 300:
         if response.status_code == 401:
             _tokens.clear()
-        raise Unavailable(f"{urlsplit(url).netloc}: {_excerpt(response)}")
+        told = f"{urlsplit(url).netloc}: {_excerpt(response)}"
+        raise Refused(told, response.status_code) if _is_final(response) else Unavailable(told)
     return response
 
 
@@ -61,31 +91,29 @@ def _authorised(platform: Platform, scope: str) -> dict[str, str]:
             "client_assertion": keys.sign(claims),
             "scope": scope,
         }
-        granted = as_object(call("POST", platform.token_url, data=form), "access_token")
+        try:
+            granted = as_object(call("POST", platform.token_url, data=form), "access_token")
+        except Refused as refused:  # an administrator can mend that, and then all goes on
+            raise Unavailable(str(refused)) from refused
         token, life = granted["access_token"], float(granted.get("expires_in") or 0)
         _tokens[platform.pk, scope] = token, time.time() + life - 60
     return {"Authorization": f"Bearer {token}"}
 
 
-def post_score(platform: Platform, line_item: str, user: str, score: dict[str, Any]) -> None:
-    """Always as fully graded: any other progress erases the grade in Moodle."""
-    url = urlsplit(line_item)
-    headers = _authorised(platform, SCORE_SCOPE)
+def _of_line_item(activity: Activity, page: str, **query: str) -> str:
+    url = urlsplit(activity.line_item)
+    joined = "&".join(filter(None, (url.query, urlencode(query))))
+    return url._replace(path=f"{url.path.rstrip('/')}/{page}", query=joined).geturl()
+
+
+def post_score(activity: Activity, score: dict[str, Any]) -> None:
+    assert activity.course.platform  # it has a line item
+    headers = _authorised(activity.course.platform, SCORE_SCOPE)
     headers["Content-Type"] = "application/vnd.ims.lis.v1.score+json"
-    body = {
-        "userId": user,
-        "scoreGiven": score["given"],
-        "scoreMaximum": score["maximum"],
-        "comment": score["comment"],
-        "activityProgress": "Completed",
-        "gradingProgress": "FullyGraded",
-        "timestamp": timezone.now().isoformat(timespec="milliseconds"),
-    }
-    if score["at"]:  # so that Canvas does not count a regrade as a new attempt
-        body["submission"] = {"submittedAt": score["at"]}
-    scores = url._replace(path=f"{url.path.rstrip('/')}/scores").geturl()
-    if not _is_receipt(response := call("POST", scores, json=body, headers=headers)):
-        raise Unavailable(f"{url.netloc} did not confirm the score: {_excerpt(response)}")
+    response = call("POST", _of_line_item(activity, "scores"), json=score, headers=headers)
+    if not _is_receipt(response):
+        host = urlsplit(activity.line_item).netloc
+        raise Unavailable(f"{host} did not confirm the score: {_excerpt(response)}")
 
 
 def _is_receipt(response: requests.Response) -> bool:
@@ -97,34 +125,41 @@ def _is_receipt(response: requests.Response) -> bool:
     return not answer or (isinstance(answer, dict) and not RECEIPT_KEYS.isdisjoint(answer))
 
 
-def _members(platform: Platform, first: str) -> Iterator[dict[str, Any]]:
+def _pages(platform: Platform, scope: str, first: str, kind: str) -> Iterator[requests.Response]:
     url: str | None = first
-    accept = {"Accept": "application/vnd.ims.lti-nrps.v2.membershipcontainer+json"}
     for _ in range(MAX_PAGES):
         if not url:
             return
         if urlsplit(url).netloc != urlsplit(first).netloc:
-            raise Unavailable("the roster's next page is on another host")
-        response = call("GET", url, headers=accept | _authorised(platform, ROSTER_SCOPE))
-        yield from as_object(response, "members")["members"]
+            raise Unavailable("the list's next page is on another host")
+        accept = {"Accept": f"application/vnd.ims.{kind}+json"}
+        yield (response := call("GET", url, headers=accept | _authorised(platform, scope)))
         url = response.links.get("next", {}).get("url")
-    raise Unavailable(f"the roster has more than {MAX_PAGES} pages")
+    raise Unavailable(f"the list has more than {MAX_PAGES} pages")
 
 
-def fetch_roster(course: Course) -> None:
-    """Adds students who have not launched yet. Only a launch makes someone an instructor."""
+def members(course: Course) -> list[dict[str, Any]]:
     if not course.platform or not course.members_url:
         raise Unavailable("the platform does not offer its roster")
-    students = [
-        Member(
-            course=course,
-            subject=str(member["user_id"]),
-            name=full_name(member) or str(member["user_id"]),
-            email=member.get("email") or "",
-            code=member.get("lis_person_sourcedid") or "",
-        )
-        for member in _members(course.platform, course.members_url)
-        if member.get("status", "Active") == "Active"
-        and TEACHING.isdisjoint(member.get("roles", ()))
-    ]
-    Member.objects.bulk_create(students, ignore_conflicts=True)
+    kind = "lti-nrps.v2.membershipcontainer"
+    pages = _pages(course.platform, ROSTER_SCOPE, course.members_url, kind)
+    return [member for page in pages for member in as_object(page, "members")["members"]]
+
+
+def results(activity: Activity, user: str = "") -> dict[str, Result] | None:
+    """One student's, or all. None if the LMS does not show them."""
+    if not (activity.course.platform and activity.line_item and activity.reads_scores):
+        return None
+    url = _of_line_item(activity, "results", **({"user_id": user} if user else {}))
+    try:
+        return {
+            str(one["userId"]): Result(one.get("resultScore"), one.get("resultMaximum") or 1)
+            for page in _pages(
+                activity.course.platform, RESULT_SCOPE, url, "lis.v2.resultcontainer"
+            )
+            for one in page.json()
+        }
+    except Refused as refused:
+        return {} if user and refused.status == 400 else None  # Moodle's word for no student
+    except (ValueError, TypeError, KeyError) as error:
+        raise Unavailable(f"{urlsplit(url).netloc} did not send its results") from error

@@ -1,7 +1,7 @@
 """Who is asking, what they may see, and how a page is rendered."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, wraps
@@ -21,8 +21,10 @@ from autograder.model.message import Catalogue
 from autograder.model.otter_assignment import OtterAssignment
 from autograder.model.policy import DEFAULT_ZONE, Policy
 from autograder.report import catalogues, grade_tables, history, pages
+from autograder.web import rounds
 from autograder.web.gradebook import GradebookTables
 from autograder.web.models import Activity, Member, offered
+from autograder.web.roles import Role
 
 
 def render(words: Catalogue, template: str, status: int = 200, **context: Any) -> HttpResponse:
@@ -72,7 +74,8 @@ def sign_in(request: HttpRequest, activity: Activity, member: Member) -> HttpRes
     same = Member.objects.filter(course__platform=activity.course.platform, subject=member.subject)
     if not signed_in or same.filter(pk__in=signed_in).count() < len(set(signed_in)):
         request.session.flush()
-    request.session[f"activity {activity.pk}"] = member.pk
+    for one in rounds.of_link(activity) if member.is_staff else [activity]:
+        request.session[f"activity {one.pk}"] = member.pk
     return HttpResponseRedirect(f"/a/{activity.pk}/{member.pk}/", status=303)
 
 
@@ -162,8 +165,8 @@ class Visit:
         return self.redirect(path, done="saved", moved=moved, **query)
 
 
-def page_for(role: str, *methods: str) -> Callable[..., Callable[..., HttpResponse]]:
-    """Only for an `instructor`, a `student` or `anyone` who has launched this very activity."""
+def page_for(roles: Collection[Role], *methods: str) -> Callable[..., Callable[..., HttpResponse]]:
+    """Only for those who have one of these roles, and have launched this very activity."""
 
     def decorate(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
         @require_http_methods(methods or ["GET"])
@@ -172,11 +175,13 @@ def page_for(role: str, *methods: str) -> Callable[..., Callable[..., HttpRespon
             is_signed_in = request.session.get(f"activity {activity}") == who
             if not is_signed_in or not (member := Member.objects.filter(pk=who).first()):
                 return signed_out(request)
-            if role not in ("anyone", "instructor" if member.is_instructor else "student"):
-                return notice(request, "forbidden", 403)
+            if member.role not in roles:
+                return notice(request, "no_role" if member.role == Role.GUEST else "forbidden", 403)
             own = Activity.objects.select_related("course").filter(course=member.course_id)
             if (found := own.get(pk=activity)).assignment_name not in offered():
                 return notice(request, "broken_assignment", 503)
+            if found.retired_at and not member.is_staff:
+                return signed_out(request)
             return view(Visit(request, found, member), **rest)
 
         return guarded

@@ -35,14 +35,20 @@ def _set_cookie(response: HttpResponse, name: str) -> HttpResponse:
     return response
 
 
+def _is_for_picker(query: dict[str, str]) -> bool:
+    """It must stay in the LMS's frame, and needs no cookie. Only Moodle's hint tells of it."""
+    return "picker" in query or "ContentItemSelection" in query.get("lti_message_hint", "")
+
+
 @csrf_exempt
 def login(request: HttpRequest) -> HttpResponse:
     query = {k: str(v).replace("\0", "") for k, v in (request.POST or request.GET).items()}
     # Find out whether a frame may keep cookies before the platform's one-time hint is spent.
-    if request.headers.get("Sec-Fetch-Dest") == "iframe" and FRAME_COOKIE not in request.COOKIES:
+    is_frame = request.headers.get("Sec-Fetch-Dest") == "iframe"
+    if is_frame and FRAME_COOKIE not in request.COOKIES and not _is_for_picker(query):
         again = f"/lti/login?{urlencode(query | {'tried': 1})}"
         if "tried" in query:
-            return notice(request, "cookies", 200, link=again)
+            return notice(request, "cookies", 200, link=again, picker=f"{again}&picker=1")
         return _set_cookie(HttpResponseRedirect(again), FRAME_COOKIE)
     try:
         state, url = launches.begin(query)
@@ -56,11 +62,9 @@ def login(request: HttpRequest) -> HttpResponse:
 def launch(request: HttpRequest) -> HttpResponse:
     state = request.POST.get("state", "")
     try:
-        if f"vidra_{state}" not in request.COOKIES:
-            raise launches.Refused(
-                "the login did not begin in this browser, or cookies are blocked"
-            )
-        platform, claims = launches.verify(state, request.POST.get("id_token", ""))
+        is_own = f"vidra_{state}" in request.COOKIES
+        token = request.POST.get("id_token", "")
+        platform, claims = launches.verify(state, token, is_own_browser=is_own)
         if claims.kind == "LtiDeepLinkingRequest":
             response = _picker(platform, claims)
         else:
@@ -72,7 +76,7 @@ def launch(request: HttpRequest) -> HttpResponse:
 
 
 def _picker(platform: Platform, claims: Launch) -> HttpResponse:
-    if not claims.is_instructor or not claims.deep_linking:
+    if not claims.may_choose_content or not claims.deep_linking:
         raise launches.Refused("only an instructor can add an assignment")
     offers = []
     for name in offered():

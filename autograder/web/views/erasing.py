@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from autograder.model.grade import Grade
 from autograder.web import gradebook
 from autograder.web.models import Activity, Member, Standing, offered
+from autograder.web.roles import INSTRUCTORS
 from autograder.web.views.common import Visit, fingerprint, page_for, render
 
 
@@ -25,7 +26,7 @@ def _not_in_lms(visit: Visit, activity: Activity) -> Iterator[tuple[str, str, Gr
             yield title, standing.member.name, grade, is_waiting
 
 
-@page_for("instructor", "GET", "POST")
+@page_for(INSTRUCTORS, "GET", "POST")
 def erase(visit: Visit) -> HttpResponse:
     """Everyone in the course, with their work, marks and history, in all its activities."""
     course = visit.activity.course

@@ -2,7 +2,6 @@
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
-from django.utils import timezone
 
 from autograder.gradebook import deadlines, events, settling
 from autograder.gradebook.state import Ledger
@@ -12,24 +11,28 @@ from autograder.model.message import Message
 from autograder.model.text import number
 from autograder.report import doubts
 from autograder.report.feedback import item_title
-from autograder.web import gradebook
-from autograder.web.lti import services
-from autograder.web.models import Member, Standing
+from autograder.web import gradebook, rounds
+from autograder.web.models import Member
+from autograder.web.roles import EVERYONE, STAFF, STUDENTS
 from autograder.web.views import student
 from autograder.web.views.common import Visit, page_for
 
 
-@page_for("anyone")
+@page_for(EVERYONE)
 def home(visit: Visit) -> HttpResponse:
-    return _class_page(visit) if visit.member.is_instructor else student.overview(visit)
+    return class_page(visit) if visit.member.is_staff else student.overview(visit)
 
 
-def _class_page(visit: Visit, status: int = 200, problem: str = "") -> HttpResponse:
+def class_page(visit: Visit, status: int = 200, problem: str = "") -> HttpResponse:
     waiting, rows = gradebook.waiting(visit.activity), gradebook.class_list(visit.activity)
     faults = waiting.exclude(fault="").values_list("standing__member__name", "fault")[:20]
-    stray = deadlines.stray_extensions((m.person for m, *_ in rows), visit.activity.policy)
+    stray = deadlines.stray_extensions((grade.person for *_, grade in rows), visit.activity.policy)
     context = {"rows": rows, "waiting": waiting.count(), "faults": faults, "stray": stray}
-    return visit.page("class", status, problem=problem, **context)
+    earlier = (
+        rounds.of_link(visit.activity).filter(standings__isnull=False).exclude(retired_at=None)
+    )
+    retired = earlier.exclude(pk=visit.activity.pk).distinct().order_by("-retired_at")
+    return visit.page("class", status, problem=problem, retired=retired, **context)
 
 
 def _works(ledger: Ledger) -> str:
@@ -58,9 +61,9 @@ def _decision(visit: Visit, ledger: Ledger) -> events.Event:
     return events.Overridden(who, item, Override(value, reason), seen, by=by)
 
 
-@page_for("instructor", "GET", "POST")
+@page_for(STAFF, "GET", "POST")
 def one_student(visit: Visit, member: int) -> HttpResponse:
-    found = get_object_or_404(Member, pk=member, course=visit.activity.course, is_instructor=False)
+    found = get_object_or_404(Member, pk=member, course=visit.activity.course, role__in=STUDENTS)
     problem = ""
     if visit.request.POST:
         with gradebook.locked(visit.activity) as book:
@@ -86,19 +89,3 @@ def one_student(visit: Visit, member: int) -> HttpResponse:
         history=visit.named(visit.book.history(found)),
         problem=problem,
     )
-
-
-@page_for("instructor", "POST")
-def roster(visit: Visit) -> HttpResponse:
-    try:
-        services.fetch_roster(visit.activity.course)
-    except services.Unavailable as error:
-        return _class_page(visit, 502, visit.words.text("web.no_roster", detail=str(error)))
-    return visit.redirect(done="fetched")
-
-
-@page_for("instructor", "POST")
-def resend(visit: Visit) -> HttpResponse:
-    failed = Standing.objects.filter(activity=visit.activity, is_unsent=True, send_failures__gt=0)
-    failed.update(send_at=timezone.now())
-    return visit.redirect()

@@ -16,7 +16,8 @@ from autograder.model.text import number
 from autograder.web import answers, gradebook
 from autograder.web.answers import Answer
 from autograder.web.models import RESULT, Attempt
-from autograder.web.views.common import Visit, page_for
+from autograder.web.roles import STAFF
+from autograder.web.views.common import Visit, notice, page_for
 
 MARK: TypeAdapter[Mark | None] = TypeAdapter(Mark | None)
 RUBRIC = TypeAdapter(dict[str, RubricItem])
@@ -69,7 +70,7 @@ def _rubric_changed(visit: Visit, exercise: str, rules: GradingRules) -> events.
     return events.RulesChanged(with_items(edited), with_items(seen), by=visit.member.name, why=why)
 
 
-@page_for("instructor", "GET", "POST")
+@page_for(STAFF, "GET", "POST")
 def mark(visit: Visit, exercise: str) -> HttpResponse:
     asked = visit.typed("answer") or visit.request.GET.get("answer", "")
     told: dict[str, Any] = {"problem": "", "typed": None}
@@ -79,6 +80,8 @@ def mark(visit: Visit, exercise: str) -> HttpResponse:
             raise Http404
         found = answers.collected(book.load(), exercise)
         answer, is_rubric = found.get(asked), visit.typed("action") == "rubric"
+        if is_rubric and not visit.member.is_instructor:
+            return notice(visit.request, "forbidden", 403)
         try:
             if is_rubric:
                 moves = book.apply(_rubric_changed(visit, exercise, rules))

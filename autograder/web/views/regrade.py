@@ -11,6 +11,7 @@ from autograder.gradebook.state import GradedAttempt
 from autograder.model.message import Message
 from autograder.web import gradebook
 from autograder.web.models import RESULT, Attempt
+from autograder.web.roles import INSTRUCTORS
 from autograder.web.views.common import Visit, fingerprint, page_for
 
 CLEARED = {"proposed": "", "is_regrade": False, "due_at": None, "worker": "", "fault": ""}
@@ -25,7 +26,7 @@ def _event(visit: Visit, chosen: QuerySet[Attempt]) -> events.Regraded:
     return events.Regraded(dict(attempts), by=visit.member.name, why=(Message("why.regrade"),))
 
 
-@page_for("instructor", "GET", "POST")
+@page_for(INSTRUCTORS, "GET", "POST")
 def regrade(visit: Visit) -> HttpResponse:
     graded = Attempt.objects.filter(standing__activity=visit.activity).exclude(result="")
     chosen, action = graded.filter(is_regrade=True), visit.typed("action")

@@ -16,6 +16,7 @@ from autograder.model.notice import Notice
 from autograder.report import overview
 from autograder.web import gradebook, headers, results
 from autograder.web.models import RESULT, Attempt, Member
+from autograder.web.roles import STAFF, Role
 from autograder.web.views.common import Visit, page_for
 
 
@@ -29,7 +30,7 @@ def _own_notices(words: Catalogue) -> Catalogue:
     return replace(words, entries={**words.entries, **own})
 
 
-@page_for("instructor")
+@page_for(STAFF)
 def report(visit: Visit) -> HttpResponse:
     listed = gradebook.class_list(visit.activity)
     graded = results.behind(visit.activity, {m.pk: g for m, _, g in listed if g.attempt})
@@ -47,9 +48,9 @@ def report(visit: Visit) -> HttpResponse:
     return HttpResponse(page, headers={"Content-Security-Policy": policy})
 
 
-@page_for("instructor")
+@page_for(STAFF)
 def similar(visit: Visit) -> HttpResponse:
-    of_students = _counted(visit).filter(standing__member__is_instructor=False)
+    of_students = _counted(visit).filter(standing__member__role=Role.LEARNER)
     texts = {str(pk): text for pk, text in of_students.values_list("standing__member", "result")}
 
     def lines_of(student: str) -> list[str]:
@@ -62,12 +63,12 @@ def similar(visit: Visit) -> HttpResponse:
     return visit.page("similar", pairs=comparison.pairs(lines_of), members=members)
 
 
-@page_for("instructor")
+@page_for(STAFF)
 def feedback(visit: Visit, member: int) -> HttpResponse:
     return visit.redirect(f"students/{member}")
 
 
-@page_for("instructor")
+@page_for(STAFF)
 def code(visit: Visit, member: int) -> HttpResponse:
     attempt = get_object_or_404(_counted(visit), standing__member=member)
     result = RESULT.validate_json(attempt.result)

@@ -12,6 +12,7 @@ from autograder.gradebook.state import GradingRules
 from autograder.model.message import Message
 from autograder.web import gradebook, rules_form
 from autograder.web.models import Activity, Attempt, offered
+from autograder.web.roles import INSTRUCTORS
 from autograder.web.views.common import Visit, page_for
 
 
@@ -40,11 +41,16 @@ def _rebased(event: events.RulesChanged, current: GradingRules) -> dict[str, Any
     return rules_form.fields_of(GradingRules.model_validate(fields))
 
 
-@page_for("instructor", "GET", "POST")
+def _confirm(activity: Activity) -> bool:
+    """To save the settings ends their wait. Returns whether there was one."""
+    return bool(Activity.objects.filter(pk=activity.pk).exclude(proposal="").update(proposal=""))
+
+
+@page_for(INSTRUCTORS, "GET", "POST")
 def edit(visit: Visit) -> HttpResponse:
     if not visit.request.POST:
         rules = visit.activity.grading_rules
-        return _page(visit, rules_form.fields_of(rules), rules)
+        return _page(visit, rules_form.fields_of(visit.activity.proposed_rules or rules), rules)
     with gradebook.locked(visit.activity) as book:
         current = book.activity.grading_rules
         seen, form = visit.seen(GradingRules, current), visit.form
@@ -68,9 +74,13 @@ def edit(visit: Visit) -> HttpResponse:
         try:
             if visit.typed("action") == "preview":
                 return _page(visit, form, seen, moves=visit.named(book.preview(event)))
-            return visit.saved(book.apply(event))
+            moves = book.apply(event)
         except events.Declined as declined:
             if declined.reason == "unchanged":
-                return visit.redirect(done="unchanged")
+                if visit.typed("action") == "preview":
+                    return _page(visit, form, seen, moves=[])
+                return visit.redirect(done="saved" if _confirm(book.activity) else "unchanged")
             told = [visit.words(declined.message).text]
             return _page(visit, _rebased(event, current), current, problems=told)
+        _confirm(book.activity)
+        return visit.saved(moves)

@@ -17,6 +17,7 @@ from autograder.model.storage import zipped
 from autograder.report.feedback import Feedback
 from autograder.web import gradebook, results, uploads
 from autograder.web.models import Attempt, Member
+from autograder.web.roles import EVERYONE, STUDENTS
 from autograder.web.views.common import Visit, download, page_for, render
 
 
@@ -39,9 +40,9 @@ def _set_aside(attempt: GradedAttempt, ledger: Ledger) -> Message | None:
 
 def work_of(visit: Visit, member: Member, ledger: Ledger) -> dict[str, Any]:
     """A student's attempts and, as far as the reader may see them, the grade and the feedback."""
-    rules, grade, is_staff = visit.activity.grading_rules, ledger.grade, visit.member.is_instructor
+    rules, grade, is_staff = visit.activity.grading_rules, ledger.grade, visit.member.is_staff
     own = Attempt.objects.filter(standing__activity=visit.activity, standing__member=member)
-    is_open = is_staff or deadlines.is_released(member.person, rules, timezone.now())
+    is_open = is_staff or deadlines.is_released(ledger.enrolment.person, rules, timezone.now())
     counter, listed = counting.Counting(visit.assignment, rules, ledger), {}
     graded = {attempt.number: attempt for attempt in ledger.attempts}
     for row in own.defer("result", "proposed"):
@@ -91,8 +92,8 @@ def overview(visit: Visit, status: int = 200, problem: Message | None = None) ->
         "student",
         status,
         **work,
-        deadline=deadlines.own_deadline(member.person, rules.policy),
-        release=deadlines.own_release(member.person, rules),
+        deadline=deadlines.own_deadline(ledger.enrolment.person, rules.policy),
+        release=deadlines.own_release(ledger.enrolment.person, rules),
         left=counting.attempts_left(ledger, rules, len(waiting)),
         barred=counting.why_barred(ledger, rules, len(waiting) - is_faulted, now),
         problem=visit.words(problem) if problem else None,
@@ -100,7 +101,7 @@ def overview(visit: Visit, status: int = 200, problem: Message | None = None) ->
     )
 
 
-@page_for("student")
+@page_for(STUDENTS)
 def progress(visit: Visit) -> HttpResponse:
     """Cheap, because every waiting student asks for it again and again."""
     own = gradebook.waiting(visit.activity).filter(standing__member=visit.member)
@@ -114,7 +115,7 @@ def progress(visit: Visit) -> HttpResponse:
     return JsonResponse({"done": False, "state": state, "text": text, "wait": wait})
 
 
-@page_for("student", "POST")
+@page_for(STUDENTS, "POST")
 def upload(visit: Visit) -> HttpResponse:
     file = visit.request.FILES.get("file")
     if not file:
@@ -128,7 +129,7 @@ def upload(visit: Visit) -> HttpResponse:
     return visit.redirect("#work") if is_new else visit.redirect(done="same_file")
 
 
-@page_for("anyone")
+@page_for(EVERYONE)
 def template(visit: Visit) -> HttpResponse:
     """The notebook, or a zip of it and its data."""
     assignment = visit.assignment.handed_out_under(visit.activity.policy)
@@ -142,24 +143,24 @@ def template(visit: Visit) -> HttpResponse:
     )
 
 
-@page_for("anyone")
+@page_for(EVERYONE)
 def handed_in(visit: Visit, receipt: Any) -> HttpResponse:
     found = Attempt.objects.filter(standing__activity=visit.activity, receipt=receipt)
-    if not visit.member.is_instructor:
+    if not visit.member.is_staff:
         found = found.filter(standing__member=visit.member)
     if not (attempt := found.first()):
         raise Http404
     return download(attempt.file_name, bytes(attempt.upload.content))
 
 
-@page_for("anyone", "POST")
+@page_for(EVERYONE, "POST")
 def language(visit: Visit) -> HttpResponse:
     other = "en" if visit.member.language == "hu" else "hu"
     Member.objects.filter(pk=visit.member.pk).update(language=other)
     return visit.redirect()
 
 
-@page_for("anyone", "POST")
+@page_for(EVERYONE, "POST")
 def sign_out(visit: Visit) -> HttpResponse:
     visit.request.session.flush()
     return render(visit.words, "notice", key="bye")

@@ -1,0 +1,69 @@
+"""The rules that a new activity starts with, where it is a copy of another."""
+
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Q
+from django.utils import timezone
+
+from autograder.gradebook import deadlines
+from autograder.gradebook.state import GradingRules
+from autograder.web.lti.claims import Launch
+from autograder.web.models import Activity, Course, columns_of
+
+
+def from_source(rules: GradingRules, lms_due: datetime | None) -> dict[str, Any]:
+    """A deadline that has passed is last term's. It waits for an instructor, and so do scores."""
+    policy, now = rules.policy, timezone.now()
+    if not policy.deadline or (policy.instant(policy.deadline) > now.timestamp() and not lms_due):
+        return as_they_are(rules)
+    policy = policy.model_copy(update={"extensions": {}, "deadline": lms_due or policy.deadline})
+    rules = rules.model_copy(update={"policy": policy})
+    if lms_due:
+        return as_they_are(rules)
+    meanwhile = {
+        "policy": policy.model_copy(update={"deadline": None, "late": None}),
+        "release": "never" if rules.release == "deadline" else rules.release,
+    }
+    return as_they_are(rules.model_copy(update=meanwhile)) | _asking(rules)
+
+
+def as_they_are(rules: GradingRules) -> dict[str, Any]:
+    released_at = deadlines.class_release(rules, GradingRules(), timezone.now())
+    return columns_of(rules) | {"released_at": released_at}
+
+
+def _asking(rules: GradingRules) -> dict[str, Any]:
+    return {"proposal": rules.model_dump_json()}
+
+
+def _sources(course: Course, launch: Launch) -> list[Activity]:
+    """A link's own id is copied with it. Without one, the course's history and the title tell."""
+    current = Activity.objects.filter(retired_at=None).select_related("course").order_by("-pk")
+    history = launch.history or []
+    ancestors = Q(course__platform=course.platform, course__context__in=history)
+    same_choice = Q(chosen=None) | Q(chosen=launch.assignment)
+    found = list(current.filter(Q(link=launch.link) if launch.link else ancestors, same_choice))
+    for context in (course.context, *history):
+        if own := [one for one in found if one.course.context == context]:
+            namesakes = [one for one in own if one.title == launch.title]
+            return namesakes or own
+    return found
+
+
+def for_new_link(course: Course, launch: Launch, name: str) -> dict[str, Any]:
+    """Where the source is not sure, no rules are guessed, and scores wait for an instructor."""
+    usual = Activity(assignment_name=name).grading_rules
+    if sources := _sources(course, launch):
+        rules = [one.proposed_rules or one.grading_rules for one in sources]
+        if all(one.chosen_settings == rules[0].chosen_settings for one in rules):
+            return from_source(rules[0], launch.due)
+        return as_they_are(usual) | _asking(usual)
+    others = Activity.objects.filter(course__platform=course.platform).exclude(course=course)
+    alike = others.filter(Q(title=None) | Q(title=launch.title or None), assignment_name=name)
+    is_told = launch.link or launch.history is not None
+    if not is_told and any(
+        one.grading_rules.chosen_settings != usual.chosen_settings for one in alike
+    ):
+        return as_they_are(usual) | _asking(usual)
+    return as_they_are(usual)

@@ -1,0 +1,17 @@
+"""What someone is in a course."""
+
+from enum import StrEnum
+
+
+class Role(StrEnum):
+    LEARNER = "learner"
+    TESTER = "tester"  # Canvas's test student, who hands in but is on no list
+    ASSISTANT = "assistant"  # marks, and neither changes rules nor deletes
+    INSTRUCTOR = "instructor"
+    GUEST = "guest"  # an observer, a designer or an administrator
+
+
+STUDENTS = (Role.LEARNER, Role.TESTER)
+STAFF = (Role.ASSISTANT, Role.INSTRUCTOR)
+INSTRUCTORS = (Role.INSTRUCTOR,)
+EVERYONE = (*STUDENTS, *STAFF)

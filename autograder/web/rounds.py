@@ -1,0 +1,167 @@
+"""An LMS link's activities, one after another: a reset or another assignment begins a new one.
+
+The one before is retired. It keeps its work, sends no score, and can be brought back.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max, QuerySet
+from django.utils import timezone
+
+from autograder.gradebook import events
+from autograder.model.message import Message
+from autograder.model.policy import Late
+from autograder.web import gradebook, inheriting, roster
+from autograder.web.lti import services
+from autograder.web.lti.claims import Launch
+from autograder.web.models import Activity, Attempt, Course, Standing, offered
+
+RESET, REPLACED = "reset", "replaced"
+OF_THE_LINK = ("line_item", "reads_scores", "title", "link", "course_start")
+
+
+def of_link(activity: Activity) -> QuerySet[Activity]:
+    return Activity.objects.filter(course=activity.course_id, resource=activity.resource)
+
+
+def current(activity: Activity) -> Activity:
+    return of_link(activity).select_related("course__platform").get(retired_at=None)
+
+
+def _succeed(activity: Activity, cause: str, successor: Activity) -> Activity:
+    """Unless someone else has just done so."""
+    with transaction.atomic():
+        row = Activity.objects.filter(pk=activity.pk, retired_at=None)
+        if row.update(retired_at=timezone.now(), retired_for=cause):
+            for name in ("course", "resource", *OF_THE_LINK):
+                setattr(successor, name, getattr(activity, name))
+            successor.retired_at, successor.retired_for = None, ""
+            successor.save()
+    return current(activity)
+
+
+def start_term(activity: Activity) -> Activity:
+    rules = activity.proposed_rules or activity.grading_rules
+    fields = inheriting.from_source(rules, None)
+    return _succeed(activity, RESET, Activity(chosen=activity.chosen, **fields))
+
+
+def bring_back(retired: Activity, cause: str = REPLACED) -> Activity:
+    """The LMS may have lost its scores, so they all go again."""
+    with transaction.atomic():
+        replaced = current(retired)
+        retired.chosen = replaced.chosen  # so that the next launch does not undo this
+        for standing in retired.standings.all():
+            is_final = bool(standing.settled and standing.settled.is_final)
+            Standing.objects.filter(pk=standing.pk).update(sent=None, is_unsent=is_final)
+        retired.standings.try_again()
+        return _succeed(replaced, cause, retired)
+
+
+def _replace_assignment(activity: Activity, name: str) -> Activity:
+    """The deadline and the other rules belong to the link, and the questions do not."""
+    earlier = of_link(activity).filter(assignment_name=name, retired_for=REPLACED)
+    if found := earlier.order_by("retired_at").last():
+        return bring_back(found)
+    rules = activity.grading_rules
+    policy = rules.policy.model_copy(update={"explanations": {}})
+    rules = rules.model_copy(update={"assignment": name, "policy": policy, "rubrics": {}})
+    fields = inheriting.as_they_are(rules) | {"lms_due": activity.lms_due}
+    proposal = rules.model_dump_json() if activity.proposal else ""
+    return _succeed(activity, REPLACED, Activity(proposal=proposal, **fields))
+
+
+def has_lost_its_scores(activity: Activity) -> bool:
+    """No LMS announces a reset, but it takes every score away. Mostly, one request rules it out."""
+    delivered = activity.standings.exclude(sent=None)
+    subjects = list(delivered.order_by("-send_at").values_list("member__subject", flat=True))
+    if not subjects or services.results(activity, subjects[0]) != {}:
+        return False
+    if (in_lms := services.results(activity)) is None:
+        return False
+    if in_lms.keys().isdisjoint(subjects):
+        if activity.course.members_url:
+            roster.follow(activity.course)
+        # Those who leave take their scores along, while the term goes on for the others.
+        staying = activity.standings.filter(member__is_enrolled=True)
+        if not staying.exists() or staying.exclude(sent=None).exists():
+            return True
+    delivered.filter(member__subject__in=set(subjects) - in_lms.keys()).update(sent=None)
+    return False
+
+
+def after_reset(activity: Activity) -> Activity:
+    """The course's activities with work but no score in the LMS cannot tell, so they follow."""
+    others = Activity.objects.filter(course=activity.course_id, retired_at=None)
+    for other in others.exclude(pk=activity.pk).filter(assignment_name__in=offered()):
+        if other.standings.exists() and not other.standings.exclude(sent=None).exists():
+            start_term(other)
+    return start_term(activity)
+
+
+def _has_started_again(activity: Activity, launch: Launch) -> bool:
+    """The course's start has moved to after all of its work."""
+    old, new = activity.course_start, launch.course_start
+    if not old or not new or new <= old:
+        return False
+    last = Attempt.objects.filter(standing__activity=activity).aggregate(at=Max("submitted_at"))[
+        "at"
+    ]
+    due = activity.policy.deadline
+    return bool(last < new if last else due and activity.policy.instant(due) < new.timestamp())
+
+
+def _follow_due_date(activity: Activity, launch: Launch) -> None:
+    """Unless an instructor has set another here. Late work stays open, for the LMS to judge."""
+    with gradebook.locked(activity) as book:
+        seen, was = book.activity.grading_rules, book.activity.lms_due
+        Activity.objects.filter(pk=activity.pk).update(lms_due=launch.due)
+        policy = seen.policy
+        if (policy.deadline and policy.instant(policy.deadline)) != (was and was.timestamp()):
+            return
+        changes: dict[str, Any] = {"deadline": launch.due}
+        if not policy.deadline:
+            changes["late"] = Late(percent_per_day=0)
+        elif not launch.due:
+            changes |= {"late": None, "extensions": {}}
+        rules = seen.model_copy(update={"policy": policy.model_copy(update=changes)})
+        with suppress(events.Declined):  # such as where feedback waits for the deadline
+            book.apply(events.RulesChanged(rules, seen, by="LMS", why=(Message("why.settings"),)))
+
+
+def for_launch(course: Course, launch: Launch, resource: str, name: str) -> Activity:
+    own = Activity.objects.select_related("course__platform").filter(retired_at=None)
+    if not (activity := own.filter(course=course, resource=resource).first()):
+        first = inheriting.for_new_link(course, launch, name) | {"chosen": launch.assignment}
+        activity = own.get_or_create(course=course, resource=resource, defaults=first)[0]
+    if activity.assignment_name not in offered() and not launch.assignment:
+        return activity
+    has_started_again = _has_started_again(activity, launch)
+    if launch.line_item and launch.line_item != activity.line_item:
+        activity.standings.try_again()
+    activity.line_item, activity.reads_scores = (
+        launch.line_item or activity.line_item,
+        launch.reads_scores,
+    )
+    activity.title, activity.link, activity.course_start = (
+        launch.title,
+        launch.link,
+        launch.course_start,
+    )
+    activity.save(update_fields=OF_THE_LINK)
+    with suppress(services.Unavailable):  # it is asked again before any score is sent
+        if has_started_again or has_lost_its_scores(activity):
+            activity = after_reset(activity)
+    if (
+        launch.assignment
+        and activity.chosen not in (None, name)
+        and activity.assignment_name != name
+    ):
+        activity = _replace_assignment(activity, name)
+    if activity.chosen != launch.assignment:
+        Activity.objects.filter(pk=activity.pk).update(chosen=launch.assignment)
+    if launch.due != activity.lms_due and activity.assignment_name in offered():
+        _follow_due_date(activity, launch)
+    return current(activity)
