@@ -219,7 +219,7 @@ class Term:
         )
         assert self.enter(events.RulesChanged(rules, usual, by=INSTRUCTORS[0], why=WHY))
         for who, member in self.members.items():
-            self.enter(events.Enrolled(who, member.enrolment, by="LMS"))
+            self.enter(events.Enrolled(who, member.enrolment(self.activity), by="LMS"))
 
     def time_passes(self):
         self.now += timedelta(minutes=self.pick([5, 65, 200, 1500]))

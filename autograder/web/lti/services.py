@@ -159,7 +159,7 @@ def results(activity: Activity, user: str = "") -> dict[str, Result] | None:
             )
             for one in page.json()
         }
-    except Refused as refused:
-        return {} if user and refused.status == 400 else None  # Moodle's word for no student
+    except Refused:
+        return None
     except (ValueError, TypeError, KeyError) as error:
         raise Unavailable(f"{urlsplit(url).netloc} did not send its results") from error
