@@ -5,7 +5,7 @@ from autograder.authoring import kit
 from autograder.model.variant import Variant
 from autograder.report import notebook
 from autograder.sources import find
-from tests.helpers import folder_of, grade, table
+from tests.helpers import FWER, folder_of, grade, table
 
 PERSONAL = find.load("feature-selection", is_personal=True)
 
@@ -61,3 +61,18 @@ def test_no_letters_are_shown_that_the_code_would_change():
         "Neptun-kódját" in printed[id] for id in ("checker", "q2-reason-options", "check-all")
     )
     assert "A)" not in printed["q2-reason-options"]
+
+
+def test_a_code_that_the_roster_lacks_must_be_well_formed_and_unique(tmp_path):
+    typed = {"anna": "", "bela": "BBB222", "cili": "BBB222", "dani": "DDD444"}
+    typed |= {"eee555": "EEE555", "feri": "EEE555"}
+    work = {f"in/{n}@example.org.py": f"neptun_code = {c!r}\n{FWER}" for n, c in typed.items()}
+    roster = "E-mail\n" + "\n".join(f"{name}@example.org" for name in typed)
+    folder_of(tmp_path, work | {"roster.csv": roster, "policy.toml": "variants = true"})
+    options = "--roster", tmp_path / "roster.csv", "--policy", tmp_path / "policy.toml"
+    grade(tmp_path / "in", tmp_path / "out", *options)
+    rows = table(tmp_path / "out" / "grades.csv", "email")
+    assert [key for key, row in rows.items() if row["held"] != "unsure_code"] == [
+        "dani@example.org",
+        "eee555@example.org",
+    ]

@@ -29,7 +29,7 @@ from tests.helpers import ASSIGNMENT
 site.start(Path(sys.argv[1]), next(iter(sys.argv[2:]), None))
 from django.test import RequestFactory  # noqa: E402
 
-from autograder.web import gradebook, models, outbox, uploads, worker  # noqa: E402
+from autograder.web import gradebook, models, sender, uploads, worker  # noqa: E402
 from autograder.web.lti import services  # noqa: E402
 from autograder.web.views import common, student  # noqa: E402
 
@@ -340,8 +340,8 @@ class Term:
 
     def send(self, state=None):
         self.lms_state = state or self.pick(["up", "up", "down", "maintenance", "mute"])
-        self.now += timedelta(seconds=outbox.LONGEST_WAIT)
-        outbox.send_due()
+        self.now += timedelta(seconds=sender.LONGEST_WAIT)
+        sender.send_due()
 
     def look_at_the_page(self):
         member = self.members[who := self.pick(STUDENTS)]

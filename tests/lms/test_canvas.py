@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, datetime
 from pathlib import Path
 
 import nbformat
@@ -7,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autograder.intake.files import File
-from autograder.lms import canvas_export
+from autograder.lms.canvas import export as canvas_export
 from autograder.model.storage import zipped
 from tests.helpers import (
     ASSIGNMENT,
@@ -21,6 +22,7 @@ from tests.helpers import (
     table,
     vidra,
 )
+from tests.lms.canvas_site import Canvas
 
 GRADEBOOK = """Student;ID;SIS User ID;SIS Login ID;Section;HF0 (320);HF1 (321);Current Score
 ;;;;;;Manual Posting;
@@ -59,7 +61,7 @@ def test_round_trip(tmp_path):
 
     assert "run again with --column" in grade(*arguments)
     assert "late by an unknown time" in grade(*arguments, "--column", "hf1")
-    assert uploaded() == ["50.00", "5.00", "", "7,50", "EX"]
+    assert uploaded() == ["50.00", "5.00"]
     feedback = members(upload / "feedback.zip")
     nbformat.validate(json.loads(feedback["szűcsgyőző_4711_98765_2027_hf-1.ipynb"]))
 
@@ -67,7 +69,7 @@ def test_round_trip(tmp_path):
         out, lambda book: book["Overrides"].cell(2, 4, 2) and book["Overrides"].cell(3, 4, 2)
     )
     grade(*arguments, "--column", "321")
-    assert uploaded() == ["50.00", "5.00", "1.50", "7,50", "EX"]
+    assert uploaded() == ["50.00", "5.00", "1.50"]
     feedback = members(upload / "feedback.zip")
     assert "6 / 100" in feedback["LATE_anon_x7Kq2_98769_hf.py"].decode()
 
@@ -100,3 +102,60 @@ def test_any_name_gives_its_user_and_file(name, user, is_late, own):
     [hand_in] = canvas_export.hand_ins([File(address, 0, bytes)], Path(), {user})
     assert (hand_in.number, hand_in.is_late, hand_in.addresses) == (user, is_late, (address,))
     assert [file.name for file in hand_in.files()] == [own]
+
+
+NAMES = {"401": "Minta, Anna", "402": "Minta, Béla", "403": "Minta, Cili", "404": "Minta, Dani"}
+
+
+def round_with(canvas, folder, work, *options):
+    folder_of(folder, {"s.zip": zipped(work.items()), "g.csv": canvas.export(NAMES)})
+    return grade(folder / "s.zip", folder / "out", "--roster", folder / "g.csv", *options)
+
+
+def test_an_import_changes_no_grade_but_vidras_own(tmp_path):
+    canvas, upload = Canvas(), tmp_path / "out" / "upload"
+    work = {f"minta_{user}_9{user}_hf.py": TEN for user in ("401", "402", "403")}
+    canvas.grade("402", 77)
+    old_export = canvas.export(NAMES)
+    assert "LMS 77, Vidra 10" in round_with(canvas, tmp_path, work)
+    canvas.grade("404", 55)  # after the export
+    canvas.take_import(upload / "gradebook.csv")
+    assert [canvas.score(user) for user in NAMES] == [10, 77, 10, 55]
+
+    canvas.grade("403", 66)
+    round_with(canvas, tmp_path, work | {"minta_401_9401_hf.py": SIX})
+    canvas.take_import(upload / "gradebook.csv")
+    assert [canvas.score(user) for user in NAMES] == [6, 77, 66, 55]
+    assert list(members(upload / "feedback.zip")) == ["minta_401_9401_hf.py"]
+
+    folder_of(tmp_path, {"g.csv": old_export})
+    assert "older than one that you gave" in vidra("regrade", tmp_path / "out").output
+    canvas.take_import(upload / "gradebook.csv")
+    assert [canvas.score(user) for user in NAMES] == [6, 77, 66, 55]
+
+
+def test_a_groups_grade_is_every_members(tmp_path):
+    canvas = Canvas(groups={"401": "A csapat", "402": "A csapat"})
+    work = {"acsapat_401_9401_hf.py": TEN, "mintacili_403_9403_hf.py": SIX}
+    assert "--groups" in round_with(canvas, tmp_path, work)
+    canvas.take_import(tmp_path / "out" / "upload" / "gradebook.csv")
+    assert [canvas.score(user) for user in NAMES] == [10, 10, 6, None]
+
+    groups = "name,canvas_user_id,group_name\nA,401,A csapat\nB,402,A csapat\nC,403,B\nD,404,B"
+    folder_of(tmp_path, {"groups.csv": groups})
+    round_with(canvas, tmp_path, work, "--groups", tmp_path / "groups.csv")
+    rows = table(tmp_path / "out" / "grades.csv").values()
+    assert [row["total"] for row in rows] == ["10", "10", "6", ""]
+
+
+def test_late_work_waits_for_a_person_who_knows_whether_canvas_deducts(tmp_path):
+    canvas = Canvas(datetime(2027, 3, 1, tzinfo=UTC), percent_per_day=5)
+    canvas.submissions["401"].submitted_at = datetime(2027, 3, 1, 9, tzinfo=UTC)
+    flat = "deadline = 2027-03-01\nlate = {percent_per_day = 50, max_percent = 50}"
+    work, policy = {"minta_LATE_401_9401_hf.py": TEN}, folder_of(tmp_path, {"p.toml": flat})
+    assert "enter 0, or both" in round_with(canvas, tmp_path, work, "--policy", policy / "p.toml")
+    edit_marks(tmp_path / "out", lambda book: book["Overrides"].cell(2, 4, 0))
+    for _ in range(2):
+        round_with(canvas, tmp_path, work)
+        canvas.take_import(tmp_path / "out" / "upload" / "gradebook.csv")
+        assert canvas.score("401") == 5

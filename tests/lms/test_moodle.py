@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autograder.intake.files import File
-from autograder.lms import dates, moodle_export
+from autograder.lms import dates
+from autograder.lms.moodle import export as moodle_export
 from autograder.model.storage import zipped
 from tests.helpers import SEVENTEEN, SIX, TEN, folder_of, grade, members, table, worksheet
 
@@ -18,7 +19,8 @@ def round_trip(folder, work, sheet, *options):
     )
     key = sheet.decode("utf-8-sig").partition(",")[0]
     rows = table(folder / "out" / "upload" / "worksheet.csv", key)
-    return printed, rows, members(folder / "out" / "upload" / "feedback.zip")
+    feedback = folder / "out" / "upload" / "feedback.zip"
+    return printed, rows, members(feedback) if feedback.exists() else {}
 
 
 def test_a_hungarian_regrade_minds_every_silent_failure(tmp_path):
@@ -41,9 +43,9 @@ def test_a_hungarian_regrade_minds_every_silent_failure(tmp_path):
         "Minta Zita_6_assignsubmission_file/hf.py": TEN,
         "Valaki Más_7_assignsubmission_file/hf.py": SEVENTEEN,
     }
-    printed, rows, feedback = round_trip(tmp_path, work, worksheet(people, "hu"))
+    printed, rows, feedback = round_trip(tmp_path, work, worksheet(people, "hu"), "--replace", "1")
     assert {key[9:]: row["Pont"] for key, row in rows.items()} == {
-        "1": "1.20", "2": "2.00", "3": "", "5": "", "6": "", "7": "",
+        "1": "1.20", "2": "2.00", "5": "",
     }  # fmt: skip
     first = rows["Résztvevő1"]
     assert first["Utolsó módosítás (osztályzat)"] == "2027-01-06T09:07:00"
@@ -58,7 +60,7 @@ def test_a_hungarian_regrade_minds_every_silent_failure(tmp_path):
 def test_blind_marking(tmp_path):
     sheet = worksheet({3: {}, 1: {}}, without=("name", "code", "email", "group"))
     _, rows, _ = round_trip(tmp_path, {"Résztvevő_3_assignsubmission_file_hf.py": TEN}, sheet)
-    assert [row["Grade"] for row in rows.values()] == ["2.00", ""]
+    assert [row["Grade"] for row in rows.values()] == ["2.00"]
 
 
 def test_a_team_shares_its_grade_and_the_default_group_does_not(tmp_path):
@@ -70,7 +72,7 @@ def test_a_team_shares_its_grade_and_the_default_group_does_not(tmp_path):
         "Régi-Minta 5_5_assignsubmission_file_/hf.py": SIX,
     }
     printed, rows, feedback = round_trip(tmp_path, work, worksheet(people))
-    assert [row["Grade"] for row in rows.values()] == ["2.00", "2.00", "", "", "1.20"]
+    assert [row["Grade"] for row in rows.values()] == ["2.00", "2.00", "1.20"]
     assert "unclear which work is whose" in printed and len(feedback) == 2
     assert b"Minta" not in feedback["Vidra_3_assignsubmission_file_visszajelzes.html"]
 
@@ -129,5 +131,35 @@ def test_a_zip_and_a_worksheet_from_different_times_are_noticed(tmp_path):
     work = {"A_1_assignsubmission_file_hf.py": TEN, "C_3_assignsubmission_file_hf.py": TEN}
     folder_of(tmp_path, {"p.toml": "deadline = 2027-03-05\nlate.percent_per_day = 50"})
     printed, rows, _ = round_trip(tmp_path, work, sheet, "--policy", tmp_path / "p.toml")
-    assert [row["Grade"] for row in rows.values()] == ["", "", "2.00"]
+    assert [row["Grade"] for row in rows.values()] == ["2.00"]
     assert "Download the worksheet again" in printed and "Download the submissions again" in printed
+
+
+def test_a_manager_sees_names_under_blind_marking(tmp_path):
+    sheet = worksheet({3: {"name": "Participant 3 (Anna Kiss)"}})
+    _, rows, _ = round_trip(tmp_path, {"Participant_3_assignsubmission_file/hf.py": TEN}, sheet)
+    assert rows["Participant 3"]["Grade"] == "2.00"
+
+
+def test_only_what_changes_is_uploaded_and_a_stale_worksheet_is_noticed(tmp_path):
+    def run(work, grades, *options, at="1:00"):
+        graded = {"graded": f"Monday, 8 March 2027, {at} PM"}
+        people = {
+            n: {"name": "A"} | (graded | {"grade": g} if g else {}) for n, g in enumerate(grades, 1)
+        }
+        files = {f"A_{n}_assignsubmission_file/hf.py": code for n, code in enumerate(work, 1)}
+        printed, rows, feedback = round_trip(tmp_path, files, worksheet(people), *options)
+        uploaded = {int(key.split()[1]): row["Grade"] for key, row in rows.items()}
+        assert [int(name.split("_")[1]) for name in feedback] == list(uploaded)
+        return printed, uploaded
+
+    assert run([TEN] * 3, ["", "", "9.50"])[1] == {1: "2.00", 2: "2.00"}
+    printed, uploaded = run([SIX, TEN, TEN], ["", "", "9.50"])
+    assert uploaded == {1: "1.20", 2: "2.00"} and "the download is stale" in printed
+    # The first file had been uploaded, so Moodle skipped the second. Then a teacher changed one.
+    printed, uploaded = run([SIX, SIX, TEN], ["2.00", "7.00", "9.50"], at="2:00")
+    assert uploaded == {1: "1.20"} and "LMS 7, Vidra 1.2" in printed and "stale" not in printed
+    printed, uploaded = run([SIX] * 3, ["1.20", "7.00", "9.50"], "--replace", "TST003", at="3:00")
+    assert uploaded == {3: "1.20"}
+    printed, uploaded = run([SEVENTEEN] * 3, ["", "", ""])
+    assert not uploaded and "older than one that you gave" in printed

@@ -2,10 +2,9 @@
 
 import html
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from dataclasses import dataclass, field
 from types import SimpleNamespace
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, urlencode
 
 from jwcrypto.jwk import JWK
 from lti1p3platform.ltiplatform import LTI1P3PlatformConfAbstract
@@ -15,9 +14,28 @@ from lti1p3platform.registration import Registration
 from lti1p3platform.score import UpdateScoreStatus
 from lti1p3platform.service_connector import AssignmentsGradesService, NamesRoleProvisioningService
 
+from tests.loopback import serve
+
 CORE = "https://purl.imsglobal.org/spec/lti/claim/"
 ROLE = "http://purl.imsglobal.org/vocab/lis/v2/membership#"
-ROSTER = [{"user_id": f"r{n}", "name": f"Minta Névsor {n}", "roles": ["Learner"]} for n in range(5)]
+
+
+@dataclass
+class Course:
+    """Whoever launches is enrolled."""
+
+    members: dict = field(default_factory=dict)  # their roles
+    listed_as: dict = field(default_factory=dict)  # where the roster has other roles
+    grades: dict = field(default_factory=dict)  # in percent
+    custom: dict = field(default_factory=dict)
+    title: str | None = None  # of its link
+    is_moodle: bool = False
+    canvas: object = None  # which then takes the scores
+    refused: int = 0
+
+    def leave(self, user):
+        del self.members[user]
+        self.grades.pop(user, None)
 
 
 class Configuration(LTI1P3PlatformConfAbstract):
@@ -56,7 +74,8 @@ class Scores(AssignmentsGradesService):
 
 class Roster(NamesRoleProvisioningService):
     def get_member_data_page(self, page=1, limit=2, **_):
-        return {"content": ROSTER[2 * page - 2 : 2 * page], "has_next": 2 * page < len(ROSTER)}
+        rows = self.rows
+        return {"content": rows[2 * page - 2 : 2 * page], "has_next": 2 * page < len(rows)}
 
     def get_context_by_id(self):
         return Context("course", "", "")
@@ -69,37 +88,16 @@ class Lms:
     def __init__(self, tool):
         self.tool, self.scores, self.picked, self.resource = tool, {}, [], "homework"
         self.outage = None  # the status and the text with which it answers scores
-        lms = self
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                url = urlsplit(self.path)
-                body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
-                request = SimpleNamespace(
-                    method=self.command,
-                    headers=self.headers,
-                    body=body,
-                    get_data=dict(parse_qsl(url.query)),
-                )
-                page, *rest = url.path.strip("/").split("/")
-                status, content, headers = getattr(lms, f"_{page}", lms._nothing)(request, *rest)
-                self.send_response(status)
-                for name, value in headers.items():
-                    self.send_header(name, value)
-                self.end_headers()
-                self.wfile.write(
-                    (content if isinstance(content, str) else json.dumps(content)).encode()
-                )
-
-            do_POST = do_GET
-
-            def log_message(self, *_):
-                pass
-
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server.server_port}"
+        self.courses, self.server = {}, serve(self._answer)
+        self.url = self.server.url
         self.configuration = Configuration(issuer=self.url, tool=tool)
-        threading.Thread(target=self.server.serve_forever, daemon=True).start()
+
+    def course(self, name):
+        return self.courses.setdefault(name, Course())
+
+    def _answer(self, request):
+        page, *rest = request.path.strip("/").split("/")
+        return getattr(self, f"_{page}", self._nothing)(request, *rest)
 
     def login_url(self, user, course, role="Learner", kind="resource"):
         hint = json.dumps([course, role, kind])
@@ -114,12 +112,20 @@ class Lms:
     def launch_form(self, query):
         user, (course, role, kind) = query["login_hint"], json.loads(query["lti_message_hint"])
         launch = Launch(SimpleNamespace(get_data=query), self.configuration)
-        launch.set_user_data(user, [role if "#" in role else ROLE + role], f"Minta {user}")
+        own, roles = self.course(course), [r if "#" in r else ROLE + r for r in role.split()]
+        own.members[user] = roles
+        launch.set_user_data(user, roles, f"Minta {user}")
         launch.set_launch_context_claim(course, context_title="Gépi tanulás")
-        launch.set_resource_link_claim(self.resource)
-        launch.set_extra_claims({f"{CORE}lis": {"person_sourcedid": user.upper()}})
+        launch.set_resource_link_claim(self.resource, title=own.title)
+        product = {"product_family_code": "moodle" if own.is_moodle else "other"}
+        claims = {
+            "lis": {"person_sourcedid": user.upper()},
+            "custom": own.custom,
+            "tool_platform": product,
+        }
+        launch.set_extra_claims({CORE + name: claim for name, claim in claims.items()})
         launch.set_ags(f"{self.url}/items", f"{self.url}/items/{course}?type_id=1")
-        launch.set_nrps(f"{self.url}/members")
+        launch.set_nrps(f"{self.url}/members/{course}")
         if kind == "pick":
             launch.set_dl(f"{self.url}/picked", accept_types={"ltiResourceLink"})
         return launch.lti_launch()
@@ -154,18 +160,49 @@ class Lms:
         return 200, self.configuration.get_access_token(dict(parse_qsl(request.body))), {}
 
     def _items(self, request, course, last):
+        assert request.get_data.pop("type_id") == "1"
+        own = self.course(course)
+        if last == "results":
+            users = (
+                own.grades.keys() & {request.get_data["user_id"]}
+                if request.get_data
+                else own.grades
+            )
+            return (
+                200,
+                [{"userId": u, "resultScore": own.grades[u], "resultMaximum": 100} for u in users],
+                {},
+            )
         if self.outage:
             return *self.outage, {}
-        assert (last, request.get_data) == ("scores", {"type_id": "1"})
         assert request.headers["Content-Type"] == "application/vnd.ims.lis.v1.score+json"
-        request.json = json.loads(request.body)
+        score = request.json = json.loads(request.body)
+        if score["userId"] not in own.members:
+            own.refused += 1
+            return 400, "", {}
         service = Scores(request, self.configuration, self.url)
         service.received = self.scores
-        return service.handle_resp(service.handle_update_score, line_item_id=course).code, "", {}
+        if own.canvas:
+            status, text = own.canvas.take_score(score)
+        else:
+            status, text = (
+                service.handle_resp(service.handle_update_score, line_item_id=course).code,
+                "",
+            )
+        if status < 300:
+            own.grades[score["userId"]] = 100 * score["scoreGiven"] / score["scoreMaximum"]
+        return status, text, {}
 
-    def _members(self, request):
+    def _members(self, request, course):
         request.get_data = {"limit": 2, "page": int(request.get_data.get("page", 1))}
-        service = Roster(request, self.configuration, f"{self.url}/members")
+        service, own = (
+            Roster(request, self.configuration, f"{self.url}/members/{course}"),
+            self.course(course),
+        )
+        service.rows = [
+            {"user_id": user, "name": f"Minta {user}", "roles": roles}
+            for user, roles in (own.members | own.listed_as).items()
+        ]
         response = service.handle_resp(service.handle_get_members)
         following = response.result.pop("next", None)
         return (

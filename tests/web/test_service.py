@@ -215,7 +215,8 @@ def test_variants_and_english(teacher, anna):
     assert "(BELA) is not yours" in anna.graded(answered.replace("ANNA", "BELA"))
 
 
-def test_the_roster_is_paged(teacher):
+def test_the_roster_is_paged(lms, course, teacher):
+    lms.course(course).members |= {f"Névsor {n}": ["Learner"] for n in range(5)}
     assert teacher.post("roster").text.count("Minta Névsor") == 5
     assert "Minta Névsor 4" in teacher.get("report").text
 
@@ -238,7 +239,7 @@ def test_dynamic_registration_works_once_and_deep_linking_follows(service):
     form = begin_launch(browser, lms, "tanar", "course", "Instructor", "pick")
     signed = re.search(r'name="JWT" value="(.+?)"', browser.post(form["launch_url"], form).text)[1]
     requests.post(f"{lms.url}/picked", {"JWT": signed})
-    assert lms.picked[0]["custom"] == {"assignment": "feature-selection"}
+    assert lms.picked[0]["custom"]["assignment"] == "feature-selection"
     assert jwt.decode(
         signed,
         jwt.Key.load(requests.get(f"{service.url}/lti/key.pem").text, "RS256"),

@@ -124,7 +124,7 @@ class Gradebook(Roster):
         title = self._title if self._target is None else self._header[self._target]
         possible = ["    Points Possible", *[""] * (len(self._identity) - 1), f"{self._points:.2f}"]
         rows = [[*(self._header[i] for i in self._identity), title], possible]
-        for user, change in changes.items():
+        for user, change in ((user, changes[user]) for user in self._rows if user in changes):
             if change.is_final and (shown := self.grade_of(user)) and change.points != shown.points:
                 names = (as_text(self._rows[user][i]) for i in self._identity)
                 rows.append([*names, f"{change.points:.2f}"])

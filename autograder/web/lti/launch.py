@@ -79,6 +79,7 @@ def verify(state: str, token: str, *, is_own_browser: bool) -> tuple[Platform, L
     if platform.deployments and launch.deployment not in platform.deployments:
         raise Refused(f"the deployment {launch.deployment} is not registered")
     if not is_own_browser and launch.kind != "LtiDeepLinkingRequest":  # that signs nobody in
+        ticket.save()  # for the browser that it belongs to
         raise Refused("the login did not begin in this browser, or cookies are blocked")
     return platform, launch
 
