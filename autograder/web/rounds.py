@@ -45,7 +45,8 @@ def _succeed(activity: Activity, cause: str, successor: Activity) -> Activity:
 def start_term(activity: Activity) -> Activity:
     rules = activity.proposed_rules or activity.grading_rules
     fields = inheriting.from_source(rules, None)
-    return _succeed(activity, RESET, Activity(chosen=activity.chosen, **fields))
+    due = None if "proposal" in fields else activity.lms_due
+    return _succeed(activity, RESET, Activity(chosen=activity.chosen, lms_due=due, **fields))
 
 
 def bring_back(retired: Activity, cause: str = REPLACED) -> Activity:

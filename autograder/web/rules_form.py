@@ -14,7 +14,7 @@ from autograder.gradebook.state import GradingRules
 from autograder.lms import dates
 from autograder.model.assignment import Assignment
 from autograder.model.message import Message
-from autograder.model.policy import Late
+from autograder.model.policy import DEFAULT_ZONE, Late
 from autograder.model.text import number
 
 PERCENTAGE = re.compile(r"\d+(?:\.\d+|,\d(?!\d))?")  # 62,5 is one, and 50,62 two
@@ -43,11 +43,14 @@ def fields_of(rules: GradingRules) -> dict[str, Any]:
     form |= policy.late.model_dump() if policy.late else {}
     for exercise, item in policy.explanations.items():
         form |= {f"{exercise}.points": item.points, f"{exercise}.rubric": item.rubric}
+    deadline = policy.deadline
+    if deadline and deadline.tzinfo:  # the LMS's; the form's field takes no offset
+        deadline = deadline.astimezone(policy.timezone or DEFAULT_ZONE).replace(tzinfo=None)
     extensions = (f"{who} {_written(until, ' ')}" for who, until in policy.extensions.items())
     return form | {
         "assignment_name": rules.assignment,
         "timezone": policy.timezone or "",
-        "deadline": _written(policy.deadline, "T") if policy.deadline else "",
+        "deadline": _written(deadline, "T") if deadline else "",
         "extensions": "\n".join(extensions),
         "scale": " ".join(f"{least:.10g}" for least in policy.scale),
         "variants": policy.variants,

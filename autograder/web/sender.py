@@ -80,6 +80,7 @@ def _send(row: QuerySet[Standing], standing: Standing, grade: Grade) -> None:
     in_lms = services.results(activity, subject)
     if in_lms == {} and rounds.has_lost_its_scores(activity):
         rounds.after_reset(activity)
+        row.update(send_at=timezone.now())  # in case it is brought back
         return
     shown, own = (in_lms or {}).get(subject), [*standing.offered, share]
     is_foreign = shown is not None and not shown.is_one_of(own)

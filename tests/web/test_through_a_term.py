@@ -61,7 +61,7 @@ def test_a_reset_course_starts_clean_and_can_be_brought_back(
 ):
     teacher.configure(attempts=2)
     anna.graded(TEN)
-    until_shown(teacher, "elküldve")
+    until_shown(teacher, ">elküldve")
     lms.course(course).grades.clear()
     if noticed_by == "score":
         override(teacher, "anna", 12)
@@ -98,7 +98,7 @@ def test_who_leaves_is_not_tried_again_and_is_no_reset(lms, course, teacher, ann
     teacher.configure(**{"q1.points": 5})
     anna.graded(TEN)
     bela.graded("import nowhere_lib\nq1_reason = nowhere_lib.x")  # held, so nothing is sent
-    until_shown(teacher, "elküldve")
+    until_shown(teacher, ">elküldve")
     for who in ("anna", "cili"):
         lms.course(course).leave(who)
     page = teacher.page_of("anna")
@@ -113,7 +113,7 @@ def test_who_leaves_is_not_tried_again_and_is_no_reset(lms, course, teacher, ann
 
 def test_a_grade_entered_in_the_lms_stays_until_it_is_given_up(lms, course, teacher, anna):
     anna.graded(SIX)
-    until_shown(teacher, "elküldve")
+    until_shown(teacher, ">elküldve")
     grades = lms.course(course).grades
     grades["anna"] = 50
     anna.graded(TEN)
@@ -131,12 +131,10 @@ def test_roles(lms, course, teacher, anna):
     teacher.configure(**{"q1.points": 5})
     lms.course(course).is_moodle = True
     lms.course(course).listed_as["seged"] = ["Learner"]
-    for assistant in (
-        User(lms, "seged", course, "Instructor"),
-        User(lms, "demonstrator", course, f"Instructor {ASSISTANT}"),
-    ):
+    for who, role in (("seged", "Instructor"), ("demonstrator", f"Instructor {ASSISTANT}")):
+        assistant = User(lms, who, course, role)
         assert [assistant.get(page).status_code for page in ("marking/q1", "report")] == [200, 200]
-        assert override(assistant, "anna", 5).ok
+        assert override(assistant, "anna", len(who)).ok
         forbidden = [
             assistant.post(page) for page in ("settings", "erase", "regrade", "term", "replace")
         ]
