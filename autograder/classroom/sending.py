@@ -1,11 +1,12 @@
 """`vidra upload`: shows what would change in Moodle, posts that, and reads it back."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import batched
 from pathlib import Path
 
 from autograder.classroom.deliveries import Deliveries, is_same
-from autograder.lms.moodle import fetching, tokens
+from autograder.lms.moodle import tokens
 from autograder.lms.moodle.activity import Activity
 from autograder.lms.moodle.posting import Post, Poster, Present
 from autograder.lms.moodle.site import side_by_side, site_of
@@ -77,15 +78,18 @@ class Sending:
                 self._deliveries[post.student].offer(post.change.points)
             self._deliveries.write()
             sent += self._poster.save(batch)
-        now = fetching.read(self._site, self._activity.url).participants
-        students = {post.student for post in sent}
+        now = self._poster.read_back([post.student for post in sent])
         for post in self.posts:
-            found, delivery = now.get(post.student), self._deliveries[post.student]
-            if post.student not in students:
+            delivery, (points, saved_at) = (
+                self._deliveries[post.student],
+                now.get(post.student, (None, 0)),
+            )
+            if post.student not in now:
                 delivery.offered.pop()
                 self._fail(post, "their grade or work changed in Moodle meanwhile")
-            elif found and found.graded_at and is_same(found.grade.points, post.change.points):
-                delivery.confirm(found.grade, post.change.digest, found.graded_at)
+            elif saved_at and is_same(points, post.change.points):
+                shown = replace(delivery.seen, points=points, changed_at=saved_at)
+                delivery.confirm(shown, post.change.digest, saved_at)
             else:
                 self._fail(post, "Moodle did not take the grade; it may be locked or overridden")
         self._deliveries.write()

@@ -2,7 +2,10 @@
 
 import html
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from operator import call
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +20,26 @@ from autograder.model.text import number
 
 type Record = dict[str, Any]  # as Moodle sends it
 
+LISTS = "submissions", "user_flags", "grades"
+
 
 def listed(site: Site, what: str, assignment: int, **more: Any) -> list[Record]:
-    """An assignment's `submissions`, `grades` or `user_flags`."""
+    """One of an assignment's `LISTS`."""
     answer = site.call(f"mod_assign_get_{what}", assignmentids=[assignment], **more)
     if any(warning["warningcode"] == "1" for warning in answer.get("warnings", ())):
         raise UserError(f"Moodle does not let you see the {what}; sign in as a teacher")
     return [row for one in answer["assignments"] for row in one[what.replace("_", "")]]
+
+
+def by_user(rows: list[Record]) -> dict[str, Record]:
+    return {str(row["userid"]): row for row in rows}
+
+
+def status_of(site: Site, assignment: int, user: str) -> Record | None:
+    """All about one student. It takes a request, and Moodle logs it as a look at their feedback."""
+    asked = {"assignid": assignment, "userid": user}
+    found: Record | None = site.call_if_permitted("mod_assign_get_submission_status", **asked)
+    return found
 
 
 def files_in(plugins: list[Record]) -> tuple[RemoteFile, ...]:
@@ -106,19 +122,20 @@ def _gradebook(site: Site, settings: Record) -> dict[str, Record]:
 class _Reading:
     def __init__(self, site: Site, settings: Record) -> None:
         self._site, self._settings = site, settings
-        self.users, self._gradebook = _users(site, settings), _gradebook(site, settings)
-        self._flags, self._grades = (
-            {str(row["userid"]): row for row in listed(site, what, settings["id"])}
-            for what in ("user_flags", "grades")
-        )
-        self._latest = {owner_of(row): row for row in listed(site, "submissions", settings["id"])}
+        asked: list[Callable[[], Any]] = [
+            partial(_gradebook, site, settings),
+            partial(_users, site, settings),
+            *(partial(listed, site, what, settings["id"]) for what in LISTS),
+        ]
+        self._gradebook, self.users, submissions, flags, grades = side_by_side(call, asked)
+        self._flags, self._grades = by_user(flags), by_user(grades)
+        self._latest = {owner_of(row): row for row in submissions}
         self._names = Counter(
             {u.get("groupid"): u.get("groupname") for u in self.users.values()}.values()
         )
 
     def _status(self, user: str) -> Record:
-        asked = {"assignid": self._settings["id"], "userid": user}
-        return self._site.call_if_permitted("mod_assign_get_submission_status", **asked) or {}
+        return status_of(self._site, self._settings["id"], user) or {}
 
     def _work_and_grade(self, user: str, owner: str) -> tuple[Record, Record]:
         work = self._latest.get(owner, {})

@@ -43,10 +43,7 @@ class Poster:
             return Present()
         if activity.has_workflow and participant.workflow != "released":
             return None
-        status = self._site.call_if_permitted(
-            "mod_assign_get_submission_status", assignid=activity.id, userid=student
-        )
-        if status is None:
+        if (status := fetching.status_of(self._site, activity.id, student)) is None:
             return None
         plugins = status.get("feedback", {}).get("plugins", [])
         return Present(fetching.text_in(plugins, "comments"), fetching.files_in(plugins))
@@ -84,7 +81,7 @@ class Poster:
             for row in fetching.listed(self._site, "submissions", activity.id, since=since)
             if row["status"] != "new"
         }
-        grades = {str(g["userid"]): g for g in fetching.listed(self._site, "grades", activity.id)}
+        grades = fetching.by_user(fetching.listed(self._site, "grades", activity.id))
 
         def has_changed(student: str) -> bool:
             seen, now = activity.participants[student], grades.get(student, {})
@@ -108,6 +105,22 @@ class Poster:
             asked = {"assignmentid": self._activity.id, "applytoall": 0, "grades": grades}
             self._site.call("mod_assign_save_grades", **asked)
         return [post for post in posts if post.student not in changed]
+
+    def read_back(self, students: Sequence[str]) -> dict[str, tuple[float | None, int]]:
+        """Their points, and the time of the last save."""
+        activity = self._activity
+        grades = fetching.by_user(fetching.listed(self._site, "grades", activity.id))
+
+        def unlisted(student: str) -> fetching.Record:
+            """Their attempt has been reopened, or they joined their team later."""
+            status = fetching.status_of(self._site, activity.id, student) or {}
+            attempts = (status.get("feedback", {}), *status.get("previousattempts", ()))
+            own = (attempt["grade"] for attempt in attempts if "grade" in attempt)
+            return max(own, key=fetching.graded_at, default={})
+
+        rows = side_by_side(lambda student: grades.get(student) or unlisted(student), students)
+        stamps = ((fetching.points_in(row), fetching.graded_at(row)) for row in rows)
+        return dict(zip(students, stamps, strict=True))
 
     def _grade(self, post: Post) -> dict[str, Any]:
         participant, points = self._activity.participants[post.student], post.change.points
