@@ -15,6 +15,9 @@ from autograder.sandbox.outline import Rules
 from autograder.sandbox.program import Program
 from autograder.sandbox.scratch import Given
 
+# Pure Python, and not loaded before the fork: a loaded library's folder may stay open by chance.
+LATE_IMPORT = "import sys; assert 'xlsxwriter' not in sys.modules; import xlsxwriter"
+
 
 def examine() -> Iterator[str]:
     libraries = (f"{n} {metadata.version(n)}" for n in ("numpy", "scikit-learn", "otter-grader"))
@@ -26,17 +29,22 @@ def examine() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder, Launcher() as launcher:
         outside = Path(folder, "outside")
         outside.touch()
-        trials = {
+        needed = {
             "fit a model": "from sklearn.svm import SVC; SVC().fit([[0], [1]], [0, 1])",
+            "import a library that is not loaded yet": LATE_IMPORT,
+        }
+        forbidden = {
             "read an outside file": f"open({str(outside)!r})",
             "open a socket": "import socket; socket.socket()",
         }
+        trials = needed | forbidden
         work = Work("doctor.ipynb", tuple(map(Cell, trials.values())))
         with Program(launcher, work, TimeLimits(30), Rules(), Given()) as program:
             program.run()
-    refused = {failure.place.cell for failure in program.failures if failure.place}
-    for cell, trial in enumerate(trials, 1):
-        yield f"Student code {'cannot' if cell in refused else 'can'} {trial}."
-    if refused != {2, 3}:
+    failed = {failure.place.cell for failure in program.failures if failure.place}
+    refused = {trial for cell, trial in enumerate(trials, 1) if cell in failed}
+    for trial in trials:
+        yield f"Student code {'cannot' if trial in refused else 'can'} {trial}."
+    if refused != forbidden.keys():
         raise UserError(f"the sandbox does not work as it should.\n{host.WAYS_FORWARD}")
     yield "This host can grade safely."

@@ -1,10 +1,13 @@
 """Which files student code may read and write, enforced by Landlock."""
 
+import fcntl
 import os
+import resource
 import site
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,6 +15,8 @@ import py_landlock as landlock
 from py_landlock import AccessFs
 from py_landlock.abi import get_supported_fs
 from py_landlock.prctl import set_no_new_privs
+
+from autograder.sandbox import limits
 
 SYSTEM_READABLE = (
     "/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/etc/localtime",
@@ -62,18 +67,42 @@ def _around(path: Path, hidden: set[Path]) -> Iterator[Rule]:
             yield from _around(child, hidden)
 
 
-def restrict(rules: list[Rule], scratch: Path) -> None:
+def hold_open(rules: list[Rule]) -> range:
+    """Keep these paths open in this process, under numbers that its forks have no use for.
+
+    A rule is tied to an inode, and 9p (WSL's /mnt/c) makes a new one for a path that is not open.
+    """
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    last = limits.OPEN_FILES - 1
+    for path, _ in rules:
+        descriptor = os.open(path, os.O_PATH)
+        with suppress(OSError):  # too many, which matters only on such a file system
+            last = fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, last + 1)
+        os.close(descriptor)
+    return range(limits.OPEN_FILES, last + 1)
+
+
+def restrict(libraries: list[Rule], scratch: Path, readable: Iterable[str]) -> None:
+    """The server holds the libraries open. The job's own few paths stay open here."""
     own = [
+        *((path, READ) for path in readable),
         (str(scratch), READ | WRITE),
         (os.devnull, AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE),
         (f"/proc/{os.getpid()}", READ),
     ]
     supported = get_supported_fs(landlock.get_abi_version())
     ruleset = landlock.create_ruleset(landlock.RulesetAttr(handled_access_fs=supported))
-    for path, access in (*rules, *own):
+
+    def allow(path: str, access: AccessFs) -> int:
         descriptor = os.open(path, os.O_PATH)
         landlock.add_rule(ruleset, landlock.PathBeneathAttr(access & supported, descriptor))
-        os.close(descriptor)
+        return descriptor
+
+    for rule in libraries:
+        os.close(allow(*rule))
+    for rule in own:
+        allow(*rule)
     set_no_new_privs()
     landlock.restrict_self(ruleset, None)
     os.close(ruleset)

@@ -27,10 +27,12 @@ def _confinement(secrets: list[Path]) -> Confine:
     from autograder.sandbox import filesystem, syscalls  # need libseccomp, unlike the rest
 
     rules, allowed_calls = filesystem.library_rules(secrets), syscalls.compiled()
+    held = filesystem.hold_open(rules)
     threads.allow_thread_pools()
 
     def confine(folder: Path, readable: list[str]) -> None:
-        filesystem.restrict([*rules, *((path, filesystem.READ) for path in readable)], folder)
+        os.closerange(held.start, held.stop)
+        filesystem.restrict(rules, folder, readable)
         syscalls.restrict(allowed_calls)
 
     return confine

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import threading
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
@@ -12,12 +13,13 @@ import pytest
 
 from autograder.model.assignment import PACKAGE
 from autograder.model.work import Cell, Work
+from autograder.sandbox import filesystem
 from autograder.sandbox.launcher import Launcher
 from autograder.sandbox.limits import TimeLimits
 from autograder.sandbox.outline import Rules
 from autograder.sandbox.program import Program
 from autograder.sandbox.scratch import Given
-from tests.helpers import ASSIGNMENT, files, ipynb
+from tests.helpers import ASSIGNMENT, files, ipynb, vidra
 
 ATTEMPTS = {
     "read a file": "open(file).read()",
@@ -126,6 +128,29 @@ assert not {"autograder.probes.evaluation", "autograder.grading", "support"} & s
 assert not [n for n in range(64) if os.path.exists(p := f"/proc/self/fd/{n}") and "socket" in os.readlink(p)]
 """  # noqa: E501
     assert failures(launchers["confined"], code) == []
+
+
+def open_paths(process):
+    return {str(link.readlink()) for link in Path(f"/proc/{process.pid}/fd").iterdir()}
+
+
+def test_allowed_paths_stay_open_while_student_code_runs(launchers):
+    """On 9p, a rule stops matching once nothing holds its path open."""
+    libraries = {path for path, _ in filesystem.library_rules([])}
+    with program(launchers["confined"], "import os; os.chdir('/')") as running:
+        running.run()
+        worker = running._running[0].process
+        assert libraries <= open_paths(worker.parent())
+        assert libraries.isdisjoint(open_paths(worker))
+        assert str(running.folder) in open_paths(worker)
+
+
+def test_doctor_fails_where_a_library_cannot_be_imported_late(monkeypatch):
+    library = Path(find_spec("xlsxwriter").origin).parent
+    monkeypatch.setattr("autograder.grading.doctor.Launcher", lambda: Launcher([library]))
+    run = vidra("doctor")
+    assert run.exit_code == 1 and "can fit a model" in run.output
+    assert "cannot import a library" in run.output
 
 
 def test_nothing_reaches_the_next_job(launchers):
