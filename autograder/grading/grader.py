@@ -22,7 +22,7 @@ from autograder.model.result import Result, Status
 from autograder.model.work import Work
 from autograder.probes.student import Setup
 from autograder.sandbox.launcher import Launcher
-from autograder.sandbox.limits import TimeLimits
+from autograder.sandbox.limits import Deadline, TimeLimits
 from autograder.sandbox.program import Program
 from autograder.sources import otter_files
 
@@ -44,8 +44,10 @@ class Grader:
         options: Options,
         secrets: Iterable[Path] = (),
         launcher: Launcher | None = None,
+        deadline: Deadline | None = None,
     ) -> None:
         self.assignment, self.options = assignment, options
+        self._deadline = deadline or Deadline()
         if isinstance(assignment, OtterAssignment):
             otter_files.require_libraries(assignment)
         self._roles = roles.Roles(assignment)
@@ -95,7 +97,7 @@ class Grader:
         """The points for one file's code, in all the parts or in some."""
         assignment = self.assignment
         chosen = [check for check in self.checks if parts is None or check.part in parts]
-        time = TimeLimits(self.options.timeout or assignment.timeout)
+        time = TimeLimits(self.options.timeout or assignment.timeout, self._deadline)
         worker, judge = self._roles.worker(work), self._roles.judge(work)
         self._launcher.warm_up(judge)
         passing = self._likeness.seen_passing(work)

@@ -38,7 +38,7 @@ class Judging:
         self, launcher: Launcher, role: Role, program: Program, setup: Setup, time: TimeLimits
     ) -> None:
         self._launcher, self._role, self._program, self._setup = launcher, role, program, setup
-        self._time = TimeLimits(max(LEAST_TIME, time.step))
+        self._time = TimeLimits(max(LEAST_TIME, time.step), time.deadline)
         self._running: tuple[Job, Watchdog] | None = None
         self._is_new = True  # the judge has had no check yet
         self._has_heard = False  # from any judge

@@ -1,5 +1,6 @@
 """A result in Gradescope's `results.json` format."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from autograder.model.assignment import Assignment
@@ -39,3 +40,19 @@ def results(assignment: Assignment, words: Catalogue, result: Result) -> dict[st
         "extra_data": {"status": result.status, "file": result.file, "doubts": groups},
         "tests": [test(part, check) for part in result.parts for check in part.checks],
     }
+
+
+def upload(
+    assignment: Assignment, words: Catalogue, result: Result, shortages: Sequence[str] = ()
+) -> dict[str, Any]:
+    """For Gradescope itself, which demands a score. One that may not be earned is marked.
+
+    `shortages` are what the container ran out of. They are told even if they cost nothing, since
+    that would give away the hidden results.
+    """
+    document = results(assignment, words, result)
+    document["extra_data"]["doubts"] += shortages
+    marks = ["fault", *shortages] if result.fault else shortages
+    notes = [words.text(f"gradescope.{mark}") for mark in marks]
+    output = "\n\n".join([*notes, document["output"]])
+    return {"score": 0} | document | {"output": output, "stdout_visibility": "hidden"}

@@ -1,8 +1,11 @@
 """What this machine offers for confining student code."""
 
 import platform
+import re
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from autograder.model.errors import UserError
 
@@ -10,6 +13,12 @@ WAYS_FORWARD = """Ways forward:
   - on Windows, run Vidra inside WSL 2;
   - anywhere, build the container from Vidra's Containerfile;
   - for files that you trust, add --no-sandbox: their code then runs with all your rights."""
+# The container's own count, in cgroup v2 or v1, and else the whole machine's.
+MEMORY_EVENTS = (
+    "/sys/fs/cgroup/memory.events",
+    "/sys/fs/cgroup/memory/memory.oom_control",
+    "/proc/vmstat",
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,10 @@ def _seccomp() -> Feature:
     return Feature("seccomp", pyseccomp.get_api() > 1, f"API level {pyseccomp.get_api()}")
 
 
+def has_seccomp() -> bool:
+    return _seccomp().is_present
+
+
 def has_fork_server() -> bool:
     return sys.platform.startswith("linux")
 
@@ -52,6 +65,15 @@ def can_confine() -> bool:
 def require_confinement() -> None:
     if missing := [f"no {f.name} ({f.detail})" for f in features() if not f.is_present]:
         raise UserError(f"this host cannot confine student code: {missing[0]}\n{WAYS_FORWARD}")
+
+
+def memory_kills() -> int:
+    """How many processes the kernel has ended for lack of memory."""
+    for file in MEMORY_EVENTS:
+        with suppress(OSError):
+            if count := re.search(r"^oom_kill (\d+)", Path(file).read_text(), re.MULTILINE):
+                return int(count[1])
+    return 0
 
 
 def usable_cores() -> int:

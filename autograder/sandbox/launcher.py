@@ -85,7 +85,8 @@ class Launcher:
     ) -> None:
         if confined:
             host.require_confinement()
-        self.is_confined = confined
+        self._is_confined = confined
+        self.keeps_secrets = confined or user is not None
         self._user, self._secrets = user, [str(path.resolve()) for path in secrets]
         self._home = Path(tempfile.mkdtemp(prefix="vidra-")).resolve()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
@@ -164,7 +165,7 @@ class Launcher:
                     streams = {"stdin": theirs, "stdout": self._log}
                     process = self._python(*arguments, folder=self._home, **streams)
                 user = self._user if role.runs_student_code else None
-                ours.send(json.dumps([self.is_confined, user, self._secrets]).encode())
+                ours.send(json.dumps([self._is_confined, user, self._secrets]).encode())
                 self._servers[key] = _Server(process, ours)
             return self._servers[key]
 

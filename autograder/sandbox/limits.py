@@ -1,6 +1,8 @@
 """What one submission may use."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
+from time import monotonic
 
 MEGABYTE = 2**20
 MEMORY = 2048 * MEGABYTE  # on top of the loaded libraries
@@ -11,9 +13,24 @@ OPEN_FILES = 64
 THREADS = 128
 
 
+class Deadline:
+    """For a host that ends the whole run after some time by the clock."""
+
+    def __init__(self, seconds: float = math.inf) -> None:
+        self._end = monotonic() + seconds
+        self.has_cut_short = False
+
+    def allows(self, age: float = 0) -> bool:
+        """A step may take a third of the time that was left, so that the others have some too."""
+        is_allowed = 2 * age < self._end - monotonic()
+        self.has_cut_short |= not is_allowed
+        return is_allowed
+
+
 @dataclass(frozen=True)
 class TimeLimits:
     step: float  # CPU seconds for one top-level statement or one call
+    deadline: Deadline = field(default_factory=Deadline)
 
     @property
     def waiting(self) -> float:

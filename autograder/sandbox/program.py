@@ -283,7 +283,7 @@ class Program:
 
     def _catch_up(self) -> None:
         """Have a worker that has run the history."""
-        while self._spent <= self._time.phase:
+        while self._spent <= self._time.phase and self._time.deadline.allows():
             if not self._running:
                 self._start()
             if self._reached == len(self._history):
@@ -301,7 +301,7 @@ class Program:
         try:
             scratch.remove(self.folder)
             self.folder.mkdir(0o700)
-            self._given.place(self.folder, self._launcher.is_confined)
+            self._given.place(self.folder, self._launcher.keeps_secrets)
             scratch.fill(self.folder, self.work.companions)
         except OSError as error:
             raise GraderFault(f"no worker could start: {error}") from error

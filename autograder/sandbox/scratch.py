@@ -27,12 +27,12 @@ class Given:
             file.relative_to(self.folder or "").as_posix(): file.stat().st_size for file in listed
         }
 
-    def place(self, scratch: Path, is_confined: bool) -> None:
+    def place(self, scratch: Path, keeps_secrets: bool) -> None:
         """A withheld file is a link, which only the judge may follow."""
         for name in self.sizes:
             source, target = Path(self.folder or "", name), scratch / name
             target.parent.mkdir(parents=True, exist_ok=True)
-            if is_confined and name in self.withheld:
+            if keeps_secrets and name in self.withheld:
                 target.symlink_to(source)
             else:
                 shutil.copyfile(source, target)

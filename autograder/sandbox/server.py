@@ -16,42 +16,57 @@ from pathlib import Path
 
 import psutil
 
-from autograder.sandbox import limits, scratch, threads
+from autograder.sandbox import host, limits, scratch, threads
 from autograder.sandbox.channel import Channel
 
 PR_SET_PDEATHSIG = 1
 Confine = Callable[[Path, list[str]], None]
 
 
-def _confinement(secrets: list[Path]) -> Confine:
-    from autograder.sandbox import filesystem, syscalls  # need libseccomp, unlike the rest
+def _confinement(is_confined: bool, user: int | None, secrets: list[str]) -> list[Confine]:
+    if is_confined:
+        return [_file_rules(secrets), _call_filter()]
+    if user is None:
+        return []
+    return [partial(_drop_to, user), *([_call_filter()] if host.has_seccomp() else [])]
 
-    rules, allowed_calls = filesystem.library_rules(secrets), syscalls.compiled()
+
+def _file_rules(secrets: list[str]) -> Confine:
+    from autograder.sandbox import filesystem
+
+    rules = filesystem.library_rules(map(Path, secrets))
     held = filesystem.hold_open(rules)
-    threads.allow_thread_pools()
 
     def confine(folder: Path, readable: list[str]) -> None:
         os.closerange(held.start, held.stop)
         filesystem.restrict(rules, folder, readable)
-        syscalls.restrict(allowed_calls)
 
     return confine
 
 
-def _drop_to(user: int | None, folder: Path, readable: list[str]) -> None:
-    if user is not None:
-        for above in folder.parents[:2]:
-            above.chmod(0o711)
-        for path in (folder, *folder.rglob("*")):
-            os.chown(path, user, user, follow_symlinks=False)
-        os.setgroups([])
-        os.setgid(user)
-        os.setuid(user)
+def _call_filter() -> Confine:
+    from autograder.sandbox import syscalls  # needs libseccomp, unlike the rest
+
+    allowed = syscalls.compiled()
+    threads.allow_thread_pools()
+    return lambda *_: syscalls.restrict(allowed)
+
+
+def _drop_to(user: int, folder: Path, readable: list[str]) -> None:
+    for above in folder.parents[:2]:
+        above.chmod(0o711)
+    for path in (folder, *folder.rglob("*")):
+        os.chown(path, user, user, follow_symlinks=False)
+    os.setgroups([])
+    os.setgid(user)
+    os.setuid(user)
 
 
 def _set_apart() -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    with suppress(OSError):  # where memory runs out, the kernel then ends a job, not the grader
+        Path("/proc/self/oom_score_adj").write_text("1000")
     silence = os.open(os.devnull, os.O_RDWR)
     for standard in (0, 1, 2):  # 0 was the socket to the grader
         os.dup2(silence, standard)
@@ -75,8 +90,7 @@ def _end_children() -> None:
 
 def main(role_module: str, *libraries: str) -> None:
     control, home = socket.socket(fileno=0), Path.cwd()
-    is_confined, user, secrets = json.loads(control.recv(2**20))
-    confine = _confinement(list(map(Path, secrets))) if is_confined else partial(_drop_to, user)
+    confinement = _confinement(*json.loads(control.recv(2**20)))
     gc.disable()  # imports make much, and free little
     for library in libraries:
         with suppress(Exception):  # the code that needs it will meet the error
@@ -96,7 +110,8 @@ def main(role_module: str, *libraries: str) -> None:
             if not (pid := os.fork()):
                 try:
                     _set_apart()
-                    confine(Path(folder), readable)
+                    for confine in confinement:
+                        confine(Path(folder), readable)
                     channel = Channel(os.fdopen(pipes[0], "rb"), os.fdopen(pipes[1], "wb"))
                     role.serve(channel, Path(folder), brief)
                 finally:

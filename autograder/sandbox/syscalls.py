@@ -10,6 +10,7 @@ import tempfile
 import termios
 
 import pyseccomp as seccomp
+from py_landlock.prctl import set_no_new_privs
 from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, Arg
 
 ALLOWED = """
@@ -46,7 +47,7 @@ class _Program(ctypes.Structure):
 
 
 def restrict(template: bytes) -> None:
-    """Needs "no new privileges", which restricting the files has set."""
+    set_no_new_privs()
     code = template.replace(struct.pack("=I", ANY_PID), struct.pack("=I", os.getpid()))
     program, libc = (
         _Program(len(code) // INSTRUCTION_BYTES, code),

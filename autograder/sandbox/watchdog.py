@@ -4,7 +4,7 @@ import signal
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import monotonic
 
 import psutil
@@ -20,6 +20,7 @@ GRACE = 1.0  # for an interrupted step to say where it was, before it is killed
 
 @dataclass
 class Step:
+    begun: float = field(default_factory=monotonic)
     cpu: float = 0
     waiting: float = 0
     age: float = 0
@@ -49,12 +50,11 @@ class Watchdog:
     @contextmanager
     def step(self) -> Iterator[Step]:
         self._step = step = Step()
-        begun = monotonic()
         try:
             yield step
         finally:
             self._step = None
-        if monotonic() - begun > TOO_SHORT_TO_FILL and self._is_overfull():
+        if monotonic() - step.begun > TOO_SHORT_TO_FILL and self._is_overfull():
             step.exceeded = "disk"
 
     def _is_overfull(self) -> bool:
@@ -75,6 +75,10 @@ class Watchdog:
                     self._enforce(step)
                 watched = step
 
+    def _is_in_time(self, step: Step) -> bool:
+        is_within_limits = step.cpu <= self._time.step and step.waiting <= self._time.waiting
+        return is_within_limits and self._time.deadline.allows(monotonic() - step.begun)
+
     def _enforce(self, step: Step) -> None:
         if self._is_overfull():
             step.exceeded = "disk"
@@ -82,7 +86,7 @@ class Watchdog:
             step.exceeded = "threads"
         elif step.age > self._time.wall:
             step.is_stalled = True
-        elif step.cpu <= self._time.step and step.waiting <= self._time.waiting:
+        elif self._is_in_time(step):
             return
         elif not step.exceeded:
             step.exceeded, step.interrupted_at = "timeout", step.spent
