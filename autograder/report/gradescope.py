@@ -1,6 +1,7 @@
 """A result in Gradescope's `results.json` format."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from autograder.model.assignment import Assignment
@@ -50,8 +51,14 @@ def upload(
     `shortages` are what the container ran out of. They are told even if they cost nothing, since
     that would give away the hidden results.
     """
-    document = results(assignment, words, result)
-    document["extra_data"]["doubts"] += shortages
+    # A doubt about a part shows that it lost points, so it waits with the hidden checks.
+    general = tuple(doubt for doubt in result.doubts if not doubt.parts)
+    document = results(assignment, words, replace(result, doubts=general))
+    if held := Feedback(assignment, words, result).held_for(d for d in result.doubts if d.parts):
+        test = {"name": held[0], "output": "\n\n".join(held[1:]), "status": "failed"}
+        document["tests"].insert(0, test | {"visibility": "after_published"})
+    groups = dict.fromkeys(doubt.group for doubt in result.doubts)
+    document["extra_data"]["doubts"] = [*groups, *shortages]
     marks = ["fault", *shortages] if result.fault else shortages
     notes = [words.text(f"gradescope.{mark}") for mark in marks]
     output = "\n\n".join([*notes, document["output"]])

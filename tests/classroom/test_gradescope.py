@@ -19,13 +19,14 @@ from autograder.model.result import Result
 from autograder.model.work import Cell, Work
 from autograder.report import catalogues
 from autograder.report.gradescope import results as results_of
+from autograder.report.gradescope import upload
 from autograder.sandbox import host
 from autograder.sandbox.launcher import Launcher
 from autograder.sandbox.limits import Deadline, TimeLimits
 from autograder.sandbox.outline import Rules
 from autograder.sandbox.program import Program
 from autograder.sandbox.scratch import Given
-from tests.helpers import ASSIGNMENT, SIX, diagnoses, files, folder_of, ipynb
+from tests.helpers import ANSWERS, ASSIGNMENT, SIX, diagnoses, files, folder_of, ipynb
 
 NOT_GRADED, PROVISIONAL = "NINCS ÉRTÉKELVE", "IDEIGLENES PONTSZÁM"
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can drop to another user")
@@ -113,6 +114,17 @@ def test_without_landlock_a_withheld_file_stays_withheld(tmp_path):
     ):
         program.run()
     assert [(f.error, f.place.cell) for f in program.failures] == [("PermissionError", 2)]
+
+
+def test_a_doubt_does_not_give_away_a_wrong_choice(grader):
+    def graded(choice):
+        result = grader.grade(files(ipynb(choice, "q1_reason = open('missing').read()")))
+        found = upload(ASSIGNMENT, catalogues.load(ASSIGNMENT), result)
+        shown = [test for test in found["tests"] if test["visibility"] == "visible"]
+        return (found["output"], shown), found["extra_data"]["doubts"]
+
+    right, wrong = graded(ANSWERS["q1.reason"]), graded("q1_reason = 'A'")
+    assert right[0] == wrong[0] and (right[1], wrong[1]) == ([], ["file"])
 
 
 def test_a_bad_file_gets_its_cause(root):
