@@ -1,5 +1,7 @@
 """A result in Gradescope's `results.json` format."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from autograder.model.assignment import Assignment
@@ -39,3 +41,25 @@ def results(assignment: Assignment, words: Catalogue, result: Result) -> dict[st
         "extra_data": {"status": result.status, "file": result.file, "doubts": groups},
         "tests": [test(part, check) for part in result.parts for check in part.checks],
     }
+
+
+def upload(
+    assignment: Assignment, words: Catalogue, result: Result, shortages: Sequence[str] = ()
+) -> dict[str, Any]:
+    """For Gradescope itself, which demands a score. One that may not be earned is marked.
+
+    `shortages` are what the container ran out of. They are told even if they cost nothing, since
+    that would give away the hidden results.
+    """
+    # A doubt about a part shows that it lost points, so it waits with the hidden checks.
+    general = tuple(doubt for doubt in result.doubts if not doubt.parts)
+    document = results(assignment, words, replace(result, doubts=general))
+    if held := Feedback(assignment, words, result).held_for(d for d in result.doubts if d.parts):
+        test = {"name": held[0], "output": "\n\n".join(held[1:]), "status": "failed"}
+        document["tests"].insert(0, test | {"visibility": "after_published"})
+    groups = dict.fromkeys(doubt.group for doubt in result.doubts)
+    document["extra_data"]["doubts"] = [*groups, *shortages]
+    marks = ["fault", *shortages] if result.fault else shortages
+    notes = [words.text(f"gradescope.{mark}") for mark in marks]
+    output = "\n\n".join([*notes, document["output"]])
+    return {"score": 0} | document | {"output": output, "stdout_visibility": "hidden"}
