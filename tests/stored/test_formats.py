@@ -14,6 +14,7 @@ import openpyxl
 import psycopg
 import pytest
 
+from autograder.classroom.deliveries import Deliveries
 from autograder.classroom.store import Store
 from autograder.report import catalogues
 from autograder.report.feedback import Feedback
@@ -26,6 +27,7 @@ ARGUMENTS = "export", "out", "--roster", "worksheet.csv", "--policy", "policy.to
 
 format_2 = pytest.mark.parametrize("sample", ["v2"], indirect=True)
 format_3 = pytest.mark.parametrize("sample", ["v3"], indirect=True)
+format_4 = pytest.mark.parametrize("sample", ["v4"], indirect=True)
 
 
 @pytest.fixture
@@ -215,3 +217,29 @@ def test_a_newer_database_is_refused(sample):
     with pytest.raises(subprocess.CalledProcessError) as refused:
         restored(sample, newer).run("worker")
     assert "newer Vidra" in refused.value.stderr
+
+
+def test_an_earlier_total_in_the_lms_is_vidras_own(sample):
+    sheet = sample / "worksheet.csv"
+    text = sheet.read_text(encoding="utf-8")
+    sheet.write_text(text.replace(",,,20", ",,1.03,20", 1).replace(",,,20", ",,7,20", 1), "utf-8")
+    assert "LMS 7," in grade(*ARGUMENTS)
+    rows = table(sample / "out" / "upload" / "worksheet.csv", "Identifier")
+    assert rows["Participant 1"]["Grade"] == "2.06" and "Participant 2" not in rows
+
+
+@format_4
+def test_its_moodle_assignment_and_what_was_uploaded_stand(sample):
+    printed = vidra("regrade", "out", "--marks-only").output
+    assert "LMS 9.5, Vidra 5" in printed and "moved" not in printed
+    assert Deliveries(sample / "out")["1"].arrived.points == 3
+
+
+@format_4
+def test_its_database_opens_with_an_earlier_term(sample):
+    with restored(sample) as service:
+        service.serve(jobs=0)
+        teacher, student = service.trial_users()
+        assert 'id="left">7' in student.get().text and 'id="unconfirmed"' in teacher.get().text
+        earlier = re.search(r'href="(/a/1/\d+/)"', teacher.get().text)[1]
+        assert "10 / 100" in teacher.browser.get(service.url + earlier).text

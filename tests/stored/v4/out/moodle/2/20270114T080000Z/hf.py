@@ -1,0 +1,2 @@
+q1_reason = "C"
+q2_reason = "A"
