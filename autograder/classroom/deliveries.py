@@ -46,15 +46,10 @@ class Delivery:
             self.offered = []
         self.seen = shown
 
-    def claim(self, shown: LmsGrade) -> None:
-        """The instructor lets Vidra replace this very grade."""
-        self.see(shown)
-        if not self.is_ours:
-            self.arrived = Sent(shown.points)
-
     @property
     def is_ours(self) -> bool:
-        return self.seen.points is None or bool(self.arrived and self.arrived.may_change)
+        sent = (self.arrived, *self.offered)
+        return self.seen.points is None or any(one and one.may_change for one in sent)
 
     def has(self, change: Change) -> bool:
         """For certain, whichever upload was made."""
@@ -63,8 +58,9 @@ class Delivery:
             s and is_same(s.points, change.points) and s.feedback == change.digest for s in sent
         )
 
-    def offer(self, points: float | None, feedback: str = "") -> None:
-        sent = Sent(points, feedback, self.is_ours)
+    def offer(self, points: float | None, feedback: str, *, is_given_up: bool) -> None:
+        """`is_given_up` if the instructor lets Vidra replace the grade that is there."""
+        sent = Sent(points, feedback, self.is_ours or is_given_up)
         self.offered = [*(other for other in self.offered if other != sent), sent]
 
     def confirm(self, shown: LmsGrade, feedback: str, saved_at: int) -> None:

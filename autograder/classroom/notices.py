@@ -13,7 +13,7 @@ from autograder.model.result import Result
 
 ORDER = (
     "grader_error", "unreadable", "old_export", "old_grades", "second_upload", "new_work", "kept",
-    "letter_grade", "reopened", *Hold, "solution", "unchecked_code",
+    "letter_grade", "reopened", "team_reopens", *Hold, "solution", "unchecked_code",
     "not_taken", "idle_override", "stray_marks", "stray_extension", "early_extension", "no_time",
     "missing", "several_files", "left_out", "replaces",
 )  # fmt: skip

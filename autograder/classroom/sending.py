@@ -43,9 +43,13 @@ class Sending:
                 return None
         post = Post(student, change, present or Present())
         if self._poster.is_there(post):
-            delivery.confirm(participant.grade, change.digest, participant.graded_at)
+            delivery.confirm(participant.grade, self._digest(change), participant.graded_at)
             return None
         return post
+
+    def _digest(self, change: Change) -> str:
+        """None where the comment cannot go, so that it goes once it can."""
+        return change.digest if self._activity.takes_comments else ""
 
     def _who(self, student: str) -> str:
         person = self._activity.participants[student].person
@@ -55,8 +59,8 @@ class Sending:
         activity = self._activity
         if self._hidden:
             yield (
-                "\n  Left out: Moodle does not show their unreleased feedback, which someone has"
-                " saved since Vidra. To overwrite it, add --replace STUDENT."
+                "\n  Left out: Moodle does not show their unreleased feedback, which someone else"
+                " may have added to. To overwrite it, add --replace STUDENT."
             )
             yield from (f"    {self._who(student)}" for student in sorted(self._hidden))
         for name, is_on in (("comments", activity.takes_comments), ("files", activity.takes_files)):
@@ -75,7 +79,10 @@ class Sending:
         sent = []
         for batch in batched(self.posts, BATCH, strict=False):
             for post in batch:  # first, so that an interrupted run still knows its own grades
-                self._deliveries[post.student].offer(post.change.points)
+                is_given_up = post.student in self._replaced
+                self._deliveries[post.student].offer(
+                    post.change.points, "", is_given_up=is_given_up
+                )
             self._deliveries.write()
             sent += self._poster.save(batch)
         now = self._poster.read_back([post.student for post in sent])
@@ -89,7 +96,7 @@ class Sending:
                 self._fail(post, "their grade or work changed in Moodle meanwhile")
             elif saved_at and is_same(points, post.change.points):
                 shown = replace(delivery.seen, points=points, changed_at=saved_at)
-                delivery.confirm(shown, post.change.digest, saved_at)
+                delivery.confirm(shown, self._digest(post.change), saved_at)
             else:
                 self._fail(post, "Moodle did not take the grade; it may be locked or overridden")
         self._deliveries.write()

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from autograder.classroom.deliveries import Deliveries, Delivery, is_same
+from autograder.classroom.deliveries import Deliveries, is_same
 from autograder.classroom.matching import Entry
 from autograder.lms.canvas import export as canvas_export
 from autograder.lms.moodle import export as moodle_export
@@ -63,7 +63,8 @@ class Uploads:
         shown = self._roster.grade_of(entry.person.id) if self._roster and is_matched else None
         if shown:
             self._has_grades = True
-            change = self._change(entry, grade, feedback, page.encode() * is_told, shown)
+            has_page = is_told and bool(self._roster and self._roster.takes_files)
+            change = self._change(entry, grade, feedback, page.encode() * has_page, shown)
             is_told &= self._consider(entry, change, shown)
         if not hand_in or hand_in.source not in ROUTES:
             return
@@ -97,26 +98,22 @@ class Uploads:
             points, False, "\n".join(feedback.held_for(grade.doubts)) * awaits_only_us, b""
         )
 
-    def _delivery(self, student: str, shown: LmsGrade) -> Delivery:
-        earlier = (share * shown.maximum for share in self._earlier.get(student, ()))
-        delivery = self._deliveries.of(student, shown, earlier)
-        if student in self._replaced:
-            delivery.claim(shown)
-        return delivery
-
     def _consider(self, entry: Entry, change: Change, shown: LmsGrade) -> bool:
         """Adds the change if the LMS lacks it. False if something there stands in its way."""
         assert self._roster
-        student, is_live = entry.person.id, self._roster.is_live
-        delivery = self._delivery(student, shown)
-        if delivery.is_newer_than(shown) and not self._roster.is_current:
+        roster, student = self._roster, entry.person.id
+        is_live, is_given_up = roster.is_live, student in self._replaced
+        earlier = (share * shown.maximum for share in self._earlier.get(student, ()))
+        delivery = self._deliveries.of(f"{roster.column} {student}".strip(), shown, earlier)
+        is_vouched_for = roster.is_current if is_live else is_given_up
+        if delivery.is_newer_than(shown) and not is_vouched_for:
             self._notices += [] if is_live else [Notice("old_grades", entry.student)]
             return False
         delivery.see(shown)
         is_same_grade = is_same(change.points, shown.points)
         if not change.comment or delivery.has(change):
             return True
-        if not delivery.is_ours and not (is_same_grade and change.is_final):
+        if not (delivery.is_ours or is_given_up or (is_same_grade and change.is_final)):
             if change.is_final:
                 detail = f"LMS {shown.points:g}, Vidra {change.points:g}"
                 self._notices.append(Notice("kept", entry.student, detail))
@@ -127,7 +124,7 @@ class Uploads:
         if not is_live:
             if any(not is_same(sent.points, change.points) for sent in delivery.offered):
                 self._notices.append(Notice("second_upload", entry.student))
-            delivery.offer(change.points, change.digest)
+            delivery.offer(change.points, change.digest, is_given_up=is_given_up)
         if shown.points is not None and not is_same_grade:
             detail = f"{shown.points:g} -> {change.points:g}"
             self._notices.append(Notice("replaces", entry.student, detail))

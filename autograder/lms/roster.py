@@ -82,6 +82,8 @@ class Letter:
 class Roster:
     is_live = False  # it comes from the LMS itself, and grades go straight back
     is_current = False  # it was read from the LMS in this very run
+    takes_files = True  # of feedback
+    column = ""  # which one it fills, where the LMS has several
 
     def __init__(self, people: Iterable[Person]) -> None:
         self.people = list(people)

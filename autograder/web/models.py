@@ -221,6 +221,12 @@ class Standings(models.QuerySet["Standing"]):
         failed = self.filter(models.Q(send_failures__gt=0) | ~models.Q(refusal=""), is_unsent=True)
         failed.update(refusal="", send_at=timezone.now())
 
+    def send_again(self) -> None:
+        """The LMS may have lost their scores, as it does when a student leaves."""
+        final = [one.pk for one in self if one.settled and one.settled.is_final]
+        self.filter(pk__in=final).update(is_unsent=True)
+        self.try_again()
+
 
 class Standing(models.Model):
     """One student in one activity: marks, the grade, and its way to the LMS."""

@@ -36,8 +36,8 @@ def follow(course: Course) -> dict[str, Role]:
                 role = Role.ASSISTANT  # see `_role`
             if (role, is_enrolled) != (member.role, member.is_enrolled):
                 Member.objects.filter(pk=member.pk).update(role=role, is_enrolled=is_enrolled)
-                if is_enrolled:
-                    Standing.objects.filter(member=member).try_again()
+                if is_enrolled and not member.is_enrolled:
+                    Standing.objects.filter(member=member).send_again()
     return roles
 
 
@@ -60,7 +60,7 @@ def enrol(activity: Activity, launch: Launch) -> Member:
     known = Member.objects.filter(course=course, subject=launch.sub).first()
     due_dates = dict(known.due_dates) if known else {}
     due_dates.pop(str(activity.pk), None)
-    if launch.own_due:
+    if launch.own_due and launch.own_due != launch.due:
         due_dates[str(activity.pk)] = launch.own_due.isoformat()
     now = {
         "name": full_name(dict(launch)) or launch.sub,
@@ -79,5 +79,5 @@ def enrol(activity: Activity, launch: Launch) -> Member:
     if known and known.enrolment(activity) != member.enrolment(activity):
         gradebook.follow_roster(member)
     if known and not known.is_enrolled:
-        Standing.objects.filter(member=member).try_again()
+        Standing.objects.filter(member=member).send_again()
     return member

@@ -17,6 +17,7 @@ from autograder.web import gradebook, inheriting, roster
 from autograder.web.lti import services
 from autograder.web.lti.claims import Launch
 from autograder.web.models import Activity, Attempt, Course, Standing, offered
+from autograder.web.roles import Role
 
 RESET, REPLACED = "reset", "replaced"
 OF_THE_LINK = ("line_item", "reads_scores", "title", "link", "course_start")
@@ -54,10 +55,8 @@ def bring_back(retired: Activity, cause: str = REPLACED) -> Activity:
     with transaction.atomic():
         replaced = current(retired)
         retired.chosen = replaced.chosen  # so that the next launch does not undo this
-        for standing in retired.standings.all():
-            is_final = bool(standing.settled and standing.settled.is_final)
-            Standing.objects.filter(pk=standing.pk).update(sent=None, is_unsent=is_final)
-        retired.standings.try_again()
+        retired.standings.update(sent=None)
+        retired.standings.send_again()
         return _succeed(replaced, cause, retired)
 
 
@@ -74,9 +73,13 @@ def _replace_assignment(activity: Activity, name: str) -> Activity:
     return _succeed(activity, REPLACED, Activity(proposal=proposal, **fields))
 
 
+def _staying(activity: Activity) -> QuerySet[Standing]:
+    return activity.standings.filter(member__role=Role.LEARNER, member__is_enrolled=True)
+
+
 def has_lost_its_scores(activity: Activity) -> bool:
     """No LMS announces a reset, but it takes every score away. Mostly, one request rules it out."""
-    delivered = activity.standings.exclude(sent=None)
+    delivered = activity.standings.filter(member__role=Role.LEARNER).exclude(sent=None)
     subjects = list(delivered.order_by("-send_at").values_list("member__subject", flat=True))
     if not subjects or services.results(activity, subjects[0]) != {}:
         return False
@@ -86,19 +89,34 @@ def has_lost_its_scores(activity: Activity) -> bool:
         if activity.course.members_url:
             roster.follow(activity.course)
         # Those who leave take their scores along, while the term goes on for the others.
-        staying = activity.standings.filter(member__is_enrolled=True)
+        staying = _staying(activity)
         if not staying.exists() or staying.exclude(sent=None).exists():
             return True
-    delivered.filter(member__subject__in=set(subjects) - in_lms.keys()).update(sent=None)
+    lost = activity.standings.filter(member__subject__in=set(subjects) - in_lms.keys())
+    lost.update(sent=None)
+    lost.filter(member__is_enrolled=True).send_again()
     return False
 
 
 def after_reset(activity: Activity) -> Activity:
-    """The course's activities with work but no score in the LMS cannot tell, so they follow."""
+    """Other activities with work, but no score in the LMS, cannot tell for themselves.
+
+    Work of students who are still there may be this term's, so an instructor decides on it.
+    """
     others = Activity.objects.filter(course=activity.course_id, retired_at=None)
+    last_sent = activity.standings.exclude(sent=None).aggregate(at=Max("send_at"))["at"]
     for other in others.exclude(pk=activity.pk).filter(assignment_name__in=offered()):
-        if other.standings.exists() and not other.standings.exclude(sent=None).exists():
+        is_renewed = last_sent and of_link(other).filter(retired_at__gt=last_sent).exists()
+        if (
+            is_renewed
+            or not other.standings.exists()
+            or other.standings.exclude(sent=None).exists()
+        ):
+            continue
+        if not _staying(other).exists():
             start_term(other)
+        elif not other.proposal:
+            others.filter(pk=other.pk).update(proposal=other.grading_rules.model_dump_json())
     return start_term(activity)
 
 

@@ -5,6 +5,7 @@ The grade is read as it is sent, so an older one never overtakes a newer.
 
 from contextlib import suppress
 from datetime import timedelta
+from itertools import chain
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -82,7 +83,9 @@ def _send(row: QuerySet[Standing], standing: Standing, grade: Grade) -> None:
         rounds.after_reset(activity)
         row.update(send_at=timezone.now())  # in case it is brought back
         return
-    shown, own = (in_lms or {}).get(subject), [*standing.offered, share]
+    shown = (in_lms or {}).get(subject)
+    of_link = Standing.objects.filter(activity__in=rounds.of_link(activity), member=standing.member)
+    own = [share, *chain.from_iterable(of_link.values_list("offered", flat=True))]
     is_foreign = shown is not None and not shown.is_one_of(own)
     if shown and is_foreign and shown.score not in (None, standing.replaceable):
         row.update(refusal=ENTERED, entered=shown.score, send_error="", send_at=timezone.now())

@@ -147,7 +147,7 @@ class MoodleSite:
 
     def _grade_row(self, user):
         own = self.grades[user]
-        row = {"userid": user, "grader": 3, "timemodified": own["timemodified"]}
+        row = {"userid": user, "grader": own.get("grader", 3), "timemodified": own["timemodified"]}
         return row | {"grade": f"{own['grade']:.5f}"}
 
     def _get_grades(self, form):

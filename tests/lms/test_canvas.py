@@ -60,6 +60,7 @@ def test_round_trip(tmp_path):
         return [row["HF1 (321)"] for row in rows.values()]
 
     assert "run again with --column" in grade(*arguments)
+    assert "LMS 1," in grade(*arguments, "--column", "hf0")
     assert "late by an unknown time" in grade(*arguments, "--column", "hf1")
     assert uploaded() == ["50.00", "5.00"]
     feedback = members(upload / "feedback.zip")

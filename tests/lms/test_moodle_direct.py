@@ -13,7 +13,7 @@ from autograder.classroom import sending
 from autograder.cli import main
 from autograder.lms.moodle import site as web_service
 from tests.helpers import ASSIGNMENT, SEVENTEEN, SIX, TEN, edit_marks, grade, table, vidra
-from tests.lms.moodle_site import DAY, DUE, TOKEN, MoodleSite, error
+from tests.lms.moodle_site import DAY, DUE, FEEDBACK, TOKEN, MoodleSite, error
 
 CLASS = {1: "Szűcs Győző", 2: "Szűcs Győző", 3: "Minta Anna", 4: "Minta Béla"}
 
@@ -115,8 +115,13 @@ def test_a_grade_that_a_person_entered_stays_until_the_instructor_says_so(moodle
     assert "LMS 40, Vidra 15" in upload()
     assert site.points == {1: 9.5, 2: 40, 4: 5} and not site.notified
     assert "no student is" in upload("--replace", "TST099", status=1)
+    typing("n\n", "upload", "out", "--replace", "all")
+    assert "nothing to upload" in upload()
     upload("--replace", "tst002")
-    assert site.points == {1: 9.5, 2: 15, 4: 5}
+    vidra("regrade", "out", "--marks-only", "--replace", "all")
+    override(tmp_path, "4", 12)
+    upload()
+    assert site.points == {1: 9.5, 2: 15, 4: 6}
     site.grade(2, 41)
     upload()
     assert site.points[2] == 41
@@ -158,6 +163,28 @@ def test_teams_of_one_name_and_those_without_a_team(moodle):
     assert "unclear which work is whose" in grade(site.address, "out")
     upload()
     assert site.points == {1: 3, 2: 3, 3: 5, 4: 33}
+
+
+def test_a_teams_grades_are_not_posted_where_the_first_would_reopen_its_attempt(moodle):
+    site = moodle(
+        CLASS, {1: 8, 2: 8}, work={1: SIX}, attemptreopenmethod="untilpass", maxattempts=3
+    )
+    grade(site.address, "out")
+    assert "grant attempts manually" in upload() and not site.points
+
+
+def test_feedback_follows_once_its_type_is_turned_on(moodle):
+    site = moodle(configs=[])
+    site.grade(1, -1, files={"/jegyzet.txt": b"abc"})
+    site.grades[1]["grader"] = -1  # as a zip of feedback files leaves it
+    grade(site.address, "out")
+    assert 'turn on its "Feedback files"' in upload()
+    site.settings["configs"] = FEEDBACK[:1]
+    upload()
+    assert "3 / 50" in site.grades[1]["comment"] and "fájl" not in site.grades[1]["comment"]
+    site.settings["configs"] = FEEDBACK
+    upload()
+    assert list(site.grades[1]["files"]) == ["/jegyzet.txt", "/visszajelzes.html"]
 
 
 def test_blind_marking_under_a_workflow(moodle, tmp_path):

@@ -71,7 +71,6 @@ def test_a_reset_course_starts_clean_and_can_be_brought_back(
     again.graded(SIX)
     wait_until(lambda: lms.given(course, "anna") == [10, 6])
 
-    lms.course(course).grades.clear()
     teacher.post("term", {"action": "bring_back"})
     wait_until(lambda: lms.given(course, "anna")[2:] == [12 if noticed_by == "score" else 10])
     assert 'id="left">1' in User(lms, "anna", course).get().text
@@ -109,6 +108,28 @@ def test_who_leaves_is_not_tried_again_and_is_no_reset(lms, course, teacher, ann
     assert teacher.get(page).ok and lms.course(course).refused == 1
     User(lms, "anna", course)
     wait_until(lambda: lms.given(course, "anna") == [10, 12])
+    until_shown(teacher, ">elküldve")
+    lms.course(course).leave("anna")
+    teacher.post("roster")
+    bela.graded(SIX)
+    wait_until(lambda: "bela" in lms.course(course).grades)
+    User(lms, "anna", course)
+    wait_until(lambda: "anna" in lms.course(course).grades)
+
+
+def test_another_activitys_reset_hides_no_work_of_those_who_stay(lms, course, monkeypatch):
+    def opening(resource, who="anna", role="Learner"):
+        monkeypatch.setattr(lms, "resource", resource)
+        return User(lms, who, course, role)
+
+    opening("second", "tanar", "Instructor").configure(release="never")
+    opening("second").graded(SIX)
+    opening("first").graded(TEN)
+    until_shown(opening("first", "tanar", "Instructor"), ">elküldve")
+    lms.course(course).grades.clear()
+    assert 'id="left">3' in opening("first").get().text
+    assert 'id="left">2' in opening("second").get().text
+    assert 'id="unconfirmed"' in opening("second", "tanar", "Instructor").get().text
 
 
 def test_a_grade_entered_in_the_lms_stays_until_it_is_given_up(lms, course, teacher, anna):
@@ -191,6 +212,9 @@ def test_the_lms_due_date_is_followed_until_an_instructor_sets_another(lms, cour
     assert setting(teacher, "deadline").startswith("2022")
     teacher.configure(deadline=FUTURE)
     assert setting(with_due(2023), "deadline") == FUTURE
+    teacher = with_due(2090, own_due="2090-03-01T11:00:00Z")  # no extension: it is the class's
+    teacher.configure(deadline=PAST, percent_per_day=50, max_percent=50)
+    assert total(User(lms, "anna", course).get().text) == "5"
 
 
 def test_canvas_and_vidra_never_both_deduct(lms, course):

@@ -53,6 +53,8 @@ class Gradebook(Roster):
         self._title = catalogues.load(assignment).text("title")
         self._identity = [i for name in IDENTITY if (i := column(self._header, name)) is not None]
         self._target = self._choose_column(wanted)
+        if self._target is not None:
+            self.column = ASSIGNMENT_HEADER.sub(r"\2", self._header[self._target])
         self._maximum: float | None = None
         self._rows: dict[str, list[str]] = {}
         people = []

@@ -61,7 +61,7 @@ class Participant:
     owner: str  # of their submission: that id, or their group's
     team: str
     grade: LmsGrade
-    graded_at: int  # when someone last saved a grade or feedback; 0 if never
+    graded_at: int  # the time of their grade's record; 0 if there is none
     workflow: str  # their state in a marking workflow
 
 
@@ -97,6 +97,7 @@ class Participants(Roster):
     def __init__(self, activity: Activity, downloads: Path, *, is_current: bool) -> None:
         super().__init__(one.person for one in activity.participants.values())
         self.activity, self._downloads, self.is_current = activity, downloads, is_current
+        self.takes_files = activity.takes_files
         self._by_owner: dict[str, list[Participant]] = {}
         for one in activity.participants.values():
             self._by_owner.setdefault(one.owner, []).append(one)

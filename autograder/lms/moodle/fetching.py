@@ -21,6 +21,7 @@ from autograder.model.text import number
 type Record = dict[str, Any]  # as Moodle sends it
 
 LISTS = "submissions", "user_flags", "grades"
+BY_A_GRADE = "automatic", "untilpass"  # the ways in which saving one can open a new attempt
 
 
 def listed(site: Site, what: str, assignment: int, **more: Any) -> list[Record]:
@@ -63,9 +64,8 @@ def points_in(grade: Record) -> float | None:
 
 
 def graded_at(grade: Record) -> int:
-    """Moodle makes an empty record as soon as someone looks at the work."""
-    is_empty = points_in(grade) is None and grade.get("grader", -1) < 0
-    return 0 if is_empty else int(grade["timemodified"])
+    """A record that looks empty may have files: a zip of them is taken in without a trace."""
+    return int(grade["timemodified"] or 1) if grade else 0
 
 
 def owner_of(submission: Record) -> str:
@@ -91,6 +91,10 @@ def _settings(site: Site, url: str) -> Record:
     if every[module_id]["grade"] <= 0:
         raise UserError(f"{url} has no maximum grade; grade by points, not on a scale")
     return dict(every[module_id])
+
+
+def _reopening(settings: Record) -> str:
+    return "none" if settings["maxattempts"] == 1 else str(settings["attemptreopenmethod"])
 
 
 def _users(site: Site, settings: Record) -> dict[str, Record]:
@@ -122,6 +126,10 @@ def _gradebook(site: Site, settings: Record) -> dict[str, Record]:
 class _Reading:
     def __init__(self, site: Site, settings: Record) -> None:
         self._site, self._settings = site, settings
+        # The first member's grade would close the attempt, and keep the others' out of the gradebook.
+        self._reopens_teams = (
+            bool(settings["teamsubmission"]) and _reopening(settings) in BY_A_GRADE
+        )
         asked: list[Callable[[], Any]] = [
             partial(_gradebook, site, settings),
             partial(_users, site, settings),
@@ -197,7 +205,7 @@ class _Reading:
             points,
             settings["grade"],
             max(graded_at(grade), handed_in),
-            obstacle="reopened" if is_reopened else "",
+            obstacle="reopened" if is_reopened else "team_reopens" * self._reopens_teams,
         )
         workflow = self._flags.get(user, {}).get("workflowstate") or ""
         participant = Participant(person, owner, team, shown, graded_at(grade), workflow)
@@ -225,7 +233,7 @@ def read(site: Site, url: str) -> Activity:
         takes_comments="comments" in enabled,
         takes_files="file" in enabled,
         has_workflow=bool(settings["markingworkflow"]),
-        reopens=settings["attemptreopenmethod"] == "automatic" and settings["maxattempts"] != 1,
+        reopens=_reopening(settings) == "automatic",
         participants={one.person.id: one for one, _ in found},
         submissions={one.owner: work for one, work in found if work},
     )
