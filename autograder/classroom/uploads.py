@@ -63,8 +63,8 @@ class Uploads:
         shown = self._roster.grade_of(entry.person.id) if self._roster and is_matched else None
         if shown:
             self._has_grades = True
-            has_page = is_told and bool(self._roster and self._roster.takes_files)
-            change = self._change(entry, grade, feedback, page.encode() * has_page, shown)
+            file = page.encode() if self._roster and self._roster.takes_files else b""
+            change = self._change(entry, grade, feedback, file, shown)
             is_told &= self._consider(entry, change, shown)
         if not hand_in or hand_in.source not in ROUTES:
             return
@@ -76,9 +76,8 @@ class Uploads:
         if not shown or entry.person.id in self._changes:
             self._due.add(hand_in.student)
         is_shared = hand_in.student in self._letters  # a team's page must hold nothing personal
-        text = feedback.text(None if is_shared else grade) * (
-            hand_in.source == canvas_export.SOURCE
-        )
+        needs_text = hand_in.source == canvas_export.SOURCE
+        text = feedback.text(None if is_shared else grade) if needs_text else ""
         page = feedback.html(hand_in.name) if is_shared else page
         self._letters[hand_in.student] = Letter(hand_in, page.encode(), text)
 
@@ -94,9 +93,8 @@ class Uploads:
             comment = feedback.comment(grade, shown.maximum, has_file=has_file)
             return Change(points, grade.is_final, comment, page)
         awaits_only_us = set(grade.holds) <= {Hold.DOUBT, Hold.UNMARKED, Hold.ANSWER_CHANGED}
-        return Change(
-            points, False, "\n".join(feedback.held_for(grade.doubts)) * awaits_only_us, b""
-        )
+        lines = feedback.held_for(grade.doubts) if awaits_only_us else []
+        return Change(points, False, "\n".join(lines), b"")
 
     def _consider(self, entry: Entry, change: Change, shown: LmsGrade) -> bool:
         """Adds the change if the LMS lacks it. False if something there stands in its way."""

@@ -4,7 +4,6 @@ The one before is retired. It keeps its work, sends no score, and can be brought
 """
 
 from contextlib import suppress
-from typing import Any
 
 from django.db import transaction
 from django.db.models import Max, QuerySet
@@ -20,6 +19,7 @@ from autograder.web.models import Activity, Attempt, Course, Standing, offered
 from autograder.web.roles import Role
 
 RESET, REPLACED = "reset", "replaced"
+NO_PENALTY = Late(percent_per_day=0)
 OF_THE_LINK = ("line_item", "reads_scores", "title", "link", "course_start")
 
 
@@ -107,11 +107,8 @@ def after_reset(activity: Activity) -> Activity:
     last_sent = activity.standings.exclude(sent=None).aggregate(at=Max("send_at"))["at"]
     for other in others.exclude(pk=activity.pk).filter(assignment_name__in=offered()):
         is_renewed = last_sent and of_link(other).filter(retired_at__gt=last_sent).exists()
-        if (
-            is_renewed
-            or not other.standings.exists()
-            or other.standings.exclude(sent=None).exists()
-        ):
+        has_scores = other.standings.exclude(sent=None).exists()
+        if is_renewed or has_scores or not other.standings.exists():
             continue
         if not _staying(other).exists():
             start_term(other)
@@ -125,9 +122,8 @@ def _has_started_again(activity: Activity, launch: Launch) -> bool:
     old, new = activity.course_start, launch.course_start
     if not old or not new or new <= old:
         return False
-    last = Attempt.objects.filter(standing__activity=activity).aggregate(at=Max("submitted_at"))[
-        "at"
-    ]
+    work = Attempt.objects.filter(standing__activity=activity)
+    last = work.aggregate(at=Max("submitted_at"))["at"]
     due = activity.policy.deadline
     return bool(last < new if last else due and activity.policy.instant(due) < new.timestamp())
 
@@ -140,14 +136,22 @@ def _follow_due_date(activity: Activity, launch: Launch) -> None:
         policy = seen.policy
         if (policy.deadline and policy.instant(policy.deadline)) != (was and was.timestamp()):
             return
-        changes: dict[str, Any] = {"deadline": launch.due}
-        if not policy.deadline:
-            changes["late"] = Late(percent_per_day=0)
-        elif not launch.due:
-            changes |= {"late": None, "extensions": {}}
+        late = policy.late if policy.deadline else NO_PENALTY
+        if not launch.due and (policy.extensions or late not in (None, NO_PENALTY)):
+            return  # an instructor's rules need the deadline, so it stays
+        changes = {"deadline": launch.due, "late": late if launch.due else None}
         rules = seen.model_copy(update={"policy": policy.model_copy(update=changes)})
         with suppress(events.Declined):  # such as where feedback waits for the deadline
             book.apply(events.RulesChanged(rules, seen, by="LMS", why=(Message("why.settings"),)))
+
+
+def _note_link(activity: Activity, launch: Launch) -> None:
+    if launch.line_item not in ("", activity.line_item):
+        activity.line_item = launch.line_item
+        activity.standings.try_again()
+    activity.title, activity.link = launch.title, launch.link
+    activity.reads_scores, activity.course_start = launch.reads_scores, launch.course_start
+    activity.save(update_fields=OF_THE_LINK)
 
 
 def for_launch(course: Course, launch: Launch, resource: str, name: str) -> Activity:
@@ -158,26 +162,12 @@ def for_launch(course: Course, launch: Launch, resource: str, name: str) -> Acti
     if activity.assignment_name not in offered() and not launch.assignment:
         return activity
     has_started_again = _has_started_again(activity, launch)
-    if launch.line_item and launch.line_item != activity.line_item:
-        activity.standings.try_again()
-    activity.line_item, activity.reads_scores = (
-        launch.line_item or activity.line_item,
-        launch.reads_scores,
-    )
-    activity.title, activity.link, activity.course_start = (
-        launch.title,
-        launch.link,
-        launch.course_start,
-    )
-    activity.save(update_fields=OF_THE_LINK)
+    _note_link(activity, launch)
     with suppress(services.Unavailable):  # it is asked again before any score is sent
         if has_started_again or has_lost_its_scores(activity):
             activity = after_reset(activity)
-    if (
-        launch.assignment
-        and activity.chosen not in (None, name)
-        and activity.assignment_name != name
-    ):
+    is_chosen_anew = launch.assignment and activity.chosen not in (None, name)
+    if is_chosen_anew and activity.assignment_name != name:
         activity = _replace_assignment(activity, name)
     if activity.chosen != launch.assignment:
         Activity.objects.filter(pk=activity.pk).update(chosen=launch.assignment)

@@ -206,6 +206,9 @@ def test_the_lms_due_date_is_followed_until_an_instructor_sets_another(lms, cour
     teacher = with_due(2021)
     teacher.configure(deadline=setting(teacher, "deadline"), percent_per_day=50, max_percent=50)
     assert total(User(lms, "anna", course).graded(TEN)) == "5"
+    lms.course(course).custom = {}  # the date is removed, but the penalty needs it
+    assert setting(User(lms, "tanar", course, "Instructor"), "percent_per_day") == "50.0"
+    with_due(2021)
     with_due(2021, own_due="2090-03-01T11:00:00Z")
     assert total(User(lms, "anna", course).get().text) == "10"
     teacher = with_due(2022)
