@@ -2,6 +2,7 @@
 
 import json
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
@@ -31,6 +32,10 @@ def serve(answer):
             self.wfile.write(text if isinstance(text, bytes) else text.encode())
 
         do_POST = do_GET
+
+        def handle(self):
+            with suppress(ConnectionError):  # the client has stopped waiting
+                super().handle()
 
         def log_message(self, *_):
             pass

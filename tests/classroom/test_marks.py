@@ -47,13 +47,14 @@ def export(folder, answer):
 
 
 def uploaded(out):
-    return [row["Grade"] for row in table(out / "upload" / "worksheet.csv", "Identifier").values()]
+    rows = table(out / "upload" / "worksheet.csv", "Identifier")
+    return {int(key.split()[1]): row["Grade"] for key, row in rows.items()}
 
 
 def test_from_marking_to_a_changed_answer(tmp_path):
     arguments, out = export(tmp_path, "=SUM(A1) a zaj miatt"), tmp_path / "out"
     assert "need marking" in grade(*arguments)
-    assert uploaded(out) == ["", "1.60"]
+    assert uploaded(out) == {2: "1.60"}
     assert len(members(out / "upload" / "feedback.zip")) == 1
     assert "nem találtunk választ" in (out / "feedback" / "2.html").read_text(encoding="utf-8")
 
@@ -65,14 +66,14 @@ def test_from_marking_to_a_changed_answer(tmp_path):
     edit_marks(out, mark)
     printed = grade(*arguments)
     assert "3 -> 12.25 (marks.xlsx; q1 marked 18.5 (Szép <b>munka); q1 explanation 0 ->" in printed
-    assert uploaded(out) == ["1.96", "1.60", "0.00"]
+    assert uploaded(out) == {1: "1.96", 2: "1.60", 3: "0.00"}
     assert "Szép &lt;b&gt;munka" in (out / "feedback" / "1.html").read_text(encoding="utf-8")
 
     (out / "marks.xlsx").unlink()
     assert "moved" not in grade(*arguments)  # no second penalty, and no lost mark
 
     assert "changed after it was marked" in grade(*export(tmp_path, "Egészen más."))
-    assert uploaded(out) == ["", "1.60", "0.00"]
+    assert uploaded(out) == {2: "1.60", 3: "0.00"}
     row = [cell.value for cell in openpyxl.load_workbook(out / "marks.xlsx")["Explanations"][2]]
     assert row[6:10] == [None, "Szép <b>munka", 18.5, "=SUM(A1) a zaj miatt"]
     assert "held: a marked answer has changed" in table(out / "changes.csv")["1"]["why"]
@@ -151,7 +152,7 @@ def test_a_teams_answer_is_marked_once(tmp_path):
     assert openpyxl.load_workbook(out / "marks.xlsx")["Explanations"].max_row == 2
     edit_marks(out, lambda book: book["Explanations"].cell(2, 7, 14))
     assert "not in this run" not in grade(*arguments)
-    assert uploaded(out) == ["2.00", "2.00"]
+    assert uploaded(out) == {1: "2.00", 2: "2.00"}
 
 
 def test_a_zero_for_missing_work_is_never_uploaded_once_work_exists(tmp_path):
@@ -161,7 +162,7 @@ def test_a_zero_for_missing_work_is_never_uploaded_once_work_exists(tmp_path):
         work = [(f"M{n}_{n}_assignsubmission_file/hf.py", TEN) for n in students]
         folder_of(tmp_path, {"e.zip": zipped(work), "w.csv": worksheet(people)})
         grade(tmp_path / "e.zip", out, "--roster", tmp_path / "w.csv")
-        return uploaded(out)[1]
+        return uploaded(out).get(2, "")
 
     out = tmp_path / "out"
     run(1, handed_in=[1])

@@ -101,7 +101,7 @@ def test_people_see_only_what_is_theirs(service, lms, course, teacher, anna):
     assert anna.get(receipt).text == teacher.get(receipt).text == SIX
     staff = [own_page, "report", "similar", "settings", "regrade", "grades.csv", "marking/q1"]
     institution = "http://purl.imsglobal.org/vocab/lis/v2/institution/person#Instructor"
-    for other in (User(lms, "bela", course), User(lms, "dora", course, institution)):
+    for other in (User(lms, "bela", course), User(lms, "dora", course, f"Learner {institution}")):
         assert other.get(receipt).status_code == 404
         assert {other.get(path).status_code for path in staff} == {403}
         assert other.post("erase", {"confirm": "TÖRLÉS"}).status_code == 403
