@@ -50,14 +50,14 @@ def start_term(activity: Activity) -> Activity:
     return _succeed(activity, RESET, Activity(chosen=activity.chosen, lms_due=due, **fields))
 
 
-def bring_back(retired: Activity, cause: str = REPLACED) -> Activity:
+def bring_back(retired: Activity) -> Activity:
     """The LMS may have lost its scores, so they all go again."""
     with transaction.atomic():
         replaced = current(retired)
         retired.chosen = replaced.chosen  # so that the next launch does not undo this
         retired.standings.update(sent=None)
         retired.standings.send_again()
-        return _succeed(replaced, cause, retired)
+        return _succeed(replaced, REPLACED, retired)
 
 
 def _replace_assignment(activity: Activity, name: str) -> Activity:
@@ -146,12 +146,15 @@ def _follow_due_date(activity: Activity, launch: Launch) -> None:
 
 
 def _note_link(activity: Activity, launch: Launch) -> None:
+    """Only a change is written: the row is locked whenever a grade moves."""
+    before = [getattr(activity, name) for name in OF_THE_LINK]
     if launch.line_item not in ("", activity.line_item):
         activity.line_item = launch.line_item
         activity.standings.try_again()
     activity.title, activity.link = launch.title, launch.link
     activity.reads_scores, activity.course_start = launch.reads_scores, launch.course_start
-    activity.save(update_fields=OF_THE_LINK)
+    if before != [getattr(activity, name) for name in OF_THE_LINK]:
+        activity.save(update_fields=OF_THE_LINK)
 
 
 def for_launch(course: Course, launch: Launch, resource: str, name: str) -> Activity:
