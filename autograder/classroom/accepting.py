@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from autograder.classroom.gradebook_file import GradebookFile
-from autograder.classroom.matching import Entry
+from autograder.classroom.matching import Entry, require_known
 from autograder.gradebook.events import Accepted
 from autograder.model.doubt import Acceptance, Doubt
 from autograder.model.errors import UserError
@@ -34,10 +34,7 @@ class Decision:
         if self.groups:
             found = [(e, d) for e, d in found if any(_is_in(d, name) for name in self.groups)]
         for name in self.students:
-            if not any(entry.is_called(name) for entry in entries):
-                raise UserError(
-                    f"no student is {name!r}; give an id of grades.csv or a Neptun code"
-                )
+            require_known(entries, name)
             if not any(entry.is_called(name) for entry, _ in found):
                 raise UserError(f"{name} has no such {state} doubt; to change one, --undo it first")
         for entry, doubt in found:

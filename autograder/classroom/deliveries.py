@@ -7,15 +7,10 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from autograder.lms.roster import Change, LmsGrade
-from autograder.model.errors import UserError
-from autograder.model.storage import read_stored, save
+from autograder.model.grade import is_same
+from autograder.model.storage import read_intact, save
 
 FORMAT = 1
-
-
-def is_same(a: float | None, b: float | None) -> bool:
-    """To the two decimals that an LMS shows."""
-    return a == b if a is None or b is None else abs(a - b) < 0.0051
 
 
 @dataclass(frozen=True)
@@ -81,9 +76,7 @@ CONTENTS = TypeAdapter(_Contents)
 class Deliveries:
     def __init__(self, out: Path) -> None:
         self._path = out / "records" / "lms" / "deliveries.json"
-        found = read_stored(self._path, CONTENTS, FORMAT)
-        if not found and self._path.exists():
-            raise UserError(f"{self._path} is damaged; restore it, or move it away to start anew")
+        found = read_intact(self._path, CONTENTS, FORMAT)
         self._contents = found or _Contents()
 
     def __getitem__(self, student: str) -> Delivery:

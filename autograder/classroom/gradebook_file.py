@@ -11,9 +11,8 @@ from autograder.classroom.basis import Basis
 from autograder.gradebook.state import Gradebook, GradingRules, Ledger, Move
 from autograder.gradebook.store import GradebookStore
 from autograder.model.assignment import Assignment
-from autograder.model.errors import UserError
 from autograder.model.policy import Policy
-from autograder.model.storage import read_stored, save
+from autograder.model.storage import read_intact, save
 from autograder.report import history
 
 FORMAT = 3
@@ -73,9 +72,7 @@ class GradebookFile(GradebookStore):
 
     def __init__(self, out: Path, assignment: Assignment) -> None:
         self._path, self._log = out / "records" / "ledger" / "grades.json", out / "changes.csv"
-        found = read_stored(self._path, CONTENTS, FORMAT)
-        if not found and self._path.exists():
-            raise UserError(f"{self._path} is damaged; restore it, or move it away to start anew")
+        found = read_intact(self._path, CONTENTS, FORMAT)
         self.assignment, self._contents = assignment, found or _Contents()
         self.seen = self._contents.seen
 

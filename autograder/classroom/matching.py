@@ -80,11 +80,16 @@ def entries(hand_ins: list[HandIn], roster: Roster | None) -> list[Entry]:
     return matched + absent + apart
 
 
+def require_known(found: list[Entry], name: str) -> None:
+    if not any(entry.is_called(name) for entry in found):
+        raise UserError(f"no student is {name!r}; give an id of grades.csv or a Neptun code")
+
+
 def named(found: list[Entry], names: Collection[str]) -> set[str]:
     """The roster's ids of these students, or of `all`."""
     for name in names:
-        if name != "all" and not any(entry.is_called(name) for entry in found):
-            raise UserError(f"no student is {name!r}; give an id of grades.csv or a Neptun code")
+        if name != "all":
+            require_known(found, name)
     return {e.person.id for e in found if "all" in names or any(map(e.is_called, names))}
 
 

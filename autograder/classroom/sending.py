@@ -5,12 +5,14 @@ from dataclasses import replace
 from itertools import batched
 from pathlib import Path
 
-from autograder.classroom.deliveries import Deliveries, is_same
+from autograder.classroom.deliveries import Deliveries
+from autograder.classroom.summary import label
 from autograder.lms.moodle import tokens
 from autograder.lms.moodle.activity import Activity
 from autograder.lms.moodle.posting import Post, Poster, Present
 from autograder.lms.moodle.site import side_by_side, site_of
 from autograder.lms.roster import Change
+from autograder.model.grade import is_same
 from autograder.report.tables import written
 
 BATCH = 25  # grades in one request
@@ -48,12 +50,11 @@ class Sending:
         return post
 
     def _digest(self, change: Change) -> str:
-        """None where the comment cannot go, so that it goes once it can."""
+        """Empty where the comment cannot go, so that it goes once it can."""
         return change.digest if self._activity.takes_comments else ""
 
     def _who(self, student: str) -> str:
-        person = self._activity.participants[student].person
-        return f"{person.name} ({person.code or f'id {student}'})"
+        return label(student, self._activity.participants[student].person)
 
     def preview(self) -> Iterator[str]:
         activity = self._activity

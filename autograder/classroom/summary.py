@@ -16,6 +16,13 @@ from autograder.report.tables import written
 MAX_LISTED = 8
 
 
+def label(student: str, person: Person) -> str:
+    """Enough to tell namesakes apart."""
+    if person.name == student:
+        return student
+    return f"{person.name} ({person.code or 'id ' + student})"
+
+
 def _move(move: Move, words: Catalogue) -> str:
     before, after = (written(total) or "no grade" for total in (move.before, move.after))
     return f"{before} -> {after} ({history.in_words(move.why, words)})"
@@ -33,11 +40,7 @@ def findings(run: Run, out: Path, words: Catalogue) -> Iterator[str]:
 
     def who(student: str) -> str:
         person = grades[student].person if student in grades else Person(student, student)
-        return (
-            student
-            if person.name == student
-            else f"{person.name} ({person.code or 'id ' + student})"
-        )
+        return label(student, person)
 
     yield from run.notes
     graded = [grade for grade in grades.values() if grade.total is not None]

@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from autograder.classroom.deliveries import Deliveries, is_same
+from autograder.classroom.deliveries import Deliveries
 from autograder.classroom.matching import Entry
 from autograder.lms.canvas import export as canvas_export
 from autograder.lms.moodle import export as moodle_export
 from autograder.lms.roster import Change, Letter, LmsGrade, Roster, Upload
-from autograder.model.grade import Grade, Hold
+from autograder.model.grade import Grade, Hold, is_same
 from autograder.model.notice import Notice
 from autograder.model.result import Status
 from autograder.model.storage import save
@@ -136,8 +136,9 @@ class Uploads:
             send_back, roster = ROUTES[self._source]
             if not self._has_grades:
                 upload.steps.append(f"To upload the grades, run again with {roster} as --roster.")
-            letters = [x for key, x in self._letters.items() if key in self._due - self._withheld]
-            if letters := [x for x in letters if x.hand_in.source == self._source]:
+            due = self._due - self._withheld
+            own = (x for x in self._letters.values() if x.hand_in.source == self._source)
+            if letters := [x for x in own if x.hand_in.student in due]:
                 feedback = send_back(letters)
                 upload.files |= feedback.files
                 upload.steps += feedback.steps

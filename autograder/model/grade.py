@@ -67,6 +67,11 @@ class Override:
     earlier: tuple[Override, ...] = ()  # those that decided a doubt about other attempts
 
 
+def is_same(a: float | None, b: float | None) -> bool:
+    """Of points, to the two decimals that an LMS shows."""
+    return a == b if a is None or b is None else abs(a - b) < 0.0051
+
+
 def kind_of(item: str) -> str:
     return item if item in (TOTAL, DAYS_LATE) else "part"
 

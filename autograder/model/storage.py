@@ -42,6 +42,14 @@ def read_stored[Stored](path: Path, kind: TypeAdapter[Stored], version: int) -> 
         return None
 
 
+def read_intact[Stored](path: Path, kind: TypeAdapter[Stored], version: int) -> Stored | None:
+    """For a file that cannot be made again. None only if it is missing."""
+    found = read_stored(path, kind, version)
+    if not found and path.exists():
+        raise UserError(f"{path} is damaged; restore it, or move it away to start anew")
+    return found
+
+
 def tree(folder: Path, prefix: str = "") -> Iterator[tuple[str, bytes]]:
     """Every file under a folder, with its content. There are none if it does not exist."""
     for file in sorted(folder.rglob("*")):

@@ -32,6 +32,10 @@ class Post:
         return comments.joined(self.change.comment, comments.teachers_part(self.present.comment))
 
 
+def _stamp(grade: fetching.Record) -> tuple[float | None, int]:
+    return fetching.points_in(grade), fetching.graded_at(grade)
+
+
 class Poster:
     def __init__(self, site: Site, activity: Activity) -> None:
         self._site, self._activity = site, activity
@@ -72,6 +76,9 @@ class Poster:
             fields["files_filemanager"] = self._site.draft(files | {OWN_FILE: post.change.page})
         return fields
 
+    def _grades(self) -> dict[str, fetching.Record]:
+        return fetching.by_user(fetching.listed(self._site, "grades", self._activity.id))
+
     def _changed_meanwhile(self, students: Sequence[str]) -> set[str]:
         """Moodle itself never checks that a grade is still the one that was seen."""
         activity = self._activity
@@ -81,14 +88,12 @@ class Poster:
             for row in fetching.listed(self._site, "submissions", activity.id, since=since)
             if row["status"] != "new"
         }
-        grades = fetching.by_user(fetching.listed(self._site, "grades", activity.id))
+        grades = self._grades()
 
         def has_changed(student: str) -> bool:
             seen, now = activity.participants[student], grades.get(student, {})
-            stamp = fetching.points_in(now), fetching.graded_at(now)
-            return seen.owner in renewed or bool(
-                now and stamp != (seen.grade.points, seen.graded_at)
-            )
+            is_regraded = bool(now) and _stamp(now) != (seen.grade.points, seen.graded_at)
+            return is_regraded or seen.owner in renewed
 
         return set(filter(has_changed, students))
 
@@ -109,7 +114,7 @@ class Poster:
     def read_back(self, students: Sequence[str]) -> dict[str, tuple[float | None, int]]:
         """Their points, and the time of the last save."""
         activity = self._activity
-        grades = fetching.by_user(fetching.listed(self._site, "grades", activity.id))
+        grades = self._grades()
 
         def unlisted(student: str) -> fetching.Record:
             """Their attempt has been reopened, or they joined their team later."""
@@ -119,8 +124,7 @@ class Poster:
             return max(own, key=fetching.graded_at, default={})
 
         rows = side_by_side(lambda student: grades.get(student) or unlisted(student), students)
-        stamps = ((fetching.points_in(row), fetching.graded_at(row)) for row in rows)
-        return dict(zip(students, stamps, strict=True))
+        return dict(zip(students, map(_stamp, rows), strict=True))
 
     def _grade(self, post: Post) -> dict[str, Any]:
         participant, points = self._activity.participants[post.student], post.change.points

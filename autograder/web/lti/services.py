@@ -9,6 +9,7 @@ from urllib.parse import urlencode, urlsplit
 
 import requests
 
+from autograder.model.grade import is_same
 from autograder.web.lti import keys
 from autograder.web.lti.claims import RESULT_SCOPE, SPEC
 from autograder.web.models import Activity, Course, Platform
@@ -44,8 +45,7 @@ class Result:
     maximum: float
 
     def is_one_of(self, shares: Iterable[float]) -> bool:
-        score = self.score
-        return score is not None and any(abs(score - x * self.maximum) < 0.0051 for x in shares)
+        return any(is_same(self.score, share * self.maximum) for share in shares)
 
 
 def _is_final(response: requests.Response) -> bool:
