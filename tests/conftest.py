@@ -1,5 +1,8 @@
+import shutil
+
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from autograder.authoring.build import build
 from autograder.grading.grader import Grader
@@ -21,3 +24,11 @@ def built(tmp_path_factory):
     out = tmp_path_factory.mktemp("built")
     build(ASSIGNMENT, out, Options())
     return out
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium"):
+        pytest.skip("needs Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))

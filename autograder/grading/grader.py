@@ -120,6 +120,7 @@ class Grader:
             Status.GRADED,
             tuple(verdict.results(assignment.parts, read.verdicts)),
             code=work.code,
+            headings=work.headings,
             failures=tuple(failure.message for failure in read.failures[:MAX_FAILURES_KEPT]),
             typed_code=judged.typed_code,
             doubts=tuple(replace(d, parts=tuple(p)) for d, p in doubted.items())[:MAX_DOUBTS_KEPT],

@@ -71,6 +71,7 @@ class Result:
     is_script: bool = False
     passed_over: tuple[str, ...] = ()
     code: tuple[str, ...] = ()  # by cell, for quoting; empty for a text cell
+    headings: dict[int, str] = field(default_factory=dict)  # as in `Work`
     failures: tuple[Message, ...] = ()  # top-level statements that did not finish
     typed_code: str | None = None  # with personal variants
     explanations: dict[str, str] = field(default_factory=dict)

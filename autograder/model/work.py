@@ -4,6 +4,9 @@ import hashlib
 import re
 from dataclasses import dataclass, field
 
+HEADING = re.compile(r"^#{1,6} +(\S.*)", re.MULTILINE)
+MAX_HEADING = 120
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -39,6 +42,13 @@ class Work:
         for name in sorted(name for name in self.companions if name.endswith(".py")):
             whole.update(self.companions[name])
         return whole.hexdigest()
+
+    @property
+    def headings(self) -> dict[int, str]:
+        """The last one of each text cell that has any, by cell from 1."""
+        texts = {n: c.source for n, c in enumerate(self.cells, 1) if not c.is_code}
+        found = {n: HEADING.findall(text) for n, text in texts.items() if not self.is_script}
+        return {n: titles[-1].strip(" #")[:MAX_HEADING] for n, titles in found.items() if titles}
 
     @property
     def source(self) -> str:

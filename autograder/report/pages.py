@@ -1,5 +1,7 @@
 """The Jinja environment of the HTML pages. Everything is escaped unless a filter says otherwise."""
 
+import base64
+import hashlib
 import re
 from functools import cache
 
@@ -18,6 +20,11 @@ def _markdown(text: str) -> Markup:
     return markdown.rendered(text)
 
 
+def script_hash(script: str) -> str:
+    """By which a content security policy allows this one script."""
+    return f"sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}"
+
+
 @cache
 def environment() -> Environment:
     pages = Environment(
@@ -28,5 +35,5 @@ def environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    pages.filters.update(prose=_with_code_spans, markdown=_markdown)
+    pages.filters.update(prose=_with_code_spans, markdown=_markdown, script_hash=script_hash)
     return pages

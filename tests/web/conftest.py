@@ -1,10 +1,8 @@
 """One running service for each file. Each test has a course of its own."""
 
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from tests.web.service import Service, User
 
@@ -34,14 +32,6 @@ def teacher(lms, course):
 @pytest.fixture
 def anna(lms, course):
     return User(lms, "anna", course)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not shutil.which("chromium"):
-        pytest.skip("needs Chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture
