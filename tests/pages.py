@@ -6,7 +6,7 @@ PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 800}
 
 
 def faults_of(page):
-    """Serious violations in light and dark, with everything unfolded, and any overflow on a phone."""
+    """Serious violations in light and dark, with all unfolded, and any overflow on a phone."""
     page.evaluate("document.querySelectorAll('details').forEach((one) => (one.open = true))")
     found = []
     for scheme, size in (("light", DESKTOP), ("dark", PHONE)):
