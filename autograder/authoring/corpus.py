@@ -20,6 +20,7 @@ class Loss(Settings):
     at_least: float = 0
     at_most: float | None = None
     diagnosis: str | None = None
+    line: str | tuple[str, ...] = ()  # a piece of the guilty line; of several, any will do
 
 
 class Case(Settings):
