@@ -20,8 +20,8 @@ from autograder.report import catalogues
 # Named one by one, so that nothing reaches a student by being added to a folder.
 PUBLIC_MODULES = (
     "model/console", "model/variant", "model/failure", "model/finding", "model/message",
-    "model/places", "checker/notebook", "probes/forms", "probes/inspector", "probes/records",
-    "probes/standalone", "probes/student", "probes/values",
+    "model/places", "checker/notebook", "probes/forms", "probes/inspector", "probes/calls",
+    "probes/records", "probes/standalone", "probes/student", "probes/values",
 )  # fmt: skip
 OWN_IMPORT = re.compile(
     r"^\s*(?:from|import) ((?:autograder|support)\b[\w.]*)(?: import (.*))?", re.M

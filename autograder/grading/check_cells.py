@@ -7,6 +7,7 @@ from dataclasses import replace
 from autograder.grading.doubting import Doubter
 from autograder.grading.flow import Flow
 from autograder.grading.judging import Judging
+from autograder.grading.pointing import first_failures
 from autograder.grading.verdict import Verdict
 from autograder.judge.protocol import Check
 from autograder.model.otter_assignment import OtterAssignment, Question
@@ -31,7 +32,7 @@ class CheckCells:
             question.id: doubter.with_doubts(question, verdict)
             for question, verdict in self._run(chosen)
         }  # the last check of a question counts
-        self.failures = program.failures
+        self.failures = first_failures(program.failed)
         if guarded := set(judging.guarded):
             self._explain_again([check for check in chosen if not check.is_hidden], guarded)
 
@@ -57,7 +58,7 @@ class CheckCells:
         """What a public case got is shown only from a run that no hidden input has reached."""
         self._program.renew_time()
         again = {c: f for _, verdict in self._run(public) for c, f in verdict.findings.items()}
-        self.failures = self._program.failures
+        self.failures = first_failures(self._program.failed)
         for part, verdict in self.verdicts.items():
             worded = {
                 check: fuller

@@ -10,6 +10,7 @@ from autograder.grading import judging, roles, verdict
 from autograder.grading.check_cells import CheckCells
 from autograder.grading.judging import Judging
 from autograder.grading.likeness import Likeness
+from autograder.grading.pointing import Pointer
 from autograder.grading.readings import Readings
 from autograder.intake import submission, written
 from autograder.intake.files import File
@@ -112,13 +113,14 @@ class Grader:
                 read = CheckCells(assignment, chosen, program, judged, passing)
             else:
                 read = Readings(assignment, chosen, program, judged, passing)
+        scored = list(verdict.results(assignment.parts, read.verdicts))
         doubted: dict[Doubt, list[str]] = defaultdict(list)
         for part, own in read.verdicts.items():
             for doubt in own.doubts:
                 doubted[doubt].append(part)
         return Result(
             Status.GRADED,
-            tuple(verdict.results(assignment.parts, read.verdicts)),
+            Pointer(assignment, program, scored).parts(),
             code=work.code,
             headings=work.headings,
             failures=tuple(failure.message for failure in read.failures[:MAX_FAILURES_KEPT]),

@@ -13,6 +13,7 @@ from dataclasses import replace
 from autograder.grading.doubting import Doubter
 from autograder.grading.flow import Flow, reuses
 from autograder.grading.judging import Judging
+from autograder.grading.pointing import first_failures
 from autograder.grading.verdict import Findings, Verdict
 from autograder.judge.protocol import Check
 from autograder.model.assignment import Assignment
@@ -40,7 +41,7 @@ class Readings:
 
         program.run()
         program.renew_time()
-        self.failures = program.failures
+        self.failures = first_failures(program.failed)
         self.verdicts = self._judge({check.part for check in chosen})
 
         program.renew_time()

@@ -36,19 +36,31 @@ class Verdict:
 
 
 def results(parts: Sequence[Part], verdicts: Mapping[str, Verdict]) -> Iterator[PartResult]:
-    """A mistake is told once. Later checks that meet it count as skipped."""
-    told: set[Hashable] = set()
+    """A mistake is told once: in the part whose answer has it, if it shows there too.
+
+    The other checks that meet it count as skipped.
+    """
+    tellers: dict[Hashable, Check] = {}
+    defines = {part.id: part.defines for part in parts}
+    checks = [pair for verdict in verdicts.values() for pair in verdict.findings.items()]
+    for check, found in sorted(checks, key=lambda pair: pair[0].number):
+        if found:
+            first, name = (
+                tellers.setdefault(found.identity, check),
+                found.message.params.get("name"),
+            )
+            if name in defines[check.part] and name not in defines[first.part]:
+                tellers[found.identity] = check
 
     def result(check: Check, finding: Finding | None) -> CheckResult:
         if not finding:
             return CheckResult(check.id, check.points, Outcome.PASSED, None, check.is_hidden)
-        outcome = Outcome.SKIPPED if finding.identity in told else Outcome.FAILED
+        outcome = Outcome.FAILED if tellers[finding.identity] == check else Outcome.SKIPPED
         outcome = Outcome.NOT_ATTEMPTED if isinstance(finding, NotAttempted) else outcome
-        told.add(finding.identity)
         return CheckResult(check.id, check.points, outcome, finding.message, check.is_hidden)
 
     for part in parts:
         if verdict := verdicts.get(part.id):
             ordered = sorted(verdict.findings.items(), key=lambda pair: pair[0].number)
-            checks = tuple(result(*pair) for pair in ordered)
-            yield PartResult(part.id, checks, verdict.before, part.is_all_or_nothing)
+            own = tuple(result(*pair) for pair in ordered)
+            yield PartResult(part.id, own, verdict.before, part.is_all_or_nothing)

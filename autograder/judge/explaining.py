@@ -18,6 +18,7 @@ from autograder.model.finding import Finding, NotAttempted, Undecided
 from autograder.model.places import describe
 from autograder.probes.student import as_finding
 
+MAX_NAMES = 8  # of the student's, whose code the feedback quotes
 MAX_SHOWN = 1000
 # These look at, or change, a process that is not the student's.
 OWN_PROCESS = re.compile(
@@ -68,7 +69,12 @@ class Explainer:
             return undecided(self._case, reason)
         check, said = self._case.check, self._case.otters.failure_message or ""
         is_own_assert = isinstance(error, AssertionError)
-        params = {"name": f"{check.part}/{check.id}", "case": check.id, "text": said}
+        params: dict[str, Any] = {
+            "name": f"{check.part}/{check.id}",
+            "case": check.id,
+            "text": said,
+        }
+        params["names"] = list(self._names.used)[:MAX_NAMES]
         if check.is_hidden:
             told = str(error) if is_own_assert and shows_asserts else ""
             return Finding("case.hidden", **params | {"text": said or told})

@@ -80,6 +80,8 @@ class Judge:
             return explaining.undecided(case, "replaced") if is_in_doubt else None
         error = miss.error
         if isinstance(error, Finding) and not names.link.doubts:
+            if names.uses_probes and (name := error.message.params.get("name")):
+                error.message.params.update(self._student().evidence(name) | error.message.params)
             return error
         is_ordinary = error is None or isinstance(error, AssertionError | Stopped | Finding)
         if error and names.uses_probes and not names.used and not is_ordinary:

@@ -38,8 +38,9 @@ class Leak:
 
     @property
     def message(self) -> Message:
-        place = asdict(self.places[0]) if self.places else None
-        return Message(f"leak.{self.cause}", {"place": place} | self.evidence)
+        places = list(map(asdict, self.places))
+        where = {"place": places[0] if places else None, "places": places}
+        return Message(f"leak.{self.cause}", where | self.evidence)
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """An assignment: its settings, and where its files are."""
 
+import re
 from functools import reduce
 from operator import getitem
 from pathlib import Path
@@ -68,6 +69,8 @@ class Assignment(Settings):
     recall: tuple[str, ...] = ()
     needs: dict[str, Need] = {}  # by module
     reading: dict[str, str] = {}
+    given: tuple[str, ...] = ()  # the names of the data that the notebook starts with
+    suspects: dict[str, list[re.Pattern[str]]] = {}  # as in grading/suspects.toml
     # Messages that are in no file of `messages/`: by language, then "public" or "hidden", then id.
     wording: dict[str, dict[str, dict[str, dict[str, str]]]] = {}
 

@@ -22,8 +22,7 @@ class Finding(Exception):
 
     @property
     def identity(self) -> Hashable:
-        params = self.message.params
-        return self.message.key, params.get("name") or str(params.get("place"))
+        return self.message.identity
 
     def is_failure_at(self, place: dict[str, int] | None) -> bool:
         return self.message.key.startswith("run.") and self.message.params.get("place") == place

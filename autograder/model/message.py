@@ -12,6 +12,11 @@ class Message:
     key: str
     params: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def identity(self) -> tuple[str, str]:
+        """The same for two that tell of one mistake, though an error's text may vary."""
+        return self.key, str(self.params.get("name") or self.params.get("place"))
+
 
 @dataclass(frozen=True)
 class Wording:

@@ -32,6 +32,7 @@ class EvaluationProbe:
         larger = {"k": 2 * self._params["k"] + 3} if "k" in self._defaults else {}
         self._with_seed_zero: dict[str, Any] = larger | {"seed": 0}
         self._tracer = Tracer(student.function(name))
+        self.shown = self._tracer.function.shown
         self._y = datasets.labels(generator(0), ROWS)
         self._data = datasets.signal_in_noise(generator(1), self._y, COLUMNS)
 
@@ -86,7 +87,7 @@ class EvaluationProbe:
             self._isolate_special_cases()
         except Finding as finding:
             if finding.message.key.startswith("leak."):
-                finding.message.params.update(self._auc_on_noise())
+                finding.message.params.update(self.shown({}) | self._auc_on_noise())
             elif finding.message.key == "unsure.unrepeatable":
                 self.require_repeatable()
             raise
@@ -165,7 +166,10 @@ class EvaluationProbe:
             found = len(self._held_out(trace)) / len(trace.y)
             if abs(found - share) * len(trace.y) > 2 and not self._holds_out_about(share):
                 self._blame_leak_first("leak.resampling", "leak.row_filter")
-                raise Finding("split.size", name=self.name, asked=100.0 * share, found=100 * found)
+                shares = {"asked": 100.0 * share, "found": 100 * found}
+                raise Finding(
+                    "split.size", name=self.name, **shares, **self.shown(trace.call.kwargs)
+                )
 
     def _holds_out_about(self, share: float) -> bool:
         """A split by one coin toss a row is right on average, which a tall matrix shows."""
@@ -194,7 +198,8 @@ class EvaluationProbe:
         base = self._held_out(self._base())
         if np.array_equal(base, self._held_out(self._seed_zero())):
             is_fixed = np.array_equal(base, self._held_out(self._run(self._data, seed=1)))
-            raise Finding("seed.ignored" if is_fixed else "seed.partly", name=self.name)
+            shown = self.shown(self._defaults, {"seed": 1 if is_fixed else 0})
+            raise Finding("seed.ignored" if is_fixed else "seed.partly", name=self.name, **shown)
         if self._base().keeps_state:
             self._require_no_memory()
 
@@ -211,7 +216,7 @@ class EvaluationProbe:
     def require_repeatable(self) -> None:
         if not self._repeats(self._seed_zero(), self._with_seed_zero):
             key = "seed.partly" if self._repeats(self._base(), {}) else "seed.unrepeatable"
-            raise Finding(key, name=self.name)
+            raise Finding(key, name=self.name, **self.shown({"seed": 0}))
 
     def _repeats(self, first: Trace, changes: dict[str, Any]) -> bool:
         for entropy in range(1, 9):

@@ -4,12 +4,14 @@ import math
 import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from string import ascii_uppercase
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from autograder.model.failure import FATAL, Failure
 from autograder.model.finding import Finding, NotAttempted
 from autograder.model.variant import CODE_NAME, Variant, tidy
+from autograder.probes import calls
 from autograder.probes.records import Call, Reply, Subject
 from autograder.probes.values import Value
 
@@ -151,6 +153,14 @@ class Student:
             letter = ascii_uppercase[self.setup.choices[name].index(chosen)]
             raise Finding(f"{name}.{chosen}", name=name, letter=letter)
 
+    def evidence(self, name: str) -> dict[str, Any]:
+        """What the checks have seen of this answer: its value, or the last call of it."""
+        if function := self._memory.get((Function, (name,))):
+            evidence: dict[str, Any] = function.shown({})
+            return evidence
+        value = self._memory.get((Student._look, (name,)))
+        return {"value": calls.written(value)} if value else {}
+
     def function(self, name: str) -> "Function":
         if self.value(name).kind != "function":
             raise Finding("form.function", name=name)
@@ -171,6 +181,16 @@ class Function:
         self.definition = student.subject.define(name, student.setup.handouts.get(name, ""))
         self._has_worked = False
         self._hopeless: Finding | None = None
+        self._calls: list[tuple[Call, Value | None]] = []  # less an experiment's repetitions
+
+    def shown(self, *arguments: dict[str, Any]) -> dict[str, Any]:
+        """For a finding: the last call with each of these sets of arguments."""
+
+        def last(wanted: dict[str, Any]) -> list[dict[str, str]]:
+            fitting = (c for c in self._calls[::-1] if wanted.items() <= c[0].kwargs.items())
+            return [calls.described(*found) for found in islice(fitting, 1)]
+
+        return {"calls": [call for wanted in arguments for call in last(wanted)]}
 
     def __call__(self, *args: Any, **kwargs: Any) -> Value:
         return self.send(Call(self.name, args, kwargs)).value
@@ -186,6 +206,9 @@ class Function:
         if self._hopeless:
             raise self._hopeless
         reply = self.student.subject.call(call)
+        if not (call.trial and call.trial.edits):
+            is_finished = not reply.failure and not (call.trial and call.trial.stop_at_scorer)
+            self._calls.append((call, reply.value if is_finished else None))
         if reply.failure:
             finding = self._explain(reply.failure, call)
             if reply.failure.kind in FATAL and not self._has_worked:
@@ -207,4 +230,6 @@ class Function:
             return Finding("form.signature", name=self.name, call=", ".join(arguments))
         if failure.error == "NotImplementedError":
             return NotAttempted("form.blank", name=self.name)
-        return as_finding(replace(failure, place=failure.place or self.definition.place))
+        finding = as_finding(replace(failure, place=failure.place or self.definition.place))
+        finding.message.params["calls"] = [calls.described(call, None)]
+        return finding

@@ -31,6 +31,11 @@ def matches(student, values, formula):
     return all(abs(value - formula(*case)) <= tolerance for case, value in values.items())
 
 
+def first_miss(student, values):
+    p, alpha = next(case for case in values if not matches(student, {case: values[case]}, exact))
+    return student.function("fwer").shown({"p": p, "alpha": alpha})
+
+
 def answers(student, cases):
     return {(p, alpha): student.function("fwer").number(p=p, alpha=alpha) for p, alpha in cases}
 
@@ -47,7 +52,7 @@ def usual_arguments(env):
     values = student.shared(usual_answers)
     if not matches(student, values, exact):
         known = (key for key, formula in MISTAKES if matches(student, values, formula))
-        raise Finding(next(known, "fwer.wrong"), name="fwer")
+        raise Finding(next(known, "fwer.wrong"), name="fwer", **first_miss(student, values))
 
 
 @test_case(name="extreme_arguments", points=2, hidden=True)
@@ -62,4 +67,4 @@ def extreme_arguments(env):
         if not finding.message.params.get("error", "").startswith(("Recursion", "Overflow")):
             raise
     if not matches(student, values, exact):
-        raise Finding("fwer.extremes", name="fwer")
+        raise Finding("fwer.extremes", name="fwer", **first_miss(student, values))

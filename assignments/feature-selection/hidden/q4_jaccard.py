@@ -48,6 +48,13 @@ def matches(pairs, found, formula):
     return all(agrees(r.value.number, formula(*p)) for p, r in zip(pairs, found, strict=True))
 
 
+def mistake(student, key, pairs, found):
+    """With the first call that gave a wrong number."""
+    misses = (p for p, r in zip(pairs, found, strict=True) if not matches([p], [r], true_index))
+    a, b = next(misses)
+    return Finding(key, name="jaccard", **student.function("jaccard").shown({"a": a, "b": b}))
+
+
 @test_case(name="usual_sets", points=3, hidden=True)
 def usual_sets(env):
     student = Student.of(env)
@@ -55,23 +62,24 @@ def usual_sets(env):
     if matches(pairs, found, true_index):
         return
     if matches(pairs, found, lambda a, b: len(b) / len(a)):
-        raise Finding("jaccard.and_or", name="jaccard")
+        raise mistake(student, "jaccard.and_or", pairs, found)
     values = [reply.value.number for reply in found]
     if not all(0 <= value <= 1 for value in values):
-        raise Finding("form.scale", name="jaccard")
+        raise mistake(student, "form.scale", pairs, found)
     if any(reply.changed_arguments for reply in found):
         raise Finding("jaccard.changes_arguments", name="jaccard")
     if values[: len(values) // 2] != values[len(values) // 2 :]:
-        raise Finding("jaccard.asymmetric", name="jaccard")
+        raise mistake(student, "jaccard.asymmetric", pairs, found)
     known = (key for key, formula in MISTAKES.items() if matches(pairs, found, formula))
-    raise Finding(next(known, "jaccard.wrong"), name="jaccard")
+    raise mistake(student, next(known, "jaccard.wrong"), pairs, found)
 
 
 @test_case(name="special_sets", points=2, hidden=True)
 def special_sets(env):
     usual_sets.call_func(env)
-    if not matches(SPECIAL, replies(Student.of(env), SPECIAL), true_index):
-        raise Finding("jaccard.special", name="jaccard")
+    student = Student.of(env)
+    if not matches(SPECIAL, found := replies(student, SPECIAL), true_index):
+        raise mistake(student, "jaccard.special", SPECIAL, found)
 
 
 @test_case(name="arguments_kept", points=1, hidden=True)

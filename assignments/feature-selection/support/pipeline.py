@@ -59,7 +59,8 @@ class PipelineProbe(EvaluationProbe):
             if not self._keeps(trace, asked):
                 self._blame_leak_first("leak.tuning", "leak.search")
                 found = self._innermost(trace).width
-                raise Finding("selection.count", name=self.name, asked=asked, found=found)
+                shown = self.shown(trace.call.kwargs)
+                raise Finding("selection.count", name=self.name, asked=asked, found=found, **shown)
 
     @once
     def require_strong_columns(self):

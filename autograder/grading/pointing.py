@@ -1,0 +1,155 @@
+"""Finds the lines behind each mistake, and the parts that must be mended before another.
+
+An error or a leak brings its own line. Any other mistake lies in the code behind its answer, and
+its diagnosis's patterns narrow that down. Where none fits, all of that code is shown, unmarked.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from autograder.model.assignment import Assignment
+from autograder.model.failure import Failure, Place
+from autograder.model.message import Message
+from autograder.model.result import CheckResult, Outcome, PartResult
+from autograder.model.settings import read_toml
+from autograder.sandbox.program import Program, Statement
+
+MAX_MARKED, MAX_SHOWN, MAX_STATEMENTS = 3, 40, 8
+MAX_LINE = 500  # characters that a pattern is tried on
+NO_CODE = re.compile(r'(?s)""".*?"""|\'\'\'.*?\'\'\'|(?<![\'"])#[^\n\'"]*(?=\n|$)|(?m:^ *#[^\n]*)')
+IMPORT = re.compile(r"\s*(import|from) ")
+
+
+@cache
+def _usual_suspects() -> dict[str, list[re.Pattern[str]]]:
+    patterns = read_toml(Path(__file__).with_name("suspects.toml"))
+    return {key: list(map(re.compile, own)) for key, own in patterns.items()}
+
+
+def first_failures(failed: Mapping[Statement, Failure]) -> list[Failure]:
+    """Less those of statements that use what an earlier failed one should have set."""
+    unset, found = set[str](), []
+    for statement, failure in failed.items():
+        if unset.isdisjoint((*statement.outline.reads, failure.missing_name)):
+            found.append(failure)
+        unset.update(statement.outline.binds)
+    return list(dict.fromkeys(found))
+
+
+class Pointer:
+    def __init__(self, assignment: Assignment, program: Program, parts: Sequence[PartResult]):
+        self._assignment, self._cells, self._parts = assignment, program.work.cells, parts
+        self._statements = [s for s in program.statements if not s.outline.is_stub]
+        following = zip(program.statements, program.statements[1:], strict=False)
+        self._ends = {s: after.outline.line for s, after in following if after.cell == s.cell}
+        self._part_of = {name: part.id for part in assignment.parts for name in part.defines}
+        self._suspects = _usual_suspects() | assignment.suspects
+        self._wrong = {
+            check.message.params.get("name")
+            for part in parts
+            for check in part.checks
+            if check.message and check.outcome is Outcome.FAILED
+        }
+
+    def parts(self) -> tuple[PartResult, ...]:
+        return tuple(map(self._pointed, self._parts))
+
+    def _pointed(self, part: PartResult) -> PartResult:
+        def pointed(check: CheckResult) -> CheckResult:
+            if not check.message or check.outcome is not Outcome.FAILED:
+                return check
+            params = check.message.params | self._located(check.message, part.before)
+            return replace(check, message=Message(check.message.key, params))
+
+        return replace(part, checks=tuple(map(pointed, part.checks)))
+
+    def _located(self, message: Message, before: Place | None) -> dict[str, Any]:
+        """The parameters to add: `place` and `places`, or else `region`; and `rests_on`."""
+        params = message.params
+        names = [n for n in params.get("names") or [params.get("name")] if isinstance(n, str)]
+        statements = [s for s in self._statements if not before or s.place < before]
+        behind, answers = self._behind(names, statements)
+        lines = {place: text for statement in behind for place, text in self._lines(statement)}
+        wrong = [self._part_of[name] for name in answers if name in self._wrong]
+        found: dict[str, Any] = {"rests_on": list(dict.fromkeys(wrong))} if wrong else {}
+        marked = [Place(**p) for p in params.get("places") or [params.get("place")] if p]
+        if not marked and (changed := self._overwriting(behind, statements)):
+            marked, found["overwritten"] = [changed[0].place], changed[1]
+        for pattern in self._patterns(message.key):
+            fitting = [place for place, text in lines.items() if pattern.search(text)]
+            if 0 < len(fitting) <= MAX_MARKED:
+                marked += fitting
+                break
+        marked = list(dict.fromkeys(marked))[:MAX_MARKED] or ([*lines] if len(lines) == 1 else [])
+        if marked:
+            return found | {"place": asdict(marked[0]), "places": list(map(asdict, marked))}
+        return found | {"region": list(map(asdict, sorted(lines)[-MAX_SHOWN:]))}
+
+    def _patterns(self, key: str) -> list[re.Pattern[str]]:
+        """The diagnosis's own, or else those of its first word."""
+        return self._suspects.get(key, self._suspects.get(key.partition(".")[0], []))
+
+    def _setters(self, name: str, statements: Sequence[Statement]) -> list[Statement]:
+        """The last one that makes it anew, and those that change it afterwards."""
+        found = []
+        for statement in reversed(statements):
+            if name in statement.outline.binds:
+                found.append(statement)
+                if name not in statement.outline.reads:
+                    break
+        return found
+
+    def _behind(
+        self, names: list[str], statements: Sequence[Statement]
+    ) -> tuple[list[Statement], list[str]]:
+        """The student's statements that these names rest on, and the other answers among them.
+
+        An answer that has passed its own checks is not looked into.
+        """
+        found: dict[Statement, None] = {}
+        pending, answers = [(name, statements) for name in names], []
+        seen = {*names, *self._assignment.given}
+        for name, above in pending:
+            for statement in self._setters(name, above):
+                outline = statement.outline
+                if outline.imports or self._cells[statement.cell - 1].id == "setup":
+                    continue
+                if len(found) < MAX_STATEMENTS:
+                    found[statement] = None
+                earlier = [s for s in statements if s.place < statement.place]
+                for used in sorted({*outline.reads, *outline.reads_later} - seen):
+                    seen.add(used)
+                    answers += [used] if used in self._part_of else []
+                    if used not in self._part_of or used in self._wrong:
+                        pending.append((used, earlier if used in outline.reads else statements))
+            if len(found) >= MAX_STATEMENTS:
+                break
+        return sorted(found, key=lambda statement: statement.place), answers
+
+    def _lines(self, statement: Statement) -> Iterator[tuple[Place, str]]:
+        """Its code, without comments and imports."""
+        source, first = self._cells[statement.cell - 1].source, statement.outline.line
+        own = source.split("\n")[first - 1 : max(self._ends.get(statement, 10**9) - 1, first)]
+        text = "\n".join(line[:MAX_LINE] for line in own[: 5 * MAX_SHOWN])
+        code = NO_CODE.sub(lambda found: "\n" * found[0].count("\n"), text)
+        for number, line in enumerate(code.split("\n"), first):
+            if line.strip() and not IMPORT.match(line):
+                yield Place(statement.cell, number), line
+
+    def _overwriting(
+        self, behind: Iterable[Statement], statements: Sequence[Statement]
+    ) -> tuple[Statement, str] | None:
+        """A statement that changes the given data, before one of these takes it up."""
+        for user in behind:
+            for name in (name for name in self._assignment.given if name in user.outline.reads):
+                setters = [
+                    s for s in statements if name in s.outline.binds and s.place < user.place
+                ]
+                texts = [[line for _, line in self._lines(s)] for s in setters[:1] + setters[-1:]]
+                if texts and texts[0] != texts[1]:
+                    return setters[-1], name
+        return None
