@@ -22,6 +22,10 @@ class Loss(Settings):
     diagnosis: str | None = None
     line: str | tuple[str, ...] = ()  # a piece of the guilty line; of several, any will do
 
+    @property
+    def pieces(self) -> tuple[str, ...]:
+        return (self.line,) if isinstance(self.line, str) else self.line
+
 
 class Case(Settings):
     id: str

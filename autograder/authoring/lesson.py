@@ -3,6 +3,7 @@
 import base64
 import io
 import warnings
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,7 @@ from autograder.model.errors import UserError
 from autograder.model.places import cell_file, remember_source
 from autograder.model.work import Cell
 from autograder.report import catalogues, pages
+from autograder.report.listing import Line, numbered
 from autograder.report.notebook import Notebook
 
 TEMPLATE = "lesson.j2"
@@ -24,7 +26,7 @@ TEMPLATE = "lesson.j2"
 @dataclass(frozen=True)
 class Block:
     prose: Markup = Markup()  # noqa: RUF009
-    code: str = ""
+    code: Sequence[Line] = ()
     printed: str = ""
     plots: tuple[str, ...] = ()  # PNG, in base64
 
@@ -49,7 +51,9 @@ def _run(number: int, cell: Cell, namespace: dict[str, Any]) -> Block:
         except Exception as error:
             raise UserError(f"the lesson's cell {cell.id} fails: {error!r}") from error
     keep_plots()
-    return Block(code=cell.source, printed=printed.getvalue().rstrip(), plots=tuple(plots))
+    return Block(
+        code=numbered(cell.source), printed=printed.getvalue().rstrip(), plots=tuple(plots)
+    )
 
 
 def executed_html(assignment: Assignment, lesson: Notebook) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from tqdm import tqdm
 
-from autograder.authoring.corpus import SOLUTION, Case
+from autograder.authoring.corpus import SOLUTION, Case, Loss
 from autograder.grading.grader import Grader
 from autograder.model.assignment import Assignment
 from autograder.model.options import Options
@@ -16,6 +16,7 @@ from autograder.model.work import Work
 from autograder.probes.student import Setup
 from autograder.report import catalogues
 from autograder.report.feedback import Feedback
+from autograder.report.notes import marked_by, region_of
 
 COLUMNS = ("right", "wrong", "false accepts", "false rejects", "other errors")
 # Known mistakes are ordinary ones, and should not need a person.
@@ -31,6 +32,7 @@ class Tally:
     tested: set[str] = field(default_factory=set)  # those that a known mistake fails
     cases: int = 0
     held: list[str] = field(default_factory=list)
+    pointed: Counter[str] = field(default_factory=Counter)  # mistakes, by `_pointing`
 
     def add(self, case: Case, part: PartResult, with_other_seeds: list[PartResult]) -> None:
         self.counts[part.id, "right" if part.id in case.full else "wrong"] += 1
@@ -43,11 +45,23 @@ class Tally:
             also = f"; with other probe seeds {' | '.join(sorted(moved))}" if moved else ""
             self.errors.append(f"{case.id}: {part.id} got {_brief(part)}{also}")
 
+    def add_pointing(self, case: Case, part: PartResult, result: Result) -> None:
+        if (loss := case.lost.get(part.id)) and loss.pieces and part.score < part.points:
+            self.pointed[how := _pointing(loss, part, result)] += 1
+            if how == "missed":
+                self.counts[part.id, "other errors"] += 1
+                self.errors.append(f"{case.id}: {part.id} does not point at `{loss.pieces[0]}`")
+
     def lines(self, parts: list[str]) -> Iterator[str]:
         yield f"{'part':<16}" + "".join(f"{column:>15}" for column in COLUMNS)
         for part in parts:
             yield f"{part:<16}" + "".join(f"{self.counts[part, c]:>15}" for c in COLUMNS)
         yield f"\n{len(self.diagnoses)} distinct diagnoses were given."
+        if pointed := self.pointed:
+            yield (
+                f"Of {pointed.total()} guilty lines, the feedback marks {pointed['marked']},"
+                f" and quotes {pointed['quoted']} unmarked."
+            )
         yield f"{len(self.held)} of {self.cases} cases would be held for a person."
         yield from (f"  {case}" for case in self.held)
         yield from (f"No known mistake fails {c}." for c in self.scored if c not in self.tested)
@@ -67,6 +81,17 @@ def _error(case: Case, part: PartResult) -> str | None:
         return "false accepts"
     is_as_expected = part.score >= loss.at_least and loss.diagnosis in (None, *_diagnoses(part))
     return None if is_as_expected else "other errors"
+
+
+def _pointing(loss: Loss, part: PartResult, result: Result) -> str:
+    """A guilty line is `marked`, or `quoted` in a note that marks none, or else `missed`."""
+    met = {check.message.identity for check in part.checks if check.message}
+    told = [m for m in result.diagnoses if m.identity in met and loss.diagnosis in (None, m.key)]
+    for how, places_of in (("marked", marked_by), ("quoted", region_of)):
+        lines = [result.line_at(at.cell, at.line) for m in told for at in places_of(m)]
+        if any(piece.strip() in line for piece in loss.pieces for line in lines):
+            return how
+    return "missed"
 
 
 def _failing(part: PartResult) -> list[str]:
@@ -108,13 +133,14 @@ def verify(
             feedback.html("")  # a missing or broken message fails here, and not before a class
             for part, *with_other_seeds in zip(*(r.parts for r in (result, *others)), strict=True):
                 tally.add(case, part, with_other_seeds)
+                tally.add_pointing(case, part, result)
             tally.cases += 1
             if result.doubts:
                 tally.held.append(f"{case.id} ({', '.join(d.group for d in result.doubts)})")
-            for note in map(feedback.note, result.failures if case.id == SOLUTION else ()):
-                tally.errors.append(
-                    f"the solution notebook fails at `{note.quoted}`: {note.params['error']}"
-                )
+            for failure in result.failures if case.id == SOLUTION else ():
+                line = "".join(line for _, line in feedback.note(failure).quotes)
+                error = failure.params["error"]
+                tally.errors.append(f"the solution notebook fails at `{line}`: {error}")
     if len(tally.held) > max(FEW, MAX_HELD_SHARE * tally.cases):
         tally.errors.append(f"more than {MAX_HELD_SHARE:.0%} of the cases are held")
     return tally

@@ -73,31 +73,27 @@ def _title(event: Event) -> str:
     return event.step if "ranker" in event.roles else f"{event.step}.fit"
 
 
-def _picture(claim: Claim, place: Place | None, step: Event | None = None) -> dict[str, Any]:
-    """The guilty step or line, above the model if that kept to the training rows."""
+def _picture(claim: Claim, step: Event) -> dict[str, Any]:
+    """The guilty step, above the model if that kept to the training rows."""
     rows, model = claim.rows, claim.model
 
-    def bar(title: str, at: Place | None, train: int, test: int) -> dict[str, Any]:
-        return {"step": title, "place": asdict(at) if at else None, "train": train, "test": test}
+    def bar(event: Event) -> dict[str, Any]:
+        seen = {"train": len(np.setdiff1d(event.known_rows, rows)), "test": _seen(event, rows)}
+        return {"step": _title(event), "place": event.place and asdict(event.place)} | seen
 
-    def of(event: Event) -> dict[str, Any]:
-        train = len(np.setdiff1d(event.known_rows, rows))
-        return bar(_title(event), event.place, train, _seen(event, rows))
-
-    below = [of(model)] if model and model is not step and not _seen(model, rows) else []
-    train = of(model)["train"] if model else max(claim.base.sizes[0] - len(rows), 0)
-    bars = [of(step) if step else bar("", place, 0, len(rows)), *below]
-    return {"picture": {"train": max(train, bars[0]["train"]), "test": len(rows), "fits": bars}}
+    below = [bar(model)] if model and model is not step and not _seen(model, rows) else []
+    train = bar(model)["train"] if model else max(claim.base.sizes[0] - len(rows), 0)
+    bars = [bar(step), *below]
+    return {"train": max(train, bars[0]["train"]), "test": len(rows), "fits": bars}
 
 
 def _by_step(cause: str, claim: Claim, step: Event) -> Leak:
     evidence = {"step": _title(step), "seen": _seen(step, claim.rows), "total": len(claim.rows)}
-    return Leak(cause, step.site[:1], evidence | _picture(claim, step.place, step))
+    return Leak(cause, step.site[:1], evidence | {"picture": _picture(claim, step)})
 
 
-def _by_lines(cause: str, claim: Claim, lines: Iterable[Place]) -> Leak:
-    places = tuple(dict.fromkeys(lines))[:MAX_LINES]
-    return Leak(cause, places, _picture(claim, next(iter(places), None)))
+def _by_lines(cause: str, lines: Iterable[Place]) -> Leak:
+    return Leak(cause, tuple(dict.fromkeys(lines))[:MAX_LINES], {})
 
 
 def _scoring_statements(trail: Trail, rows: Rows) -> list[int]:
@@ -129,7 +125,7 @@ def choice(claim: Claim, trail: Trail) -> Leak:
     last = max([*scoring, *trail.origins], default=0)
     chosen_at = dict.fromkeys(guilty([*trail.branches, *(n for n in trail.passed if n > last)]))
     lines = [*list(chosen_at)[:3], *guilty([*trail.origins[-1:], *scoring])]
-    return _by_lines("tuning", claim, lines or trail.places(trail.origins))
+    return _by_lines("tuning", lines or trail.places(trail.origins))
 
 
 def _cause_of(step: Event, claim: Claim, shift: Shift) -> str:
@@ -173,9 +169,7 @@ def _of_step(number: int, claim: Claim, shift: Shift, trail: Trail, rows: Rows) 
 def named(claim: Claim, shift: Shift, edits: Sequence[Edit], trail: Trail) -> list[Leak]:
     """One for each step on the trail that learned from held-out rows, and one for the rest."""
     if shift.what == "flipped":
-        return [
-            _by_lines("flipped", claim, trail.places([*trail.branches, *trail.passed[::-1]][:1]))
-        ]
+        return [_by_lines("flipped", trail.places([*trail.branches, *trail.passed[::-1]][:1]))]
     rows, model = np.concatenate([edit.rows for edit in edits]), claim.model
     if model and (seen := _seen(model, claim.rows)) and not trail.has_copies:
         return [_by_step("model" if seen == len(claim.rows) else "overlap", claim, model)]
@@ -193,7 +187,7 @@ def named(claim: Claim, shift: Shift, edits: Sequence[Edit], trail: Trail) -> li
     if own and moved and shift.what == "model" and own.is_given_the_same_as(moved):
         # Then it remembers an earlier fit, or the rows tell it when to stop.
         is_carried = own.is_continued and trail.origins != [own.statement]
-        return [_by_lines("carried", claim, own.site[:1]) if is_carried else choice(claim, trail)]
+        return [_by_lines("carried", own.site[:1]) if is_carried else choice(claim, trail)]
     is_learned = shift.what in ("model", "result")
     if shift.what == "choice" or (is_learned and _follows_scores(trail, rows, own)):
         searches = [leak for leak in found.values() if leak.cause == "search"]
@@ -202,5 +196,5 @@ def named(claim: Claim, shift: Shift, edits: Sequence[Edit], trail: Trail) -> li
     if by_hand or not leaks:
         by_hand = [number for number in by_hand if number not in trail.branches] or by_hand
         lines = trail.places([*by_hand, *(n for n in trail.uses(by_hand) if n not in found)])
-        leaks.insert(0, _by_lines(_cause_by_hand(shift, edits, trail), claim, lines))
+        leaks.insert(0, _by_lines(_cause_by_hand(shift, edits, trail), lines))
     return sorted(leaks, key=lambda leak: leak.places[:1])

@@ -1,8 +1,8 @@
 """The page that a student reads."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from autograder.intake import written
 from autograder.model.assignment import Assignment
@@ -11,28 +11,19 @@ from autograder.model.grade import Grade, Hold, kind_of
 from autograder.model.message import Catalogue, Message
 from autograder.model.result import Outcome, PartResult, Result
 from autograder.report import pages
+from autograder.report.notes import Note, Notes
 
-EVIDENCE = ("statement", "expected", "got")
+MAX_PRIORITIES = 3
+TOLD = (Outcome.FAILED, Outcome.NOT_ATTEMPTED)
 
 
 @dataclass(frozen=True)
-class Note:
-    """A message in words, with its evidence."""
+class Priority:
+    """Something to fix, and the points that it costs in all parts together."""
 
-    id: str
+    part: str
     text: str
-    hint: str
-    where: str
-    quoted: str
-    reading: str
-    params: dict[str, Any]
-    evidence: list[tuple[str, str]]  # of a test: each piece under its label
-
-    def __str__(self) -> str:
-        where = f"{self.where}: {self.quoted}" if self.where else ""
-        evidence = (f"{label}\n{shown}" for label, shown in self.evidence)
-        text, hint = (marked.replace("`", "") for marked in (self.text, self.hint))
-        return "\n".join(filter(None, (text, *evidence, where, hint, self.reading)))
+    points: float
 
 
 def item_title(item: str, words: Catalogue) -> str:
@@ -43,18 +34,21 @@ def item_title(item: str, words: Catalogue) -> str:
 class Feedback:
     def __init__(self, assignment: Assignment, words: Catalogue, result: Result) -> None:
         self._assignment, self._words, self._result = assignment, words, result
+        self.note = Notes(assignment, words, result)
+        # By a mistake's identity: the first part that tells it, and in what words.
+        self._told = {
+            check.message.identity: (part, check.message)
+            for part in result.parts[::-1]
+            for check in part.checks
+            if check.message and check.outcome in TOLD
+        }
 
     def html(self, name: str, grade: Grade | None = None, *, is_embedded: bool = False) -> str:
-        template = pages.environment().get_template("feedback.html.j2")
-        context = {"assignment": self._assignment, "result": self._result, "say": self._words.text}
-        return template.render(
-            context,
-            language=self._words.language,
-            feedback=self,
-            name=name,
-            grade=grade,
-            is_embedded=is_embedded,
-        )
+        """An embedded one lies in a page that has given the title and the score."""
+        page = "feedback_body" if is_embedded else "feedback"
+        template = pages.environment().get_template(f"{page}.html.j2")
+        context = {"assignment": self._assignment, "result": self._result, "words": self._words}
+        return template.render(context, say=self._words.text, feedback=self, name=name, grade=grade)
 
     def summary(self, grade: Grade) -> list[str]:
         """How the total came about, in a few lines."""
@@ -135,59 +129,47 @@ class Feedback:
         return "\n\n".join(blocks)
 
     def notes(self, part: PartResult) -> list[Note]:
-        """One for each mistake that shows first in this part, and for what is left blank."""
-        told = (Outcome.FAILED, Outcome.NOT_ATTEMPTED)
-        checks = [check for check in part.checks if check.outcome in told]
-        messages = {repr(check.message): check for check in checks}.values()
+        """One for each mistake that is told in this part, and for what is left blank."""
+        told = {c.message.identity: c for c in part.checks if c.message and c.outcome in TOLD}
         return [
             self.note(check.message, part.id if check.outcome is Outcome.FAILED else "")
-            for check in messages
+            for check in told.values()
             if check.message
         ]
 
     def blockers(self, part: PartResult) -> list[str]:
-        """The titles of the parts that show the mistakes for which this one lost points."""
-        met = [check.message for check in part.checks if check.outcome is Outcome.SKIPPED]
-        return [
-            self._words.text(f"part.{other.id}")
-            for other in self._result.parts
-            if any(c.outcome is Outcome.FAILED and c.message in met for c in other.checks)
-        ]
+        """The other parts to fix first: their mistakes cost points here, or this builds on them."""
+        found = set[str]()
+        for message in filter(None, (check.message for check in part.checks)):
+            found.update(message.params.get("rests_on", ()))
+            if told := self._told.get(message.identity):
+                found.add(told[0].id)
+        return [other.id for other in self._result.parts if other.id in found - {part.id}]
 
-    def note(self, message: Message, part: str = "") -> Note:
-        wording, place = self._words(message), message.params.get("place")
-        is_about_subject = part and not message.key.startswith(("form.", "run.", "doubt."))
-        section = self._assignment.subsection(message.key, part.partition(".")[0])
-        reading = ""
-        if section and is_about_subject:
-            reading = f"{section}. {self._words.text(f'section.{section}')}"
-        where, quoted = self.where(place), self._quote(place)
-        pieces = EVIDENCE if message.key.startswith(("case.", "check.")) else ()
-        evidence = [
-            (
-                self._words.text(f"page.{piece}"),
-                message.params[piece] or self._words.text("page.nothing"),
-            )
-            for piece in pieces
-            if message.params.get(piece) or (piece != "statement" and piece in message.params)
-        ]
-        text, params = wording.text.strip(), message.params
-        return Note(message.key, text, wording.hint, where, quoted, reading, params, evidence)
+    def priorities(self, grade: Grade | None) -> list[Priority]:
+        """The mistakes that cost the most."""
+        costs = defaultdict[tuple[str, str], float](float)
+        for part in self._result.parts:
+            lost = [(check.message, check.points) for check in part.checks if check.message]
+            is_all_lost = part.is_all_or_nothing or not part.attempted
+            for message, points in () if grade and part.id in grade.overrides else lost:
+                teller, told = self._told.get(message.identity, (part, message))
+                cost = part.points / len(lost) if is_all_lost else points
+                costs[teller.id, self._in_brief(teller, told)] += cost
+        found = [Priority(*key, round(cost, 2)) for key, cost in costs.items() if cost]
+        return sorted(found, key=lambda priority: -priority.points)[:MAX_PRIORITIES]
+
+    def _in_brief(self, part: PartResult, message: Message) -> str:
+        if not part.attempted:
+            return self._words.text("page.left_blank")
+        if "letter" in message.params:
+            return self._words.text("page.other_choice")
+        return self._words(message).text.strip()
 
     def other_failures(self) -> list[Note]:
         """Failed statements that no part has shown."""
         shown = [message.params.get("place") for message in self._result.diagnoses]
         return [self.note(m) for m in self._result.failures if m.params["place"] not in shown]
-
-    def where(self, place: dict[str, int] | None) -> str:
-        if not place or not self._quote(place):
-            return ""
-        return self._words.text(
-            "page.line" if self._result.is_script else "page.cell_line", **place
-        )
-
-    def _quote(self, place: dict[str, int] | None) -> str:
-        return self._result.line_at(**place) if place else ""
 
     def title(self, check: str) -> str:
         key = f"check.{check}"

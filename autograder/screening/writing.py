@@ -6,31 +6,22 @@ from dataclasses import asdict
 from pathlib import Path
 
 from autograder.intake.handins import file_name
-from autograder.model.failure import Place
 from autograder.model.message import Catalogue
 from autograder.model.storage import save
 from autograder.report import catalogues, pages, tables
+from autograder.report.excerpts import Quoter
+from autograder.report.notes import marked_by
 from autograder.screening.screening import ANSWERS, Examined
 
 COLUMNS = ("student", "verdict", "kinds", "lines")
 MARK = b'<meta name="generator" content="vidra leaks">'
-AROUND = 1  # lines shown above and below
-
-
-def _excerpts(program: Examined, places: Iterable[Place]) -> dict[int, list[tuple[int, str, bool]]]:
-    """By cell: numbered lines, and whether each is to blame."""
-    code, blamed, found = program.work.code, set(places), dict[int, list[tuple[int, str, bool]]]()
-    for cell in sorted({place.cell for place in blamed if 0 < place.cell <= len(code)}):
-        for number, text in enumerate(code[cell - 1].split("\n"), 1):
-            if any(Place(cell, number + step) in blamed for step in range(-AROUND, AROUND + 1)):
-                found.setdefault(cell, []).append((number, text, Place(cell, number) in blamed))
-    return found
 
 
 def _page(student: str, programs: list[Examined], words: Catalogue) -> str:
     template = pages.environment().get_template("leaks.html.j2")
-    context = {"words": words, "say": words.text, "excerpts": _excerpts, "Place": Place}
-    return template.render(context, student=student, programs=programs, language=words.language)
+    quoted = [(program, Quoter(program.work, words)) for program in programs]
+    context = {"words": words, "say": words.text, "marked_by": marked_by}
+    return template.render(context, student=student, programs=quoted)
 
 
 def row(student: str, program: Examined) -> tuple[str, str, str, str]:

@@ -74,6 +74,7 @@ class SelectionProbe:
     def __init__(self, student, name):
         self.name, self._params = name, student.params[name]
         self._tracer = Tracer(student.function(name))
+        self._shown = self._tracer.function.shown
         self._y = datasets.labels(generator(100), ROWS)
         self._data = _nonlinear(generator(101), self._y, PLANTED, COLUMNS)
 
@@ -138,7 +139,8 @@ class SelectionProbe:
         for trace, asked in trials:
             found = len(self._chosen(trace))
             if found != asked or len(trace.value.items) != asked:
-                raise Finding("selection.count", name=self.name, asked=asked, found=found)
+                shown = self._shown({"k": asked})
+                raise Finding("selection.count", name=self.name, asked=asked, found=found, **shown)
 
     def require_seed(self):
         def split(seed, entropy=0):
@@ -154,11 +156,11 @@ class SelectionProbe:
         zero, one, large = split(0), split(1), split(420)  # a multiple of 2 to 7, and of 10
         if zero == one == large:
             self._training()  # scoring on all rows is the real mistake
-            raise Finding("seed.ignored", name=self.name)
+            raise Finding("seed.ignored", name=self.name, **self._shown({"seed": 0}, {"seed": 1}))
         if one != split(1, entropy=1):
-            raise Finding("seed.unrepeatable", name=self.name)
+            raise Finding("seed.unrepeatable", name=self.name, **self._shown({"seed": 1}))
         if zero != split(0, entropy=1) or len({zero, one, large}) < 3:
-            raise Finding("seed.partly", name=self.name)
+            raise Finding("seed.partly", name=self.name, **self._shown({"seed": 0}))
 
     def require_split(self):
         self.require_isolation()

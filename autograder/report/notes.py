@@ -1,0 +1,100 @@
+"""A message in words, with all that a student needs to act on it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from autograder.model.assignment import Assignment
+from autograder.model.failure import Place
+from autograder.model.message import Catalogue, Message
+from autograder.model.result import Result
+from autograder.report.excerpts import Excerpt, Quoter
+
+OF_A_TEST = ("statement", "expected", "got")
+
+
+@dataclass(frozen=True)
+class Note:
+    id: str
+    params: dict[str, Any]
+    asked: list[tuple[str, str]]  # of a choice: the question and the answer, each under its label
+    text: str
+    evidence: list[tuple[str, str]]  # what was called or looked at, and what came of it
+    quotes: list[tuple[str, str]]  # each marked line, under where it is
+    excerpts: list[Excerpt]
+    hint: str
+    reading: str
+
+    def __str__(self) -> str:
+        prose = [f"{label} {said}" for label, said in self.asked] + [self.text]
+        evidence = [f"{label}\n{shown}" for label, shown in self.evidence]
+        quotes = [f"{where}: {line}" for where, line in self.quotes]
+        *opening, hint = (marked.replace("`", "") for marked in (*prose, self.hint))
+        return "\n".join(filter(None, (*opening, *evidence, *quotes, hint, self.reading)))
+
+
+def marked_by(message: Message) -> list[Place]:
+    places = message.params.get("places") or [message.params.get("place")]
+    return [Place(**place) for place in places if place]
+
+
+def region_of(message: Message) -> list[Place]:
+    """The code that holds the mistake, where no line of it stands out."""
+    return [Place(**place) for place in message.params.get("region", ())]
+
+
+class Notes:
+    def __init__(self, assignment: Assignment, words: Catalogue, result: Result) -> None:
+        self._assignment, self._words, self._result = assignment, words, result
+        self.quoter = Quoter(result, words)
+
+    def __call__(self, message: Message, part: str = "") -> Note:
+        """With the part in which it is a mistake, it names a section of the textbook."""
+        wording, params, asked = self._words(message), message.params, self._asked(message)
+        marked = [] if asked else list(filter(self.quoter.has, marked_by(message)))
+        hint = wording.hint
+        if name := params.get("overwritten"):
+            hint = self._words.text("page.overwritten", name=name)
+        return Note(
+            message.key,
+            params,
+            asked,
+            wording.text.strip(),
+            [] if asked else self._evidence(message),
+            [(self.quoter.where(at), self._result.line_at(at.cell, at.line)) for at in marked],
+            self.quoter.excerpts(marked, [] if asked else region_of(message)),
+            hint,
+            self._reading(message.key, part),
+        )
+
+    def _asked(self, message: Message) -> list[tuple[str, str]]:
+        if "letter" not in message.params:
+            return []
+        say, letter = self._words.text, message.params["letter"]
+        question, option = f"question.{message.params['name']}", f"option.{message.key}"
+        if question not in self._words.entries:  # it is worded in the notebook alone
+            return [(say("page.chosen"), letter)]
+        chosen = f"{letter}) {say(option)}"
+        return [(say("page.question"), say(question)), (say("page.chosen"), chosen)]
+
+    def _evidence(self, message: Message) -> list[tuple[str, str]]:
+        say, params = self._words.text, message.params
+        if message.key.startswith(("case.", "check.")):
+            return [
+                (say(f"page.{piece}"), params[piece] or say("page.nothing"))
+                for piece in OF_A_TEST
+                if params.get(piece) or (piece != "statement" and piece in params)
+            ]
+        if calls := params.get("calls"):
+            size = calls[0]["size"]
+            label = say("page.called_on", size=size) if size else say("page.called")
+            shown = (" → ".join(filter(None, (call["call"], call["returned"]))) for call in calls)
+            return [(label, "\n".join(shown))]
+        if params.get("value"):
+            return [(say("page.value"), f"{params['name']} = {params['value']}")]
+        return []
+
+    def _reading(self, key: str, part: str) -> str:
+        section = self._assignment.subsection(key, part.partition(".")[0])
+        if not (section and part) or key.startswith(("form.", "run.", "doubt.")):
+            return ""
+        return f"{section}. {self._words.text(f'section.{section}')}"
