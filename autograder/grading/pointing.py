@@ -7,6 +7,7 @@ its diagnosis's patterns narrow that down. Where none fits, all of that code is 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ from autograder.sandbox.program import Program, Statement
 MAX_MARKED, MAX_SHOWN, MAX_STATEMENTS = 3, 40, 8
 MAX_LINE = 500  # characters that a pattern is tried on
 NO_CODE = re.compile(r'(?s)""".*?"""|\'\'\'.*?\'\'\'|(?<![\'"])#[^\n\'"]*(?=\n|$)|(?m:^ *#[^\n]*)')
+BRANCH = re.compile(r"\s*(el)?if\b.*:\s*$")
+IN_PLACE = re.compile(r"[-+*/|&^]=|\.(sort|reverse|pop|remove|discard|clear|\w*update)\(")
 IMPORT = re.compile(r"\s*(import|from) ")
 
 
@@ -82,9 +85,12 @@ class Pointer:
         for pattern in self._patterns(message.key):
             fitting = [place for place, text in lines.items() if pattern.search(text)]
             if 0 < len(fitting) <= MAX_MARKED:
-                marked += fitting
+                marked += fitting if set(fitting).isdisjoint(marked) else []
                 break
-        marked = list(dict.fromkeys(marked))[:MAX_MARKED] or ([*lines] if len(lines) == 1 else [])
+        if len(marked) == 1 and BRANCH.match(lines.get(marked[0], "")):  # and what it guards
+            marked += [place for place in lines if place > marked[0]][:1]
+        body = [place for place, text in lines.items() if not text.startswith("def ")]
+        marked = list(dict.fromkeys(marked))[:MAX_MARKED] or (body if len(body) == 1 else [])
         if marked:
             return found | {"place": asdict(marked[0]), "places": list(map(asdict, marked))}
         return found | {"region": list(map(asdict, sorted(lines)[-MAX_SHOWN:]))}
@@ -94,14 +100,24 @@ class Pointer:
         return self._suspects.get(key, self._suspects.get(key.partition(".")[0], []))
 
     def _setters(self, name: str, statements: Sequence[Statement]) -> list[Statement]:
-        """The last one that makes it anew, and those that change it afterwards."""
+        """The last one that makes it anew, and those that may change it afterwards.
+
+        If none does, those of a name that is spelt almost so.
+        """
+        bound = {own for statement in statements for own in statement.outline.binds}
+        if name not in bound and name in self._part_of:
+            name = next(iter(get_close_matches(name, bound - {*self._part_of}, 1, 0.8)), name)
         found = []
         for statement in reversed(statements):
             if name in statement.outline.binds:
                 found.append(statement)
                 if name not in statement.outline.reads:
                     break
-        return found
+            elif name in statement.outline.reads and any(
+                IN_PLACE.search(line) for _, line in self._lines(statement)
+            ):
+                found.append(statement)
+        return found if name in bound else []
 
     def _behind(
         self, names: list[str], statements: Sequence[Statement]

@@ -33,6 +33,10 @@ def _argument(given: Any, name: str) -> str:
     return name if isinstance(given, np.ndarray) else written(Value(given)) or name
 
 
+def share_data(one: Call, other: Call) -> bool:
+    return all(map(np.array_equal, one.args, other.args))
+
+
 def described(call: Call, returned: Value | None) -> dict[str, str]:
     """A table is named, with its size. `returned` is None if the call did not finish."""
     names = (*DATA_NAMES, *["…"] * len(call.args))

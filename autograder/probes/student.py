@@ -184,13 +184,19 @@ class Function:
         self._calls: list[tuple[Call, Value | None]] = []  # less an experiment's repetitions
 
     def shown(self, *arguments: dict[str, Any]) -> dict[str, Any]:
-        """For a finding: the last call with each of these sets of arguments."""
+        """For a finding: a late call with each of these sets of arguments, all on one table.
 
-        def last(wanted: dict[str, Any]) -> list[dict[str, str]]:
-            fitting = (c for c in self._calls[::-1] if wanted.items() <= c[0].kwargs.items())
-            return [calls.described(*found) for found in islice(fitting, 1)]
-
-        return {"calls": [call for wanted in arguments for call in last(wanted)]}
+        A finished call goes before one that was stopped.
+        """
+        made = sorted(self._calls[::-1], key=lambda pair: pair[1] is None)
+        found: list[tuple[Call, Value | None]] = []
+        for wanted in arguments[::-1]:
+            fitting = (pair for pair in made if wanted.items() <= pair[0].kwargs.items())
+            alike = (
+                pair for pair in fitting if not found or calls.share_data(pair[0], found[0][0])
+            )
+            found[:0] = islice(alike, 1)
+        return {"calls": [calls.described(*pair) for pair in found]}
 
     def __call__(self, *args: Any, **kwargs: Any) -> Value:
         return self.send(Call(self.name, args, kwargs)).value

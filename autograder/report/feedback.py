@@ -140,7 +140,8 @@ class Feedback:
     def blockers(self, part: PartResult) -> list[str]:
         """The other parts to fix first: their mistakes cost points here, or this builds on them."""
         found = set[str]()
-        for message in filter(None, (check.message for check in part.checks)):
+        met = (c.message for c in part.checks if c.outcome is not Outcome.NOT_ATTEMPTED)
+        for message in filter(None, met):
             found.update(message.params.get("rests_on", ()))
             if told := self._told.get(message.identity):
                 found.add(told[0].id)

@@ -19,6 +19,7 @@ from autograder.report import catalogues
 from autograder.report.notebook import reference_answers
 from autograder.sources import find
 from tests.helpers import ANSWERS, ASSIGNMENT, files, members, scores
+from tests.pages import faults_of
 
 WITHOUT_VIDRA = "import sys; sys.modules['autograder'] = None"
 
@@ -70,10 +71,13 @@ def test_no_edition_gives_an_answer_away(tmp_path, name, language, is_personal):
     assert [secret for secret in ("hidden=True", *answers, *hidden) if secret in given] == []
 
 
-def test_the_lesson_runs_with_its_plots_and_needs_no_network(tmp_path):
+def test_the_lesson_runs_with_its_plots_and_needs_no_network(tmp_path, browser):
     page = build(ASSIGNMENT, tmp_path, Options(), runs_lesson=True)[-1].read_text(encoding="utf-8")
-    assert page.count('<img src="data:image/png') >= 9 and "://" not in page
+    assert page.count('src="data:image/png') >= 9 and "://" not in page
     assert "sor: X = (X - X.mean(axis=0))" in page  # what the leak finder says of the example
+    shown = browser.new_context(bypass_csp=True).new_page()
+    shown.set_content(page)
+    assert faults_of(shown) == []
 
 
 def test_the_right_choices_differ_in_letter():

@@ -100,7 +100,7 @@ def test_hand_ins_as_students_make_them(tmp_path):
     ):
         assert told in summary
     pages = {p.stem: p.read_text(encoding="utf-8") for p in (tmp_path / "out/pages").iterdir()}
-    assert "<mark>middle = " in pages["notebook"] and "<svg" in pages["notebook"]
+    assert 'role="mark">middle = ' in pages["notebook"] and "<svg" not in pages["notebook"]
     assert "&lt;b&gt;" in pages["failing"] and "<b>" not in pages["failing"]
 
 

@@ -10,19 +10,19 @@ from autograder.report.feedback import Feedback
 from tests.helpers import ANSWERS, ASSIGNMENT, SETUP, WRONG_FWER, files
 from tests.pages import faults_of
 
-LEAKING = ASSIGNMENT.handouts["fixed_evaluate"]
-HONEST = """def select_and_evaluate(X, y, k=10, test_size=0.25, seed=42):
+LEAKING = ASSIGNMENT.handouts["fixed_evaluate"].replace("selector", "chooser")
+HONEST = """from sklearn.pipeline import make_pipeline
+def select_and_evaluate(X, y, k=10, test_size=0.25, seed=42):
     A, B, a, b = train_test_split(X, y, test_size=test_size, random_state=seed)
-    selector = SelectKBest(f_classif, k=k).fit(A, a)
-    model = LogisticRegression(max_iter=1000).fit(selector.transform(A), a)
-    return roc_auc_score(b, model.predict_proba(selector.transform(B))[:, 1])"""
-WRITTEN = "<!-- explanation q1 -->\n**Mert** $p^2$ <script>x</script>\n<!-- /explanation -->"
+    model = make_pipeline(SelectKBest(f_classif, k=k), LogisticRegression(max_iter=1000))
+    return roc_auc_score(b, model.fit(A, a).predict_proba(B)[:, 1])"""
+WRITTEN = "<!-- explanation q1 -->", "**Mert** $p^2$ <script>x</script>", "<!-- /explanation -->"
 
 
 def graded(grader, *cells):
-    """Cells that begin with a heading or a comment mark are text."""
+    """Cells that begin with a mark of Markdown are text."""
     listed = [
-        {"cell_type": "markdown" if source.startswith(("#", "<!")) else "code", "source": source}
+        {"cell_type": "markdown" if source[0] in "#<*" else "code", "source": source}
         for source in cells
     ]
     listed.insert(0, {"cell_type": "code", "source": SETUP})
@@ -42,27 +42,39 @@ def text(page):
 
 
 def marked(page):
-    return [text(line).strip() for line in re.findall(r'role="mark">(.*?)(?=<span data|</pre)', page)]
+    return [
+        text(line).strip() for line in re.findall(r'role="mark">(.*?)(?=<span data|</pre)', page)
+    ]
 
 
 @pytest.fixture(scope="module")
 def mixed(grader):
     fixed_share = HONEST.replace("test_size=test_size", "test_size=0.25")
-    cells = [WRONG_FWER, 'q1_reason = "A"', WRITTEN, "## Split", fixed_share, "### Fix it", LEAKING]
+    cells = [
+        WRONG_FWER,
+        'q1_reason = "A"',
+        *WRITTEN,
+        "## Split",
+        fixed_share,
+        "### Fix it",
+        LEAKING,
+    ]
     return graded(grader, *cells)
 
 
 def test_a_note_shows_the_call_and_marks_the_line_under_its_heading(mixed):
     shown = card(mixed, "q2.function")
     assert re.search(r"select_and_evaluate\(X, y, .*test_size=0\.4.*\) → 0\.\d", text(shown))
-    assert "under “Split”, line 2" in shown
-    assert marked(shown) == ["A, B, a, b = train_test_split(X, y, test_size=0.25, random_state=seed)"]
+    assert "under “Split”, line 3" in shown
+    assert marked(shown) == [
+        "A, B, a, b = train_test_split(X, y, test_size=0.25, random_state=seed)"
+    ]
     assert "<svg" not in shown
 
 
 def test_a_picture_paints_only_the_guilty_step(mixed):
     shown = card(mixed, "q3.fix")
-    assert marked(shown) == ["selector.fit(X, y)"]
+    assert marked(shown) == ["chooser.fit(X, y)"]
     assert re.findall(r'class="test" x="[\d.]+" width="(\d+)"', shown) == ["60", "0"]
 
 
@@ -89,8 +101,8 @@ def test_a_written_answer_is_rendered_and_runs_nothing(mixed):
 
 
 def test_the_part_to_fix_first_is_the_one_that_is_used(grader):
-    fails = "    raise ValueError(f'seed {seed}')"
-    broken = [f"{code.partition(chr(10))[0]}\n{fails}" for code in (HONEST, LEAKING.strip())]
+    fails = "def {}(X, y, k=10, test_size=0.25, seed=42):\n    raise ValueError(seed)"
+    broken = map(fails.format, ("select_and_evaluate", "fixed_evaluate"))
     result = graded(grader, *broken, ANSWERS["q2.summary"])
     blockers = {part.id: feedback(result).blockers(part) for part in result.parts}
     assert {part: own for part, own in blockers.items() if own} == {"q2.summary": ["q2.function"]}

@@ -129,8 +129,9 @@ class SelectionProbe:
     def _all_rows(self, ranking):
         """No split is in sight, so there is no picture of one."""
         scorer = ranking.events[0]
-        place = scorer.place and asdict(scorer.place)
-        return Finding("leak.scorer", name=self.name, step=scorer.step, place=place)
+        places = list(map(asdict, scorer.site[:2]))
+        where = {"place": next(iter(places), None), "places": places}
+        return Finding("leak.scorer", name=self.name, step=scorer.step, **where)
 
     def require_k(self):
         trials = [(self._base(), PLANTED), (self._close_race(), self._params["k"] + 1)]
@@ -245,4 +246,4 @@ class SelectionProbe:
             ranking, chosen = self._behind(trace), self._chosen(trace)
             if chosen and not ranking.puts_first(chosen):  # none at all is a matter of count
                 key = "selection.worst" if ranking.puts_first(chosen, -1) else "selection.not_best"
-                raise Finding(key, name=self.name)
+                raise Finding(key, name=self.name, **self._shown(trace.call.kwargs))
