@@ -188,7 +188,7 @@ class Function:
 
         A finished call goes before one that was stopped.
         """
-        made = sorted(self._calls[::-1], key=lambda pair: pair[1] is None)
+        made = sorted(self._calls, key=lambda pair: pair[1] is not None)[::-1]
         found: list[tuple[Call, Value | None]] = []
         for wanted in arguments[::-1]:
             fitting = (pair for pair in made if wanted.items() <= pair[0].kwargs.items())
