@@ -8,6 +8,7 @@ from autograder.model.message import Catalogue, Message
 from autograder.report import catalogues, tables
 
 HEADER = "time", "student", "name", "from", "to", "why", "by", "neptun"
+OF_EXERCISES = "why.explanation", "why.marked", "why.unmarked"
 
 
 def in_words(why: Iterable[Message], words: Catalogue) -> str:
@@ -17,6 +18,28 @@ def in_words(why: Iterable[Message], words: Catalogue) -> str:
         return words(message).text
 
     return "; ".join(map(told, why))
+
+
+def title(item: str, words: Catalogue, kinds: Iterable[str] = ("part", "sum")) -> str:
+    """Of a part, or of what else an override sets. One that is gone has only its id left."""
+    keys = (f"{kind}.{item}" for kind in kinds)
+    return next((words.text(key) for key in keys if key in words.entries), item)
+
+
+def in_plain_words(why: Iterable[Message], words: Catalogue) -> list[str]:
+    """With titles in place of ids. `history.X`, where there is one, takes the place of `why.X`."""
+
+    def told(message: Message) -> str:
+        params, own = dict(message.params), message.key.replace("why.", "history.")
+        if item := params.get("item"):
+            kinds = ("exercise",) if message.key in OF_EXERCISES else ("part", "sum")
+            params["item"] = title(item, words, kinds)
+        if group := params.get("group"):
+            cause, _, subject = group.partition(":")
+            params["group"] = words.text(f"history.cause.{cause}", subject=subject)
+        return in_words([Message(own if own in words.entries else message.key, params)], words)
+
+    return list(map(told, why))
 
 
 def csv_text(moves: Iterable[Move], people: Mapping[str, Person]) -> str:

@@ -147,6 +147,9 @@ class Visitor:
         }
         return self.post("settings", usual | changes)
 
+    def extend(self, name, until):
+        return self.post(self.page_of(name), {"action": "extend", "until": until})
+
     def mark(self, points, exercise="q1"):
         """The next answer."""
         answer = re.search(r'name="answer" value="(\w+)', self.get(f"marking/{exercise}").text)[1]

@@ -5,7 +5,7 @@ import zlib
 
 from playwright.sync_api import expect
 
-from tests.helpers import ANSWERS, SIX, TEN, wait_until
+from tests.helpers import ANSWERS, SIX, TEN, explained, wait_until
 from tests.web.service import User
 
 PAST, FUTURE = "2020-01-01T10:00", "2999-01-01T10:00"
@@ -23,18 +23,42 @@ def opened(page, link):
     return page
 
 
+def unfold(page, where, label):
+    folded = page.locator(f"{where} details", has=page.get_by_text(label, exact=True))
+    if folded.get_attribute("open") is None:
+        folded.locator("summary").click()
+    return folded
+
+
+def saved(page, where, **fields):
+    """With the form that is unfolded there."""
+    for name, value in fields.items():
+        page.fill(f"{where} [open] [name={name}]", value)
+    return submit(page, f"{where} [open] button")
+
+
+def extend(page, until, label="Hosszabbítás megadása"):
+    unfold(page, "#extensions", label)
+    return saved(page, "#extensions", until=until)
+
+
+def error_in_focus(page):
+    """Of the field that has the focus, which must be on screen."""
+    error = page.locator(".field:has(:focus) .error")
+    expect(error).to_be_in_viewport()
+    return error.inner_text()
+
+
 def override(page, item, value, reason="Fellebbezés."):
-    page.select_option("[name=item]", item)
-    page.fill("[name=value]", str(value))
-    page.fill("#override [name=reason]", reason)
-    return submit(page, "#override button")
+    unfold(page, "#override", "Új oktatói módosítás").locator("select").select_option(item)
+    return saved(page, "#override", value=str(value), reason=reason)
 
 
 def test_a_maintenance_page_is_no_receipt(lms, course, anna, page_of):
     lms.outage = 200, "<html>Karbantartás</html>"
     anna.graded(SIX)
     page = page_of("tanar")
-    wait_until(lambda: page.reload() and "did not confirm" in page.inner_text("main"))
+    wait_until(lambda: page.reload() and "did not confirm" in page.text_content("main"))
     assert "küldésre vár" in page.inner_text("tr:has-text('anna')")
     lms.outage = None
     wait_until(lambda: page.reload() and "elküldve" in page.inner_text("tr:has-text('anna')"))
@@ -54,64 +78,122 @@ def test_a_regrade_does_exactly_what_its_preview_lists(service, lms, course, ann
     override(student, "total", 60)
     assert "Ez a friss lista" in submit(page, "[value=apply]")
     listed = page.inner_text("#moves td:last-child")
-    assert "visszatartva" in listed and "1. beadás" in listed
+    assert "Visszatartva" in listed and "1. beadás" in listed
     assert "Mentve" in submit(page, "[value=apply]")
     student.reload()
-    assert listed in student.inner_text("#history tr:last-child")
+    assert listed in student.inner_text("#history .reasons")
 
 
 def test_settings_from_two_open_forms_are_both_kept(lms, course, teacher, anna, page_of):
     teacher.configure(deadline=PAST, percent_per_day=10, max_percent=50)
     anna.graded(TEN)
     one, other = (opened(page_of(who), "Beállítások") for who in ("tanar", "kollega"))
-    one.fill("[name=extensions]", "anna 2999-01-01")
+    one.fill("[name=max_percent]", "12,5")
     one.fill("[name=attempts]", "4")
-    assert "5 → 10" in submit(one, "#preview") and "Mentve" in submit(one, "#save")
+    assert "Késési levonás: 5 → 1,25 pont" in submit(one, "#preview")
+    assert "Mentve" in submit(one, "#previewed button")
+    teacher.extend("anna", FUTURE)
     other.fill("[name=grace_minutes]", "5")
     other.fill("[name=attempts]", "5")
-    assert "attempts = 4" in submit(other, "#save")
+    submit(other, "#save")
+    assert "Egy kolléga erre módosította: 4." in error_in_focus(other)
     assert "Mentve" in submit(other, "#save")
     opened(one, "Beállítások")
-    kept = [one.input_value(f"[name={n}]") for n in ("extensions", "grace_minutes", "attempts")]
-    assert kept == ["anna 2999-01-01 23:59:59", "5.0", "5"]
+    kept = [one.input_value(f"[name={n}]") for n in ("max_percent", "grace_minutes", "attempts")]
+    assert kept == ["12,5", "5", "5"] and "anna: 2999. 01. 01." in one.inner_text("#extensions")
     wait_until(lambda: lms.given(course, "anna")[-1:] == [10])
 
 
 def test_a_form_that_can_no_longer_be_saved_says_why(teacher, anna, page_of):
     teacher.configure(deadline=FUTURE)
     page = opened(page_of("tanar"), "Beállítások")
-    teacher.configure(deadline=FUTURE, extensions="anna 2999-02-02")
+    teacher.extend("anna", "2999-02-02")
     page.fill("[name=deadline]", "")
-    assert "egy kolléga" in submit(page, "#save")
+    assert "egy kolléga" in submit(page, "#save") and "határidő is kell" in error_in_focus(page)
     anna.upload(SIX)
     page.check("[name=variants]")
     assert "már érkezett beadás" in submit(page, "#save")
 
 
-def test_extension_lines_lose_nothing(teacher, page_of):
-    teacher.configure(deadline="2027-03-05")
-    page = opened(page_of("tanar"), "Beállítások")
-    for text, told in {
-        "anna 2027-03-01 10:00": "nem járhat le a határidő előtt: anna",
-        "anna 2027-03-08\nANNA 2027-03-09": "Két különböző",
-        "anna": "majd egy időpont álljon",
-        "anna 2027-03-08 12:00 bela": "majd egy időpont álljon",
-        "a@example.org, b@example.org 2027-03-08\n17 18 9 March 2027 12:00": "Mentve",
-    }.items():
-        page.fill("[name=extensions]", text)
-        assert told in submit(page, "#save")
-    assert opened(page, "Beállítások").input_value("[name=extensions]").splitlines() == [
-        "a@example.org 2027-03-08 23:59:59",
-        "b@example.org 2027-03-08 23:59:59",
-        "17 2027-03-09 12:00",
-        "18 2027-03-09 12:00",
-    ]
-    assert "Nem változott semmi" in submit(page, "#save")
-
-
-def test_saved_means_changed_and_is_on_record(anna, page_of):
+def test_an_extension_is_given_changed_and_removed(lms, course, teacher, anna, page_of):
+    teacher.configure(deadline=PAST, percent_per_day=10, max_percent=50)
+    anna.graded(TEN)
     page, stale = (opened(page_of(who), "Minta anna") for who in ("tanar", "kollega"))
-    assert "Nincs ilyen módosítás" in override(page, "total", "")
+    extend(page, "2019-03-01T10:00")
+    assert "nem járhat le a határidő előtt" in error_in_focus(page)
+    assert "Meghosszabbítva eddig: 2999. 01. 01. 10:00" in extend(page, FUTURE)
+    wait_until(lambda: lms.given(course, "anna")[-1:] == [10])
+    assert "Nem változott semmi" in extend(page, FUTURE, "Módosítás")
+
+    extend(stale, "2998-01-01T10:00")
+    assert "egy kolléga átírta" in error_in_focus(stale) and "2999. 01. 01." in anna.get().text
+    assert "Mentve" in saved(stale, "#extensions") and "2998. 01. 01." in anna.get().text
+    assert "egy kolléga átírta" in submit(page, "#extensions .quiet")
+    assert "Mentve" in submit(page, "#extensions .quiet")
+    wait_until(lambda: lms.given(course, "anna")[-1:] == [5])
+
+
+def test_stored_extensions_outlast_the_settings_and_can_be_removed(service, teacher, anna, page_of):
+    teacher.configure(deadline="2027-03-05")
+    stored = """'{"ANNA": "2027-03-08T12:00:00", "anan": "2027-03-09T23:59:59"}'"""
+    service.sql(
+        f"update web_activity set rules = json_set(rules, '$.extensions', json({stored}))"
+        " where id = (select max(id) from web_activity)"
+    )
+    assert "köthetők: anan." in teacher.get().text
+    page = page_of("tanar")
+    assert "Nem változott semmi" in submit(opened(page, "Beállítások"), "#save")
+    teacher.configure(deadline="2027-03-05", attempts=4)
+    assert "anan: 2027. 03. 09. 23:59" in opened(page, "Beállítások").inner_text("#extensions")
+    assert "anan" not in submit(page, "#extensions button")
+    extend(opened(page, "Minta anna"), "2027-03-07T08:00", "Módosítás")
+    assert "2027. 03. 07. 08:00" in anna.get().text
+
+
+def test_an_override_is_changed_and_withdrawn_on_its_row(anna, page_of):
+    anna.graded(SIX)
+    override(page := opened(page_of("tanar"), "Minta anna"), "q1.formula", 3)
+    unfold(page, "#overrides", "Módosítás")
+    saved(page, "#overrides", value="7")
+    assert "0 és 6 között" in error_in_focus(page)
+    assert "10,5 / 100" in saved(page, "#overrides", value="4,5")
+    unfold(page, "#overrides", "Visszavonás")
+    assert "6 / 100" in saved(page, "#overrides", reason="Tévedés.")
+    history = page.inner_text("#history")
+    assert "1/b. Az általános képlet: 4,5 → 0 pont" in history and "Tévedés." in history
+    assert "q1" not in history
+
+
+def test_the_class_is_searched_sorted_and_filtered(lms, course, teacher, anna, page_of):
+    teacher.configure(deadline=PAST, percent_per_day=10, max_percent=10, **{"q1.points": 5})
+    bela, _ = User(lms, "béla", course), User(lms, "cili", course)
+    teacher.extend("anna", FUTURE)
+    anna.graded(explained(TEN, "Mert."))
+    bela.graded(SIX)
+    wait_until(lambda: ">elküldve" in teacher.get().text)
+    page = page_of("tanar")
+
+    def listed():
+        names = page.locator("#students tbody th:visible").all_inner_texts()
+        return " ".join(name.split()[1] for name in names)
+
+    page.get_by_role("button", name="Pontszám").click()
+    assert listed() == "béla anna cili"
+    shown = dict.fromkeys(("unmarked", "held", "unsent", "extended"), "anna")
+    for tag, names in (shown | {"late": "béla", "missing": "cili", "overridden": ""}).items():
+        page.select_option("#filter", tag)
+        assert listed() == names
+    page.select_option("#filter", "")
+    page.fill("#search", "BELA")
+    assert listed() == "béla"
+    assert page.inner_text("nav [aria-current]") == "Hallgatók"
+    assert opened(page, "Beállítások").inner_text("nav [aria-current]") == "Beállítások"
+
+
+def test_saved_means_changed_and_is_on_record(teacher, anna, page_of):
+    page, stale = (opened(page_of(who), "Minta anna") for who in ("tanar", "kollega"))
+    withdrawal = {"action": "withdraw", "item": "total", "reason": "Tévedés."}
+    assert "Nincs ilyen módosítás" in teacher.post(teacher.page_of("anna"), withdrawal).text
     assert "csak az összpontszám" in override(page, "q1.reason", 3)
     assert "Mentve" in override(page, "total", 0, "Nem adta be.")
     assert "Nem adta be." in (row := page.inner_text("#history")) and "Minta tanar" in row
@@ -154,9 +236,9 @@ def test_an_override_shows_on_its_part_and_in_the_report(anna, page_of):
 
 def test_a_doubt_is_accepted_and_held_again(lms, course, anna, page_of):
     anna.graded(f"{SIX}\ndef fwer(p, alpha):\n    import nowhere_lib")
-    submit(page := opened(page_of("tanar"), "Minta anna"), "[value=accept]")
+    submit(page := opened(page_of("tanar"), "Minta anna"), "#doubts button")
     wait_until(lambda: lms.given(course, "anna") == [6])
-    assert "visszavont jóváhagyás" in submit(page, "[value=unaccept]")
+    assert "Visszavont jóváhagyás: nincs telepítve: nowhere_lib" in submit(page, "#doubts button")
     assert "átnézésre vár" in page.inner_text("#grade")
 
 
@@ -171,19 +253,18 @@ def test_a_doubt_in_two_attempts_is_decided_for_each(lms, course, anna, page_of)
 
 def test_deleting_names_unsent_scores_and_leaves_no_id(service, lms, course, teacher, page_of):
     lms.resource = "other"
-    User(lms, "tanar", course, "Instructor").configure(
-        release="never", deadline=FUTURE, extensions="torlendo 2999-02-02"
-    )
-    student = User(lms, "torlendo", course)
+    student, other = User(lms, "torlendo", course), User(lms, "tanar", course, "Instructor")
+    other.configure(release="never", deadline=FUTURE)
+    assert other.extend("torlendo", "2999-02-02").ok
     lms.resource = "homework"
     page = opened(page_of("tanar"), "személyes adatainak törlése")
     student.graded(f"{SIX}  # titkosmegjegyzes")
     assert teacher.post("erase", {"confirm": "igen"}).status_code == 422
     page.fill("[name=confirm]", "TÖRLÉS")
-    assert "Semmit sem töröltünk" in submit(page, "main > form button")
+    assert "Semmit sem töröltünk" in submit(page, "#erase button")
     assert "Minta torlendo" in page.inner_text("#unsent")
     page.fill("[name=confirm]", "TÖRLÉS")
-    assert "adatait töröltük" in submit(page, "main > form button")
+    assert "adatait töröltük" in submit(page, "#erase button")
 
     stored = [path.read_bytes() for path in service.data.glob("vidra.sqlite3*")]
     for (signed,) in service.sql("select session_data from django_session"):

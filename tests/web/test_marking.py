@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import SIX, TEN, explained, wait_until
+from tests.pages import DESKTOP, PHONE
 from tests.web.service import User, total
 
 
@@ -64,6 +65,18 @@ def test_identical_answers_are_marked_together_by_keyboard(lms, course, write, m
     page.get_by_text("Összesítő").click()
     page.fill("#search", "cili")
     expect(page.locator("#students tbody tr:visible")).to_have_count(1)
+
+
+@pytest.mark.parametrize("size", [PHONE, DESKTOP])
+def test_a_long_answer_is_never_covered_and_an_error_is_in_view(write, marker, size):
+    write(anna="\n\n".join(["Hosszú válasz."] * 60))
+    (page := marker()).set_viewport_size(size)
+    page.reload()
+    expect(page.locator("#answer p").first).to_be_in_viewport()
+    keys(page, "7")
+    expect(page.locator("#mark .field:has(:focus) .error")).to_be_in_viewport()
+    answer, form = (page.locator(one).bounding_box() for one in ("#answer", "#mark"))
+    assert form["x"] >= answer["x"] + answer["width"] or form["y"] >= answer["y"] + answer["height"]
 
 
 def test_a_mistaken_zero_is_on_record_and_can_be_corrected(lms, course, teacher, anna, marker):

@@ -151,13 +151,17 @@ def test_a_choice_cannot_be_found_by_elimination(lms, course, teacher, anna):
 
 def test_deadline_extension_penalty_and_release(lms, course, teacher, anna):
     refused = teacher.configure(deadline="tomorrow", scale="1 2", **{"q1.points": "inf"})
-    told = re.findall(r"<li>A (\w+)", refused.text)
-    assert (refused.status_code, told) == (422, ["határidő", "ponthatárok", "magyarázat"])
+    told = dict(re.findall(r'id="id_(\S+)_error" role="alert">A (\w+)', refused.text))
+    assert refused.status_code == 422
+    assert told == {"deadline": "határidő", "scale": "ponthatárok", "q1.points": "magyarázat"}
     assert "határidő is kell" in teacher.configure(percent_per_day=10).text
-    past = {"deadline": "2020-01-01T10:00", "extensions": "bela 2999-01-01 10:00"}
+    past = {"deadline": "2020-01-01T10:00"}
+    teacher.configure(**past)
+    bela = User(lms, "bela", course)
+    teacher.extend("bela", "2999-01-01T10:00")
     teacher.configure(**past, release="deadline")
     assert anna.upload(SIX).status_code == 403
-    page = User(lms, "bela", course).graded(TEN)
+    page = bela.graded(TEN)
     assert "később láthatja" in page and "/ 100" not in page and not lms.given(course, "bela")
 
     teacher.configure(**past, percent_per_day=10, max_percent=50)
@@ -189,7 +193,7 @@ def test_an_override_is_held_once_another_attempt_counts(lms, course, teacher, a
     wait_until(lambda: lms.given(course, "anna") == [0])
     anna.graded(TEN)
     assert "másik beadás számít" in teacher.get("report").text
-    teacher.post(override[0], override[1] | {"value": ""})
+    teacher.post(override[0], override[1] | {"action": "withdraw"})
     wait_until(lambda: lms.given(course, "anna") == [0, 10])
 
 
@@ -203,7 +207,8 @@ def test_a_regrade_changes_nothing_until_it_is_applied(service, lms, course, tea
     assert total(anna.get().text) == "6"
     teacher.post("regrade", {"action": "apply"})
     wait_until(lambda: lms.given(course, "anna")[-1:] == [10])
-    assert "újraértékelés; q2.reason: 0 → 4" in teacher.get(teacher.page_of("anna")).text
+    history = teacher.get(teacher.page_of("anna")).text
+    assert re.search("<li>újraértékelés</li><li>2/c[^<]+: 0 → 4 pont<", history)
 
 
 def test_variants_and_english(teacher, anna):
@@ -253,11 +258,8 @@ def test_a_sign_in_link_works_once(service):
 
 
 def test_settings_may_be_typed_as_people_do(teacher, anna):
-    extensions = "anna, 2999. 01. 08. 12:00\n\nanan; 2999.01.09."
-    saved = teacher.configure(
-        deadline="2020-01-01T10:00", extensions=extensions, scale="50,62,75,87,5"
-    )
-    assert "köthetők: anan." in saved.text and "2999. 01. 08. 12:00" in anna.get().text
+    teacher.configure(deadline="2020-01-01", percent_per_day="2,5", scale="50,62,75,87,5")
+    assert all(text in anna.get().text for text in ("2020. 01. 01. 23:59", "2,5%"))
     assert 'value="50 62 75 87.5"' in teacher.get("settings").text
 
 

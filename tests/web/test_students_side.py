@@ -41,10 +41,10 @@ def test_a_wrong_neptun_code_freezes_nothing_and_tells_nothing(lms, course, teac
 
 
 def test_feedback_waits_while_a_student_can_hand_in(lms, course, teacher, anna, page_of):
-    def deadline(minutes_ago, **more):
+    def deadline(minutes_ago):
         due = f"{datetime.now(UTC) - timedelta(minutes=minutes_ago):%Y-%m-%dT%H:%M}"
         rules = {"timezone": "UTC", "percent_per_day": 10, "grace_minutes": 15}
-        assert teacher.configure(deadline=due, release="deadline", **rules, **more).ok
+        assert teacher.configure(deadline=due, release="deadline", **rules).ok
 
     deadline(5)
     anna.graded(SIX)
@@ -55,12 +55,32 @@ def test_feedback_waits_while_a_student_can_hand_in(lms, course, teacher, anna, 
     assert "5,4 / 100" in page.inner_text("#grade") and not page.locator("#hand-in").count()
     assert anna.upload(TEN).status_code == 403
 
-    deadline(20, extensions="bela 2999-01-01")  # that opens nothing for her
+    bela = User(lms, "bela", course)
+    assert teacher.extend("bela", "2999-01-01").ok  # that opens nothing for her
     assert anna.upload(TEN).status_code == 403 and total(anna.get().text) == "5,4"
-    assert total(User(lms, "bela", course).graded(TEN)) is None
+    assert total(bela.graded(TEN)) is None
     assert total(User(lms, "cili", course).graded(TEN)) == "9"  # late, and once
     wait_until(lambda: lms.given(course, "cili") == [9])
     assert not lms.given(course, "bela")
+
+
+def test_the_page_states_the_rules_that_hold_now(teacher, anna, page_of):
+    page = page_of("anna")
+
+    def states(*texts):
+        page.reload()
+        return all(text in page.inner_text("#rules") for text in texts)
+
+    assert states("Nincs határidő", "rögtön az értékelés után")
+    past = {"deadline": "2020-01-01T10:00", "timezone": "Europe/London"}
+    teacher.configure(**past, release="never")
+    assert states("10:00 (időzóna: Europe/London) lejárt", "nem lehet", "az oktató közzéteszi")
+    teacher.extend("anna", "2999-01-01T10:00")
+    late = {"percent_per_day": 10, "max_percent": 30, "grace_minutes": 15}
+    teacher.configure(**past, **late, release="never")
+    assert states("2999. 01. 01.", "még nem járt le", "10%-át", "legfeljebb 30%", "15 perc")
+    teacher.configure(**past, **late, release="deadline")
+    assert states("tesszük közzé: 2999. 01. 01. 10:15")
 
 
 def test_a_file_with_no_answers_uses_no_attempt(lms, course, teacher, anna, page_of):
@@ -81,7 +101,8 @@ def test_an_earlier_attempt_opens_after_a_refused_upload(anna, page_of):
     anna.graded(f"{SIX}\n{ANSWERS['q1.formula']}")
     hand_in(page := page_of("anna"), "%PDF-1.4", "hf.pdf")
     page.get_by_role("link", name="1. beadás").click()
-    expect(page.locator("#feedback .total")).to_contain_text("6 / 100")
+    expect(page.locator("#attempts li:has([aria-current])")).to_contain_text("6 / 100")
+    expect(page.locator("#feedback [id='q1.formula']")).to_contain_text("0 / 6")
 
 
 def test_an_ended_session_is_announced(page_of):

@@ -16,7 +16,7 @@ ASSISTANT = ROLE.replace("#", "/") + "Instructor#TeachingAssistant"
 
 
 def setting(teacher, name):
-    return re.search(rf'name="{name}" type="[\w-]+" value="(.*?)"', teacher.get("settings").text)[1]
+    return re.search(rf'name="{name}" value="(.*?)"', teacher.get("settings").text)[1]
 
 
 def until_shown(teacher, text):
@@ -159,7 +159,12 @@ def test_roles(lms, course, teacher, anna):
         forbidden = [
             assistant.post(page) for page in ("settings", "erase", "regrade", "term", "replace")
         ]
-        forbidden.append(assistant.post("marking/q1", {"action": "rubric"}))
+        forbidden += [
+            assistant.post("marking/q1", {"action": "rubric"}),
+            assistant.extend("anna", FUTURE),
+            assistant.post(assistant.page_of("anna"), {"action": "unextend"}),
+            assistant.post("remove-extension", {"who": "anna"}),
+        ]
         assert {response.status_code for response in forbidden} == {403}
 
     tester = User(
@@ -207,7 +212,7 @@ def test_the_lms_due_date_is_followed_until_an_instructor_sets_another(lms, cour
     teacher.configure(deadline=setting(teacher, "deadline"), percent_per_day=50, max_percent=50)
     assert total(User(lms, "anna", course).graded(TEN)) == "5"
     lms.course(course).custom = {}  # the date is removed, but the penalty needs it
-    assert setting(User(lms, "tanar", course, "Instructor"), "percent_per_day") == "50.0"
+    assert setting(User(lms, "tanar", course, "Instructor"), "percent_per_day") == "50"
     with_due(2021)
     with_due(2021, own_due="2090-03-01T11:00:00Z")
     assert total(User(lms, "anna", course).get().text) == "10"

@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cached_property, wraps
 from typing import Any
 from urllib.parse import quote, urlencode
+from zoneinfo import ZoneInfo
 
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
@@ -54,7 +55,8 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def script(request: HttpRequest) -> HttpResponse:
-    source = (BUNDLED / "templates" / "pages" / "web" / "pages.js").read_bytes()
+    folder = BUNDLED / "templates" / "pages"
+    source = b"".join((folder / name).read_bytes() for name in ("tables.js", "web/pages.js"))
     return HttpResponse(source, "text/javascript", headers={"Cache-Control": "max-age=600"})
 
 
@@ -121,15 +123,20 @@ class Visit:
         """It names the person, so that a page which is left open never shows the next one's."""
         return f"/a/{self.activity.pk}/{self.member.pk}"
 
+    @property
+    def path(self) -> str:
+        """Of this page, after `base`."""
+        return self.request.path.removeprefix(f"{self.base}/")
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return self.policy.timezone or DEFAULT_ZONE
+
     def asked(self, parameter: str) -> str:
         return self.request.GET.get(parameter, "")
 
     def typed(self, field: str) -> str:
         return self.request.POST.get(field, "").replace("\0", "").replace("\r\n", "\n").strip()
-
-    @property
-    def form(self) -> dict[str, str]:
-        return {field: self.typed(field) for field in self.request.POST}
 
     def seen[Seen](self, kind: Any, current: Seen) -> Seen:
         """What the form showed when it was opened."""
@@ -140,15 +147,14 @@ class Visit:
         except ValidationError as error:
             raise BadRequest from error
 
-    def named(self, moves: Iterable[Move]) -> list[tuple[str, Move, str]]:
+    def named(self, moves: Iterable[Move]) -> list[tuple[str, Move, list[str]]]:
         """Each with its student's name, and its reasons in words."""
         members = Member.objects.filter(course=self.activity.course_id)
         names = dict(members.values_list("subject", "name"))
-        return [(names[m.student], m, history.in_words(m.why, self.words)) for m in moves]
+        return [(names[m.student], m, history.in_plain_words(m.why, self.words)) for m in moves]
 
     def local(self, moment: datetime) -> str:
-        zone = self.activity.policy.timezone or DEFAULT_ZONE
-        moment = moment.astimezone(zone) if moment.tzinfo else moment
+        moment = moment.astimezone(self.zone) if moment.tzinfo else moment
         return f"{moment:{self.words.text('web.time_format')}}"
 
     def page(self, template: str, status: int = 200, **context: Any) -> HttpResponse:

@@ -15,7 +15,7 @@ def fetch_roster(visit: Visit) -> HttpResponse:
     try:
         roster.follow(visit.activity.course)
     except services.Unavailable as error:
-        return class_page(visit, 502, visit.words.text("web.no_roster", detail=str(error)))
+        return class_page(visit, 502, str(error))
     return visit.redirect(done="fetched")
 
 

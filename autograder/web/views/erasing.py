@@ -7,6 +7,7 @@ from django.http import HttpResponse
 
 from autograder.model.grade import Grade
 from autograder.web import gradebook
+from autograder.web.forms.erasing import EraseForm
 from autograder.web.models import Activity, Member, Standing, offered
 from autograder.web.roles import INSTRUCTORS
 from autograder.web.views.common import Visit, fingerprint, page_for, render
@@ -34,11 +35,12 @@ def erase(visit: Visit) -> HttpResponse:
         activities = list(Activity.objects.select_for_update().filter(course=course).order_by("pk"))
         unsent = [row for activity in activities for row in _not_in_lms(visit, activity)]
         shown = fingerprint(unsent)
-        is_confirmed = visit.typed("confirm") == visit.words.text("web.erase_word")
-        if not is_confirmed or (unsent and visit.typed("seen") != shown):
-            problem = "erase_outdated" if is_confirmed else "not_erased" * bool(visit.request.POST)
-            context = {"unsent": unsent, "seen": shown, "problem": problem}
-            return visit.page("erase", 422 if problem else 200, **context)
+        form = EraseForm(visit.words, visit.request.POST or None)
+        is_outdated = form.is_valid() and unsent and visit.typed("seen") != shown
+        if is_outdated or not form.is_valid():
+            context = {"unsent": unsent, "seen": shown, "is_outdated": is_outdated}
+            shown_form = EraseForm(visit.words) if is_outdated else form  # to be confirmed again
+            return visit.page("erase", 422 if form.is_bound else 200, form=shown_form, **context)
         Member.objects.filter(course=course).delete()
         for activity in activities:
             activity.rules.pop("extensions", None)

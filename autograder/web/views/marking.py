@@ -1,20 +1,18 @@
 """Marks one question, an answer at a time, side by side with colleagues."""
 
-import time
 from string import ascii_lowercase
-from typing import Any
 
 from django.http import Http404, HttpResponse
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from autograder.gradebook import events, marks
 from autograder.gradebook.state import GradingRules, RubricItem
 from autograder.intake import written
 from autograder.model.grade import Mark
 from autograder.model.message import Message
-from autograder.model.text import number
 from autograder.web import answers, gradebook
 from autograder.web.answers import Answer
+from autograder.web.forms.marking import MarkForm, RubricForm
 from autograder.web.models import RESULT, Attempt
 from autograder.web.roles import STAFF
 from autograder.web.views.common import Visit, notice, page_for
@@ -33,79 +31,88 @@ def _figures(visit: Visit, answer: Answer) -> list[str]:
     return written.figures_in(answer.text, RESULT.validate_json(own.get(number=n).result).figures)
 
 
-def _typed_mark(visit: Visit, answer: Answer) -> Mark:
-    items = tuple(sorted(set(visit.request.POST.getlist("items"))))
-    return Mark(answer.text, number(visit.typed("points")), visit.typed("comment"), items=items)
-
-
-def _marked(visit: Visit, exercise: str, answer: Answer | None, most: float) -> events.Event:
-    if not answer:
-        raise events.Declined("no_answer")
-    mark = _typed_mark(visit, answer)
-    if mark.points is None and (visit.typed("points") or not (mark.items or answer.mark)):
-        raise events.Declined("range", most=most)
-    seen = visit.seen(Mark | None, answer.mark)
+def _marked(visit: Visit, exercise: str, answer: Answer, form: MarkForm) -> events.Event:
+    mark, seen = form.mark(answer.text), visit.seen(Mark | None, answer.mark)
     return events.Marked(tuple(answer.students), exercise, mark, seen, by=visit.member.name)
 
 
-def _rubric_changed(visit: Visit, exercise: str, rules: GradingRules) -> events.Event:
-    """An item with no text is deleted. Ids rise with time, which keeps each item's key."""
-    seen = visit.seen(dict[str, RubricItem], rules.rubrics.get(exercise, {}))
-    typed = {
-        f"{time.time_ns():x}" if i == "new" else i: {"text": text, "points": number(points)}
-        for i in (*seen, "new")
-        for text, points in [(visit.typed(f"text.{i}"), visit.typed(f"points.{i}"))]
-        if text or (i == "new" and points)
-    }
-    try:
-        edited = RUBRIC.validate_python(typed)
-    except ValidationError as error:
-        raise events.Declined("bad_item") from error
-
+def _rubric_changed(
+    visit: Visit, exercise: str, rules: GradingRules, form: RubricForm
+) -> events.Event:
     def with_items(items: dict[str, RubricItem]) -> GradingRules:
         rubrics = {key: own for key, own in (rules.rubrics | {exercise: items}).items() if own}
         return rules.model_copy(update={"rubrics": rubrics})
 
-    why = (Message("why.rubric"),)
-    return events.RulesChanged(with_items(edited), with_items(seen), by=visit.member.name, why=why)
+    edited, seen = with_items(form.rubric()), with_items(form.seen)
+    return events.RulesChanged(edited, seen, by=visit.member.name, why=(Message("why.rubric"),))
+
+
+def _as_it_stands(
+    visit: Visit, sent: RubricForm, rubric: dict[str, RubricItem], declined: events.Declined
+) -> RubricForm:
+    """With the reason, and the new item that was typed."""
+    form = RubricForm(visit.words, None, rubric)
+    typed = {field.name: field.value() for field in form}
+    typed |= {name: sent[name].value() for name in ("text.new", "points.new")}
+    form = RubricForm(visit.words, typed, rubric)
+    is_stale = declined.reason == "set_meanwhile"
+    told = Message("web.items_meanwhile") if is_stale else declined.message
+    form.add_error(None, visit.words(told).text)
+    return form
 
 
 @page_for(STAFF, "GET", "POST")
 def mark(visit: Visit, exercise: str) -> HttpResponse:
-    asked = visit.typed("answer") or visit.request.GET.get("answer", "")
-    told: dict[str, Any] = {"problem": "", "typed": None}
+    asked, data = visit.typed("answer") or visit.asked("answer"), visit.request.POST
+    is_rubric, here = visit.typed("action") == "rubric", f"marking/{exercise}"
+    if is_rubric and not visit.member.is_instructor:
+        return notice(visit.request, "forbidden", 403)
     with gradebook.locked(visit.activity) as book:
-        rules, here = book.activity.grading_rules, f"marking/{exercise}"
+        rules = book.activity.grading_rules
         if not (question := rules.policy.explanations.get(exercise)):
             raise Http404
         found = answers.collected(book.load(), exercise)
-        answer, is_rubric = found.get(asked), visit.typed("action") == "rubric"
-        if is_rubric and not visit.member.is_instructor:
-            return notice(visit.request, "forbidden", 403)
+        claims, last = answers.Claims(book.activity, exercise, visit.member), visit.asked("last")
+        answer = found.get(asked) or claims.next_open(found, last)
+        rubric = dict(sorted(rules.rubrics.get(exercise, {}).items()))
+        is_mark = bool(data) and not is_rubric
+        is_gone = is_mark and asked not in found
+        form = MarkForm(
+            visit.words,
+            data if is_mark and not is_gone else None,
+            mark=answer.mark if answer else None,
+            rubric=rubric,
+            most=question.points,
+        )
+        seen = visit.seen(dict[str, RubricItem], rubric) if is_rubric else rubric
+        rubric_form = RubricForm(visit.words, data if is_rubric else None, seen)
+        place = {"answer" if is_rubric else "last": asked}
         try:
-            if is_rubric:
-                moves = book.apply(_rubric_changed(visit, exercise, rules))
-                return visit.saved(moves, here, answer=asked)
-            if visit.request.POST:
-                moves = book.apply(_marked(visit, exercise, answer, question.points))
-                return visit.saved(moves, here, last=asked)
+            if rubric_form.is_valid():
+                event = _rubric_changed(visit, exercise, rules, rubric_form)
+                return visit.saved(book.apply(event), here, **place)
+            if answer and form.is_valid():
+                event = _marked(visit, exercise, answer, form)
+                return visit.saved(book.apply(event), here, **place)
         except events.Declined as declined:
             if declined.reason == "unchanged":
-                place = {"answer" if is_rubric else "last": asked}
                 return visit.redirect(here, done="unchanged", **place)
-            told["problem"] = visit.words(declined.message).text
-            told["typed"] = _typed_mark(visit, answer) if answer and not is_rubric else None
-        claims, last = answers.Claims(book.activity, exercise, visit.member), visit.asked("last")
-        claims.take(answer := answer or claims.next_open(found, last))
-    rubric = dict(sorted(rules.rubrics.get(exercise, {}).items()))
+            if is_rubric:
+                rubric_form = _as_it_stands(visit, rubric_form, rubric, declined)
+            else:
+                form.add_error("points", visit.words(declined.message).text)
+        claims.take(answer)
     return visit.page(
         "marking",
-        422 if told["problem"] else 200,
+        422 if data else 200,
         exercise=exercise,
         question=question,
         rubric=rubric,
         keys=dict(zip(rubric, ascii_lowercase, strict=False)),
         answer=answer,
+        is_gone=is_gone,
+        form=form,
+        rubric_form=rubric_form,
         figures=_figures(visit, answer) if answer else [],
         colleague=claims.of_others.get(answer.key) if answer else None,
         last=last if last in found else "",
@@ -113,6 +120,5 @@ def mark(visit: Visit, exercise: str) -> HttpResponse:
         marked=[one for one in found.values() if one.mark],
         points_of=lambda mark: marks.points_of(mark, exercise, rules),
         seen_mark=MARK.dump_json(answer.mark if answer else None).decode(),
-        seen_rubric=RUBRIC.dump_json(rubric).decode(),
-        **told,
+        seen_rubric=RUBRIC.dump_json(rubric_form.seen).decode(),
     )

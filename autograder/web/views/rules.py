@@ -1,44 +1,51 @@
 """The settings of an activity. They are the command line's course policy, and a few more."""
 
-from contextlib import suppress
-from typing import Any
+from datetime import datetime
 
 from django.http import HttpResponse
-from pydantic import ValidationError
 
 from autograder.gradebook import events
 from autograder.gradebook.merging import merged
-from autograder.gradebook.state import GradingRules
+from autograder.gradebook.state import GradingRules, Move
 from autograder.model.message import Message
-from autograder.web import gradebook, rules_form
-from autograder.web.models import Activity, Attempt, offered
+from autograder.web import extensions, gradebook
+from autograder.web.forms.base import Typed
+from autograder.web.forms.rules import RulesForm, as_typed
+from autograder.web.models import Activity, Attempt
 from autograder.web.roles import INSTRUCTORS
 from autograder.web.views.common import Visit, page_for
 
 
-def _has_work(visit: Visit) -> bool:
-    return Attempt.objects.filter(standing__activity=visit.activity).exists()
+def _form(visit: Visit, data: Typed | None, seen: GradingRules, current: GradingRules) -> RulesForm:
+    has_work = Attempt.objects.filter(standing__activity=visit.activity).exists()
+    return RulesForm(
+        visit.words, data, seen=seen, current=current, exercises=visit.markable, has_work=has_work
+    )
 
 
-def _page(visit: Visit, form: dict[str, Any], seen: GradingRules, **told: Any) -> HttpResponse:
-    language = visit.member.language
-    titles = {
-        n: Activity(assignment_name=n).feedback_words(language).text("title") for n in offered()
-    }
-    usual: dict[str, Any] = {"problems": [], "moves": None, "has_work": _has_work(visit)}
-    status, rules = 422 if "problems" in told else 200, seen.model_dump_json()
-    return visit.page("rules", status, form=form, seen=rules, titles=titles, **usual | told)
+def _page(visit: Visit, form: RulesForm, moves: list[Move] | None = None) -> HttpResponse:
+    return visit.page(
+        "rules",
+        422 if form.errors else 200,
+        form=form,
+        moves=None if moves is None else visit.named(moves),
+        extensions=extensions.of(visit.activity),
+    )
 
 
-def _rebased(event: events.RulesChanged, current: GradingRules) -> dict[str, Any]:
+def _rebased(visit: Visit, event: events.RulesChanged, current: GradingRules) -> RulesForm:
     """The author's changes over the colleague's, so that to save again undoes nothing else."""
-    seen, edited, now = (rules.model_dump() for rules in (event.seen, event.rules, current))
-    fields = merged(seen, now, edited)[0]
-    with suppress(ValidationError):
-        return rules_form.fields_of(GradingRules.model_validate(fields))
-    deadline = event.rules.policy.deadline or current.policy.deadline  # which the rest needs
-    fields["policy"]["deadline"] = deadline
-    return rules_form.fields_of(GradingRules.model_validate(fields))
+    seen, own, theirs = (as_typed(r, visit.words) for r in (event.seen, event.rules, current))
+    typed, conflicts = merged(seen, theirs, own)
+    form = _form(visit, typed, current, current)
+    form.add_error(None, visit.words.text("web.set_meanwhile"))
+    for name in (name for (name,) in conflicts if name in form.fields):
+        value = theirs.get(name) or "–"
+        if name == "deadline" and current.policy.deadline:
+            value = visit.local(current.policy.deadline)
+        options = dict(getattr(form.fields[name], "choices", ()))
+        form.refuse(name, "meanwhile", value=options.get(value, value))
+    return form
 
 
 def _confirm(activity: Activity) -> bool:
@@ -50,37 +57,37 @@ def _confirm(activity: Activity) -> bool:
 def edit(visit: Visit) -> HttpResponse:
     if not visit.request.POST:
         rules = visit.activity.grading_rules
-        return _page(visit, rules_form.fields_of(visit.activity.proposed_rules or rules), rules)
+        return _page(visit, _form(visit, None, rules, visit.activity.proposed_rules or rules))
     with gradebook.locked(visit.activity) as book:
-        current = book.activity.grading_rules
-        seen, form = visit.seen(GradingRules, current), visit.form
-        fixed = {"assignment_name": current.assignment, "variants": "on" * current.policy.variants}
-        if _has_work(visit):
-            was_open = "assignment_name" in form  # a browser sends no disabled field
-            if was_open and any(form.get(name, "") != fixed[name] for name in fixed):
-                return _page(
-                    visit, form | fixed, seen, problems=[visit.words.text("web.wrong.fixed")]
-                )
-            form |= fixed
-        if form.get("assignment_name") not in offered():
-            form["assignment_name"] = current.assignment
-        book.assignment = Activity(assignment_name=form["assignment_name"]).assignment()
-        try:
-            rules = rules_form.rules_of(form, book.assignment, seen)
-        except rules_form.Wrong as wrong:
-            return _page(visit, form, seen, problems=[visit.words(m).text for m in wrong.messages])
+        current, is_preview = book.activity.grading_rules, visit.typed("action") == "preview"
+        form = _form(visit, visit.request.POST, visit.seen(GradingRules, current), current)
+        if not form.is_valid():
+            return _page(visit, form)
         why = (Message("why.settings"),)
-        event = events.RulesChanged(rules, seen, by=visit.member.name, why=why)
+        event = events.RulesChanged(form.rules(), form.seen, by=visit.member.name, why=why)
+        book.assignment = Activity(assignment_name=event.rules.assignment).assignment()
         try:
-            if visit.typed("action") == "preview":
-                return _page(visit, form, seen, moves=visit.named(book.preview(event)))
-            moves = book.apply(event)
+            moves = book.preview(event) if is_preview else book.apply(event)
         except events.Declined as declined:
-            if declined.reason == "unchanged":
-                if visit.typed("action") == "preview":
-                    return _page(visit, form, seen, moves=[])
-                return visit.redirect(done="saved" if _confirm(book.activity) else "unchanged")
-            told = [visit.words(declined.message).text]
-            return _page(visit, _rebased(event, current), current, problems=told)
+            if declined.reason != "unchanged":
+                return _page(visit, _rebased(visit, event, current))
+            if is_preview:
+                return _page(visit, form, [])
+            return visit.redirect(done="saved" if _confirm(book.activity) else "unchanged")
+        if is_preview:
+            return _page(visit, form, moves)
         _confirm(book.activity)
         return visit.saved(moves)
+
+
+@page_for(INSTRUCTORS, "POST")
+def remove_extension(visit: Visit) -> HttpResponse:
+    """For one that matches nobody, and so is on no student's page."""
+    with gradebook.locked(visit.activity) as book:
+        rules, who = book.activity.grading_rules, visit.typed("who")
+        seen = visit.seen(datetime | None, rules.policy.extensions.get(who))
+        try:
+            moves = book.apply(extensions.changed(rules, who, None, seen, visit.member.name))
+        except events.Declined:
+            return visit.redirect("settings", done="unchanged")
+    return visit.saved(moves, "settings")

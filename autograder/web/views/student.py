@@ -79,7 +79,7 @@ def _feedback(
             score = replace(score, marks={k: m for k, m in score.marks.items() if m.points})
         page = feedback(score).html(member.name, score, is_embedded=True)
     is_apart = grade and (shown != grade.attempt or not page)  # else the feedback has the sum
-    summary = feedback(grade).summary(grade) if grade and is_apart else []
+    summary = feedback(grade).summary(grade)[:-1] if grade and is_apart else []  # less the total
     return {"summary": summary, "shown": shown, "feedback": Markup(page)}
 
 
@@ -88,12 +88,16 @@ def overview(visit: Visit, status: int = 200, problem: Message | None = None) ->
     work = work_of(visit, member, ledger := visit.book.ledger_of(member))
     waiting = [one.row for one in work["attempts"] if one.is_waiting]
     is_faulted = any(row.fault for row in waiting)
+    person = ledger.enrolment.person
+    deadline = deadlines.own_deadline(person, rules.policy)
     return visit.page(
         "student",
         status,
         **work,
-        deadline=deadlines.own_deadline(ledger.enrolment.person, rules.policy),
-        release=deadlines.own_release(ledger.enrolment.person, rules),
+        deadline=deadline,
+        has_passed=deadline and now.timestamp() > rules.policy.instant(deadline),
+        is_released=deadlines.is_released(person, rules, now),
+        release=deadlines.own_release(person, rules),
         left=counting.attempts_left(ledger, rules, len(waiting)),
         barred=counting.why_barred(ledger, rules, len(waiting) - is_faulted, now),
         problem=visit.words(problem) if problem else None,
@@ -157,7 +161,7 @@ def handed_in(visit: Visit, receipt: Any) -> HttpResponse:
 def language(visit: Visit) -> HttpResponse:
     other = "en" if visit.member.language == "hu" else "hu"
     Member.objects.filter(pk=visit.member.pk).update(language=other)
-    return visit.redirect()
+    return visit.redirect(visit.typed("path"))
 
 
 @page_for(EVERYONE, "POST")

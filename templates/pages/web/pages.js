@@ -47,7 +47,6 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   control.click();
 });
-marking?.elements.points.select();
 marking?.addEventListener("input", () => {
   const items = [...marking.querySelectorAll(":checked")].map((item) => Number(item.dataset.points));
   const sum = items.reduce((a, b) => a + b, Number(marking.elements.points.value.replace(",", ".")));
@@ -55,6 +54,13 @@ marking?.addEventListener("input", () => {
   const language = document.documentElement.lang;
   marking.querySelector("output").value = isNaN(points) ? "–" : points.toLocaleString(language);
 });
+
+// The focus starts at what went wrong. In marking it starts at the points, with the answer in view.
+const wrong = document.querySelector("[aria-invalid=true]:enabled") ?? document.querySelector(".refusal");
+const first = wrong ?? marking?.elements.points;
+first?.focus({ preventScroll: true });
+wrong?.scrollIntoView({ block: "center" });
+if (first?.name === "points") first.setSelectionRange(0, first.value.length);
 
 if (document.querySelector("[data-refresh]")) setTimeout(() => location.reload(), 2000);
 
