@@ -30,7 +30,7 @@ from autograder.web.roles import Role
 
 def render(words: Catalogue, template: str, status: int = 200, **context: Any) -> HttpResponse:
     page = pages.environment().get_template(f"web/{template}.html.j2")
-    return HttpResponse(page.render(context, words=words, say=words.text), status=status)
+    return HttpResponse(page.render({"words": words, "say": words.text} | context), status=status)
 
 
 def browser_words(request: HttpRequest) -> Catalogue:
@@ -153,9 +153,13 @@ class Visit:
         names = dict(members.values_list("subject", "name"))
         return [(names[m.student], m, history.in_plain_words(m.why, self.words)) for m in moves]
 
+    @cached_property
+    def _time_format(self) -> str:
+        return self.words.text("web.time_format")
+
     def local(self, moment: datetime) -> str:
         moment = moment.astimezone(self.zone) if moment.tzinfo else moment
-        return f"{moment:{self.words.text('web.time_format')}}"
+        return moment.strftime(self._time_format)
 
     def page(self, template: str, status: int = 200, **context: Any) -> HttpResponse:
         shared = {"visit": self, "base": self.base, "csrf": get_token(self.request)}

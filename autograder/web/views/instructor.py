@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 
 from django.http import HttpResponse
 
@@ -51,6 +52,7 @@ def class_page(visit: Visit, status: int = 200, roster_error: str = "") -> HttpR
     return visit.page(
         "class",
         status,
+        say=cache(visit.words.text),  # a thousand rows say the same few things
         rows=rows,
         counts={tag: counts[tag] for tag in FILTERS},
         waiting=waiting.count(),
