@@ -29,6 +29,7 @@ class Course:
     grades: dict = field(default_factory=dict)  # in percent
     custom: dict = field(default_factory=dict)
     title: str | None = None  # of its link
+    locale: str | None = None
     is_moodle: bool = False
     canvas: object = None  # which then takes the scores
     refused: int = 0
@@ -123,6 +124,7 @@ class Lms:
             "custom": own.custom,
             "tool_platform": product,
         }
+        claims |= {"launch_presentation": {"locale": own.locale}} if own.locale else {}
         launch.set_extra_claims({CORE + name: claim for name, claim in claims.items()})
         launch.set_ags(f"{self.url}/items", f"{self.url}/items/{course}?type_id=1")
         launch.set_nrps(f"{self.url}/members/{course}")

@@ -50,9 +50,9 @@ def test_notices_and_the_picker(service, lms, course, page, check):
     check("#welcome")
     page.goto(f"{service.url}/lti/login")
     check("#refused details")
+    lms.course(course).locale = page.evaluate("navigator.language")
     page.goto(lms.login_url("tanar", course, "Instructor", "pick"))
-    page.wait_for_selector(".offer")
-    assert faults_of(page) == []
+    check(".offer")
 
 
 def test_a_students_pages(teacher, anna, page, check, launch):
