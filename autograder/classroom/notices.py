@@ -1,14 +1,16 @@
 """What needs the instructor's attention, the gravest first."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
+from autograder.classroom.course import Course
 from autograder.classroom.marking.rows import AMOUNT, Rows
 from autograder.classroom.marking.workbook import EXPLANATIONS
 from autograder.classroom.matching import Entry
 from autograder.gradebook import deadlines
+from autograder.model.assignment import Assignment
 from autograder.model.grade import DAYS_LATE, TOTAL, WAITING, Grade, Hold
+from autograder.model.message import Message
 from autograder.model.notice import Notice
-from autograder.model.policy import Policy
 from autograder.model.result import Result
 
 ORDER = (
@@ -19,22 +21,37 @@ ORDER = (
 )  # fmt: skip
 
 
-def _conflicts(grade: Grade) -> str:
+def _title(assignment: Assignment, item: str) -> str | Message:
+    """Of what a mark or an override is for. One that the assignment lacks stays as it was typed."""
+    if item in (TOTAL, DAYS_LATE):
+        return Message(f"sum.{item}")
+    if any(part.id == item for part in assignment.parts):
+        return Message(f"part.{item}")
+    return Message(f"exercise.{item}") if item in assignment.markable else item
+
+
+def about(assignment: Assignment, item: str, text: str | Message) -> Message:
+    return Message("detail.about", {"title": _title(assignment, item), "text": text})
+
+
+def _conflicts(assignment: Assignment, grade: Grade) -> list[Message]:
     told = {key: mark.conflict for key, mark in grade.marks.items()}
     told |= {item: override.conflict for item, override in grade.overrides.items()}
-    return "; ".join(f"{item}: {conflict}" for item, conflict in told.items() if conflict)
+    return [about(assignment, item, conflict) for item, conflict in told.items() if conflict]
 
 
-def of_student(entry: Entry, grade: Grade, result: Result | None) -> Iterator[Notice]:
-    student, typed = entry.student, f'"{result.typed_code}"' if result else ""
+def of_student(
+    assignment: Assignment, entry: Entry, grade: Grade, result: Result | None
+) -> Iterator[Notice]:
+    student, typed = entry.student, Message("detail.typed", {"code": result and result.typed_code})
     for hold in (hold for hold in grade.holds if hold is not Hold.DOUBT):  # those are grouped
-        details = {
-            entry.mismatch: ", ".join(entry.candidates),
-            Hold.FOREIGN_CODE: typed,
-            Hold.UNSURE_CODE: typed,
-            Hold.CONFLICT: _conflicts(grade),
+        details: dict[Hold | None, Sequence[str | Message]] = {
+            entry.mismatch: [", ".join(entry.candidates)],
+            Hold.FOREIGN_CODE: [typed],
+            Hold.UNSURE_CODE: [typed],
+            Hold.CONFLICT: _conflicts(assignment, grade),
         }
-        yield Notice(hold, student, details.get(hold, ""))
+        yield from (Notice(hold, student, detail) for detail in details.get(hold) or [""])
     is_checked = entry.own_codes or entry.mismatch or entry.is_code_unsure
     if result and result.typed_code is not None and not is_checked:
         yield Notice("unchecked_code", student, typed)
@@ -43,7 +60,9 @@ def of_student(entry: Entry, grade: Grade, result: Result | None) -> Iterator[No
     if TOTAL in grade.overrides:
         return
     if grade.overrides and not grade.parts:
-        yield Notice("idle_override", student, ", ".join(grade.overrides))
+        yield from (
+            Notice("idle_override", student, _title(assignment, i)) for i in grade.overrides
+        )
     if not result:
         kind = "old_export" if grade.person.has_handed_in else "missing"
         yield from [] if entry.mismatch or grade.status == WAITING else [Notice(kind, student)]
@@ -52,15 +71,17 @@ def of_student(entry: Entry, grade: Grade, result: Result | None) -> Iterator[No
     elif result.cause:
         yield Notice("unreadable", student, result.cause)
     elif result.passed_over:
-        yield Notice("several_files", student, f"{result.file} > {', '.join(result.passed_over)}")
+        files = {"file": result.file, "others": ", ".join(result.passed_over)}
+        yield Notice("several_files", student, Message("detail.files", files))
     if result and result.left_out:
         yield Notice("left_out", student, ", ".join(result.left_out))
 
 
 def of_class(
-    entries: list[Entry], settled: Mapping[str, Grade], rows: Rows, policy: Policy
+    course: Course, entries: list[Entry], settled: Mapping[str, Grade], rows: Rows
 ) -> Iterator[Notice]:
     """Settings and marks that would otherwise be ignored without a word."""
+    policy = course.policy
     for who in deadlines.stray_extensions((entry.person for entry in entries), policy):
         yield Notice("stray_extension", who)
     yield from (Notice("early_extension", who) for who in deadlines.early_extensions(policy))
@@ -69,7 +90,7 @@ def of_class(
         if row[AMOUNT[title]] and student not in (authors if title == EXPLANATIONS else keys):
             stray.add(student)
         elif row.get("value") == "" and item != DAYS_LATE:  # Vidra asks for those itself
-            yield Notice("idle_override", student, item)
+            yield Notice("idle_override", student, _title(course.assignment, item))
     yield from (Notice("stray_marks", student) for student in sorted(stray))
     for student, grade in settled.items():
         is_untimed = not grade.person.submitted_at and DAYS_LATE not in grade.overrides

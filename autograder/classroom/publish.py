@@ -24,7 +24,7 @@ from autograder.model.notice import Notice
 from autograder.model.result import NOTHING, Result
 from autograder.model.storage import save
 from autograder.model.text import folded
-from autograder.report import grade_tables, overview
+from autograder.report import grade_tables, overview, work_page
 from autograder.report.feedback import Feedback
 
 
@@ -69,7 +69,7 @@ class Publisher:
         settled = {student: row.grade for student, row in self._rows.items()}
         self._write_tables(settled)
         upload = self._uploads.write()
-        of_class = notices.of_class(entries, settled, self._marks.rows, self._course.policy)
+        of_class = notices.of_class(self._course, entries, settled, self._marks.rows)
         noticed = notices.in_order([*self._notices, *recording.notices, *of_class, *upload.notices])
         self._write_report(entries, noticed)
         moved = recording.moves()
@@ -92,11 +92,11 @@ class Publisher:
         result = record.result if record else None
         self._write_pages(entry, result, grade)
         self._rows[entry.student] = overview.Row.of(
-            grade, result, file_name(entry.student), self._save_figures(result)
+            entry.student, grade, result, file_name(entry.student), self._save_figures(result)
         )
-        self._notices += notices.of_student(entry, grade, result)
+        self._notices += notices.of_student(self._course.assignment, entry, grade, result)
         if record and record.result.code:
-            self._comparison.add(entry.student, record.result.code_lines, work=record.student)
+            self._comparison.add(entry.student, record.result.code, work=record.student)
 
     def _write_pages(self, entry: Entry, result: Result | None, grade: Grade) -> None:
         course, name, file = self._course, entry.person.name, f"{file_name(entry.student)}.html"
@@ -105,8 +105,13 @@ class Publisher:
         self._uploads.add(entry, grade, feedback, page)
         if result:
             save(self._out / "feedback" / file, page)
-        if result and result.code:
-            save(self._out / "code" / file, overview.code_page(name, result, course.staff_words))
+            self._write_staff_page(file_name(entry.student), result, grade)
+
+    def _write_staff_page(self, name: str, result: Result, grade: Grade) -> None:
+        path, words = self._out / "code" / f"{name}.html", self._course.staff_words
+        earlier = path.read_bytes().decode(errors="replace") if path.is_file() else ""
+        context = work_page.context(self._course.assignment, words, result, grade, earlier)
+        save(path, work_page.html(context, words, name))
 
     def _save_figures(self, result: Result | None) -> dict[str, str]:
         """Their addresses from the report. An SVG could run a script as a file, so it is none."""
@@ -125,10 +130,10 @@ class Publisher:
         save(self._out / "grades.xlsx", grade_tables.workbook(assignment, settled, words))
 
     def _write_report(self, entries: list[Entry], noticed: list[Notice]) -> None:
-        def lines_of(student: str) -> list[str]:
+        def code_of(student: str) -> tuple[str, ...]:
             record = self._record(next(entry for entry in entries if entry.student == student))
-            return record.result.code_lines if record else []
+            return record.result.code if record else ()
 
-        course, pairs = self._course, self._comparison.pairs(lines_of)
-        page = overview.html(course.assignment, self._rows, noticed, pairs, course.staff_words)
-        save(self._out / "report.html", page)
+        similar, words = self._comparison.groups(code_of), self._course.staff_words
+        context = overview.context(self._course.assignment, self._rows, noticed, similar, words)
+        save(self._out / "report.html", overview.html(context, words))

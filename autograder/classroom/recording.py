@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
+from autograder.classroom import notices
 from autograder.classroom.accepting import Decision
 from autograder.classroom.course import Course
 from autograder.classroom.gradebook_file import GradebookFile, LastSeen
@@ -16,7 +17,7 @@ from autograder.gradebook.state import Enrolment, GradedAttempt, GradingRules, L
 from autograder.model.grade import MISSING, Grade
 from autograder.model.message import Message
 from autograder.model.notice import Notice
-from autograder.report import catalogues, tables
+from autograder.report import tables
 
 
 def current_user() -> str:
@@ -51,8 +52,8 @@ class Recording:
             except events.Declined as declined:  # its row stays, and is tried again next time
                 if declined.reason != "unchanged":
                     item = getattr(event, "item", "") or getattr(event, "exercise", "")
-                    told = catalogues.of_engine(self._course.staff_words.language)(declined.message)
-                    self.notices.append(Notice("not_taken", entry.student, f"{item}: {told.text}"))
+                    told = notices.about(self._course.assignment, item, declined.message)
+                    self.notices.append(Notice("not_taken", entry.student, told))
         self._marks.show(entry, ledger := self._ledger(entry))
         assert ledger.grade
         return ledger.grade

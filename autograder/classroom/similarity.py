@@ -1,11 +1,11 @@
-"""Pairs of submissions that share long stretches of rare code: evidence, never a penalty."""
+"""Groups of submissions that share long stretches of rare code: evidence, never a penalty."""
 
 import builtins
 import keyword
 import re
 import zlib
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
@@ -19,12 +19,16 @@ STRETCH = 12  # tokens
 WEIGHTS = np.uint32(1_000_003) ** np.arange(STRETCH, dtype=np.uint32)  # of a rolling hash
 MAX_TOKENS = 20_000
 MIN_SHARED, MIN_SHARE = 60, 0.6
-MAX_PAIRS = 30
+MAX_HOLDERS = 30  # of a rare stretch, which keeps the work linear in the class size
+MAX_GROUPS = 30
+
+Hashes = NDArray[np.uint32]
+Held = dict[tuple[int, ...], list[int]]  # stretches, by the works that hold them
 
 
 @dataclass(frozen=True)
 class Fingerprint:
-    hashes: NDArray[np.uint32]  # one for each stretch of tokens
+    hashes: Hashes  # one for each stretch of tokens
     lines: NDArray[np.uint32]  # the line of each token
 
     def lines_with(self, shared: Collection[int]) -> set[int]:
@@ -33,10 +37,9 @@ class Fingerprint:
 
 
 @dataclass(frozen=True)
-class Pair:
-    works: tuple[str, str]
-    share: float
-    lines: tuple[set[int], set[int]]
+class Group:
+    shares: dict[str, float]  # by work: the most that it shares with another. The closest first.
+    shared: list[int]  # the rare stretches that at least two of them have
 
 
 @lru_cache(10_000)
@@ -61,34 +64,65 @@ def fingerprint(lines: Iterable[str], given: Collection[str] = ()) -> Fingerprin
     return Fingerprint(hashes, np.array(numbers[:MAX_TOKENS], dtype=np.uint32))
 
 
-def similar_pairs(
+def _rare(own: Sequence[Hashes], crowd: int, ring: int) -> tuple[list[int], Held]:
+    """How many rare stretches each work has, and who holds those that are shared.
+
+    A stretch is rare if at most a `crowd` has it. A larger `ring` may have it too, if the very
+    same works share many: the holders of a common solution differ from one stretch to the next.
+    """
+    hashes = np.concatenate(own)
+    works = np.repeat(np.arange(len(own)), list(map(len, own)))
+    order = np.argsort(hashes, kind="stable")
+    stretches, starts, counts = np.unique(hashes[order], return_index=True, return_counts=True)
+    holders, held = works[order].tolist(), defaultdict(list)
+    is_shared = (counts > 1) & (counts <= max(crowd, ring))
+    for stretch, start, count in np.column_stack([stretches, starts, counts])[is_shared].tolist():
+        held[tuple(holders[start : start + count])].append(stretch)
+    kept = {who: what for who, what in held.items() if len(who) <= crowd or len(what) >= MIN_SHARED}
+    rare = np.bincount(works[order][starts[counts == 1]], minlength=len(own)).tolist()
+    for who, what in kept.items():
+        for work in who:
+            rare[work] += len(what)
+    return rare, kept
+
+
+def _pairs(rare: Sequence[int], held: Held) -> list[tuple[float, int, int, int]]:
+    """The share, the number of shared stretches, and the two works. The closest first."""
+    shared: Counter[tuple[int, int]] = Counter()
+    for who, what in held.items():
+        for pair in combinations(who, 2):
+            shared[pair] += len(what)
+    enough = ((n, a, b) for (a, b), n in shared.items() if n >= MIN_SHARED)
+    pairs = ((n / min(rare[a], rare[b]), n, a, b) for n, a, b in enough)
+    return sorted((pair for pair in pairs if pair[0] >= MIN_SHARE), key=lambda p: (-p[0], -p[1]))
+
+
+def groups(
     prints: Mapping[str, Fingerprint], expected: Fingerprint, *, knows_template: bool = True
-) -> list[Pair]:
-    """A stretch is rare unless it is `expected` or much of the class has it."""
+) -> list[Group]:
+    """Works that are similar to each other, or through a third. What is `expected` is no sign."""
     works = list(prints)
-    own = [np.setdiff1d(prints[work].hashes, expected.hashes) for work in works]
     if len(works) < 2:
         return []
-    hashes, counts = np.unique(np.concatenate(own), return_counts=True)
-    crowd = min(max(4, len(works) // 10), 30)  # the cap keeps the work linear in the class size
+    own = [np.setdiff1d(prints[work].hashes, expected.hashes) for work in works]
+    crowd = min(max(4, len(works) // 10), MAX_HOLDERS)
     if not knows_template:  # then it is what everybody has
         crowd = min(crowd, len(works) - 1)
-    counts_of = [counts[np.searchsorted(hashes, mine)] for mine in own]
-    rare = [int((count <= crowd).sum()) for count in counts_of]
-    holders: dict[int, list[int]] = {}
-    for index, (mine, count) in enumerate(zip(own, counts_of, strict=True)):
-        for stretch in mine[(count > 1) & (count <= crowd)].tolist():
-            holders.setdefault(stretch, []).append(index)
-    shared: Counter[tuple[int, int]] = Counter()
-    for group, stretches in Counter(map(tuple, holders.values())).items():
-        shared.update(dict.fromkeys(combinations(group, 2), stretches))
-    shares = [
-        (n / min(rare[a], rare[b]), n, a, b) for (a, b), n in shared.items() if n >= MIN_SHARED
-    ]
-    pairs = []
-    for share, _, a, b in sorted(shares, reverse=True)[:MAX_PAIRS]:
-        if share >= MIN_SHARE:
-            both = [h for h in np.intersect1d(own[a], own[b]).tolist() if h in holders]
-            lines = prints[works[a]].lines_with(both), prints[works[b]].lines_with(both)
-            pairs.append(Pair((works[a], works[b]), share, lines))
-    return pairs
+    rare, held = _rare(own, crowd, ring=min(len(works) // 2, MAX_HOLDERS))
+    shares: dict[int, float] = {}
+    joined: dict[int, set[int]] = {}
+    for share, _, *pair in _pairs(rare, held):
+        shares |= {work: share for work in pair if work not in shares}
+        small, large = sorted((joined.setdefault(work, {work}) for work in pair), key=len)
+        if small is not large:
+            large |= small
+            joined |= dict.fromkeys(small, large)
+    leaders = {work: id(members) for work, members in joined.items()}
+    found = {leader: Group({}, []) for leader in leaders.values()}
+    for work, share in shares.items():
+        found[leaders[work]].shares[works[work]] = share
+    for who, what in held.items():
+        inside = [leaders[work] for work in who if work in leaders]
+        for leader in {leader for leader in inside if inside.count(leader) > 1}:
+            found[leader].shared.extend(what)
+    return list(found.values())[:MAX_GROUPS]

@@ -67,7 +67,7 @@ def findings(run: Run, out: Path, words: Catalogue) -> Iterator[str]:
         yield f"    To let these points stand: vidra accept {folder} {doubted.name}"
     for kind, group in groupby(run.publication.notices, key=lambda notice: notice.kind):
         notices = list(group)
-        yield f"\n  {words.text(f'notice.{kind}')} ({len(notices)})"
+        yield f"\n  {words.text(f'notice.{kind}')} ({len({n.student for n in notices})})"
         told = (f"{who(n.student)}: {n.told(words)}".rstrip(": ") for n in notices)
         yield from _listed(list(told), "report.html")
     if moves:

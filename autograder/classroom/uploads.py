@@ -10,6 +10,7 @@ from autograder.lms.canvas import export as canvas_export
 from autograder.lms.moodle import export as moodle_export
 from autograder.lms.roster import Change, Letter, LmsGrade, Roster, Upload
 from autograder.model.grade import Grade, Hold, is_same
+from autograder.model.message import Message
 from autograder.model.notice import Notice
 from autograder.model.result import Status
 from autograder.model.storage import save
@@ -109,12 +110,12 @@ class Uploads:
             return False
         delivery.see(shown)
         is_same_grade = is_same(change.points, shown.points)
+        both = {"theirs": shown.points, "ours": change.points}
         if not change.comment or delivery.has(change):
             return True
         if not (delivery.is_ours or is_given_up or (is_same_grade and change.is_final)):
             if change.is_final:
-                detail = f"LMS {shown.points:g}, Vidra {change.points:g}"
-                self._notices.append(Notice("kept", entry.student, detail))
+                self._notices.append(Notice("kept", entry.student, Message("detail.kept", both)))
             return False
         if shown.obstacle:
             self._notices.append(Notice(shown.obstacle, entry.student))
@@ -124,7 +125,7 @@ class Uploads:
                 self._notices.append(Notice("second_upload", entry.student))
             delivery.offer(change.points, change.digest, is_given_up=is_given_up)
         if shown.points is not None and not is_same_grade:
-            detail = f"{shown.points:g} -> {change.points:g}"
+            detail = Message("detail.replaces", both)
             self._notices.append(Notice("replaces", entry.student, detail))
         self._changes[student] = replace(change, points=shown.points) if is_same_grade else change
         return True

@@ -37,9 +37,10 @@ def groups(grades: Mapping[str, Grade]) -> list[Group]:
 
 def evidence(doubt: Doubt, words: Catalogue) -> str:
     reason = f"{doubt.cause}.{doubt.error}"
+    titles = (words.text(f"part.{p}") if f"part.{p}" in words.entries else p for p in doubt.parts)
     facts = [
         doubt.subject if doubt.group == doubt.cause else "",
-        words.text("report.doubt_parts", parts=", ".join(doubt.parts)) if doubt.parts else "",
+        words.text("report.doubt_parts", parts=", ".join(titles)) if doubt.parts else "",
         words.text("report.would_earn", points=doubt.would_earn) if doubt.would_earn else "",
         words.text(reason) if reason in words.entries else doubt.error,
     ]

@@ -53,5 +53,7 @@ def workbook(assignment: Assignment, grades: Mapping[str, Grade], words: Catalog
         ]
         for student, g in grades.items()
     ]  # fmt: skip
-    widths |= {part.id: 14 for part in assignment.parts}
+    for part in assignment.parts:
+        title = words.text(f"part.{part.id}")
+        widths[f"{title} ({part.id})" if title in widths else title] = 16
     return tables.xlsx([tables.Sheet(words.text("column.sheet"), widths, rows)])

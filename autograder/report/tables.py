@@ -50,7 +50,8 @@ def for_excel(text: str) -> str:
 def xlsx(sheets: Iterable[Sheet]) -> bytes:
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
-        bold = book.add_format({"bold": True, "bottom": 1, "bg_color": "#E9EDF3"})
+        head = {"bold": True, "bottom": 1, "bg_color": "#E9EDF3", "text_wrap": True}
+        bold = book.add_format(head)
         for sheet in sheets:
             page = book.add_worksheet(sheet.title)
             style = book.add_format({"valign": "top", "text_wrap": sheet.wraps})

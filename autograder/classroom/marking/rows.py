@@ -42,6 +42,7 @@ class Rows:
             EXPLANATIONS: {exercise: question.points for exercise, question in questions},
             OVERRIDES: settling.overridable(course.assignment, course.policy),
         }
+        self._say = course.staff_words.text
         self._names = {entry.key: entry.person.name for entry in entries}
         self._ids = {alias.casefold(): entry.key for entry in entries for alias in entry.aliases}
         self.copies = Copies(out)
@@ -140,9 +141,10 @@ class Rows:
         cells, told = dict(cells or edited or {}), []
         for keys in conflicts:
             if not (keys and edited):
-                told.append(f"one copy{author} changed this row, and another emptied it")
+                told.append(self._say("conflict.emptied", author=author))
             elif keys[0] in TYPED:
-                told.append(f"another copy{author} has {keys[0]}: {edited.get(keys[0], 'none')}")
+                value = edited.get(keys[0], "–")
+                told.append(self._say("conflict.other", author=author, column=keys[0], value=value))
             else:  # in a column of the instructor's own
                 cells[keys[0]] = f"{cells.get(keys[0], '')} | {edited.get(keys[0], '')}"
         cells[CONFLICT] = "; ".join(filter(None, (cells.get(CONFLICT), *told)))

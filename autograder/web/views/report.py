@@ -1,27 +1,28 @@
 """The command line's class report, live, with the pages that it links to."""
 
-import base64
-import hashlib
+from collections.abc import Iterable
 from dataclasses import replace
 
-from django.db.models import F, QuerySet
-from django.http import HttpResponse
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from autograder.classroom import notices
 from autograder.classroom.comparison import Comparison
 from autograder.classroom.matching import Entry
+from autograder.intake import written
+from autograder.model.grade import Grade
 from autograder.model.message import Catalogue
 from autograder.model.notice import Notice
-from autograder.report import overview
-from autograder.web import gradebook, headers, results
-from autograder.web.models import RESULT, Attempt, Member
-from autograder.web.roles import STAFF, Role
+from autograder.model.text import folded
+from autograder.report import overview, work_page
+from autograder.report.overview import Row
+from autograder.web import gradebook, results
+from autograder.web.models import Member, Standing
+from autograder.web.roles import STAFF
 from autograder.web.views.common import Visit, page_for
 
-
-def _counted(visit: Visit) -> QuerySet[Attempt]:
-    return Attempt.objects.filter(standing__activity=visit.activity, number=F("standing__counted"))
+ANSWERS_A_PAGE = 50
 
 
 def _own_notices(words: Catalogue) -> Catalogue:
@@ -30,37 +31,56 @@ def _own_notices(words: Catalogue) -> Catalogue:
     return replace(words, entries={**words.entries, **own})
 
 
+def _rows(visit: Visit, members: Iterable[int]) -> dict[str, Row]:
+    """Enough to name these students and link to them."""
+    found = sorted(Member.objects.filter(pk__in=members), key=lambda member: folded(member.name))
+    return {str(m.pk): Row(Grade(m.person(visit.activity), "", 0), str(m.pk)) for m in found}
+
+
 @page_for(STAFF)
 def report(visit: Visit) -> HttpResponse:
-    listed = gradebook.class_list(visit.activity)
+    if exercise := visit.asked("answers"):
+        return _answers(visit, exercise)
+    listed, assignment = gradebook.class_list(visit.activity), visit.assignment
     graded = results.behind(visit.activity, {m.pk: g for m, _, g in listed if g.attempt})
     rows, noticed = {}, list[Notice]()
     for member, _, grade in listed:
-        result = graded.get(member.pk)
-        rows[member.subject] = overview.Row.of(grade, result, str(member.pk))
-        entry = Entry(member.subject, grade.person, None, own_codes=(member.variant_code,))
-        noticed += notices.of_student(entry, grade, result)
-    words, noticed = _own_notices(visit.words), notices.in_order(noticed)
-    page = overview.html(visit.assignment, rows, noticed, [], words, is_live=True)
-    script = page.rpartition("<script>")[2].partition("</script>")[0]
-    allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    policy = f"{headers.POLICY}; script-src 'sha256-{allowed}'"
-    return HttpResponse(page, headers={"Content-Security-Policy": policy})
+        student, result = str(member.pk), graded.get(member.pk)
+        rows[student] = (
+            Row.of(student, grade, result, student, {}) if result else Row(grade, student)
+        )
+        entry = Entry(student, grade.person, None, own_codes=(member.variant_code,))
+        noticed += notices.of_student(assignment, entry, grade, result)
+    visit.words = _own_notices(visit.words)
+    context = overview.context(assignment, rows, notices.in_order(noticed), [], visit.words)
+    return visit.page("report", **context)
+
+
+def _answers(visit: Visit, exercise: str) -> HttpResponse:
+    """A page at a time: a whole class's formulas take seconds to typeset."""
+    texts = results.written(visit.activity, exercise)
+    if not texts:
+        raise Http404
+    named = _rows(visit, texts)
+    page = Paginator(list(named), ANSWERS_A_PAGE).get_page(visit.asked("page"))
+    figures = results.figures(visit.activity, map(int, page))
+    rows = {
+        s: replace(named[s], explanations={exercise: texts[int(s)]}, figures=figures[int(s)])
+        for s in page
+    }
+    shown = {"rows": rows, "page": page, "exercise": exercise}
+    return visit.page("written", figures_in=written.figures_in, **shown)
 
 
 @page_for(STAFF)
 def similar(visit: Visit) -> HttpResponse:
-    of_students = _counted(visit).filter(standing__member__role=Role.LEARNER)
-    texts = {str(pk): text for pk, text in of_students.values_list("standing__member", "result")}
-
-    def lines_of(student: str) -> list[str]:
-        return RESULT.validate_json(texts[student]).code_lines
-
+    works = {str(member): code for member, code in results.code(visit.activity).items()}
     comparison = Comparison(visit.assignment)
-    for student in texts:
-        comparison.add(student, lines_of(student), work=student)
-    members = {str(m.pk): m for m in Member.objects.filter(course=visit.activity.course)}
-    return visit.page("similar", pairs=comparison.pairs(lines_of), members=members)
+    for student, cells in works.items():
+        comparison.add(student, cells, work=student)
+    groups = comparison.groups(works.__getitem__)
+    rows = _rows(visit, (int(student) for group in groups for student in group.shares))
+    return visit.page("similar", similar=groups, rows=rows)
 
 
 @page_for(STAFF)
@@ -70,6 +90,9 @@ def feedback(visit: Visit, member: int) -> HttpResponse:
 
 @page_for(STAFF)
 def code(visit: Visit, member: int) -> HttpResponse:
-    attempt = get_object_or_404(_counted(visit), standing__member=member)
-    result = RESULT.validate_json(attempt.result)
-    return HttpResponse(overview.code_page(attempt.standing.member.name, result, visit.words))
+    grade = get_object_or_404(Standing, activity=visit.activity, member=member).settled
+    if not grade or not grade.attempt:
+        raise Http404
+    result = results.behind(visit.activity, {member: grade})[member]
+    context = work_page.context(visit.assignment, visit.words, result, grade)
+    return visit.page("code", member=member, **context)
