@@ -60,9 +60,8 @@ def of_student(
     if TOTAL in grade.overrides:
         return
     if grade.overrides and not grade.parts:
-        yield from (
-            Notice("idle_override", student, _title(assignment, i)) for i in grade.overrides
-        )
+        for item in grade.overrides:
+            yield Notice("idle_override", student, _title(assignment, item))
     if not result:
         kind = "old_export" if grade.person.has_handed_in else "missing"
         yield from [] if entry.mismatch or grade.status == WAITING else [Notice(kind, student)]

@@ -1,6 +1,6 @@
 """A group of similar works, as the report shows it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from markupsafe import escape
 
 from autograder.report.listing import Line
 
-MAX_LINES = 80  # of one work
+MAX_CELLS, MAX_LINES = 2, 80  # of one work
 MAX_EXCERPTS = 6  # of one group
 
 Excerpt = dict[int, list[Line]]  # by cell
@@ -21,13 +21,13 @@ class SimilarWorks:
 
 
 def excerpt(code: Sequence[str], shared: Collection[int]) -> Excerpt:
-    """The `shared` lines, which are counted from 0 through all cells, and their neighbours."""
+    """Of the cells with the most `shared` lines, which are counted from 0 through all cells."""
     lines = [
         (cell, number, text)
         for cell, source in enumerate(code, 1)
         for number, text in enumerate(source.split("\n"), 1)
     ]
-    cells = {lines[at][0] for at in shared}
+    cells = dict(Counter(lines[at][0] for at in shared).most_common(MAX_CELLS))
     near = sorted({at + step for at in shared for step in (-1, 0, 1)})
     found = defaultdict(list)
     for at in [at for at in near if 0 <= at < len(lines) and lines[at][0] in cells][:MAX_LINES]:

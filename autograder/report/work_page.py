@@ -19,6 +19,7 @@ from autograder.report import grade_tables, listing, mistakes, pages
 from autograder.report.feedback import Feedback
 
 FOLD = re.compile(r"(?:# %%.*\n)?# @title\b *(.*)")  # a notebook hides such a cell's code
+CHECK = re.compile(r"""\.check\(["'](.+?)["']\)""")  # it follows an exercise's written answer
 SCRIPT_CELL = re.compile(r"\n(?=# %%)")
 
 
@@ -67,16 +68,28 @@ def _blocks(result: Result, words: Catalogue) -> Iterator[Block]:
             skipped = end
 
 
+def _answers(result: Result, blocks: list[Block]) -> dict[int, list[tuple[str, str, list[str]]]]:
+    """By the index of the block that they precede: their exercise's check, or else the end."""
+    checks = {name: at for at, block in enumerate(blocks) for name in CHECK.findall(block.source)}
+    found = defaultdict(list)
+    for exercise, text in result.explanations.items():
+        figures = written.figures_in(text, result.figures)
+        found[checks.get(exercise, len(blocks))].append((exercise, text, figures))
+    return dict(found)
+
+
 def _notebook(result: Result, words: Catalogue, earlier: str) -> Markup:
     """Colouring is slow, so an `earlier` page lends its notebook if that is still the same."""
     blocks = list(_blocks(result, words))
-    basis = repr((__version__, words.language, result.is_script, blocks))
+    shown = {"blocks": blocks, "answers": _answers(result, blocks), "is_script": result.is_script}
+    titles = [words.text(f"exercise.{exercise}") for exercise in result.explanations]
+    basis = repr((__version__, words.language, shown, titles))
     fence = f"<!-- {hashlib.sha256(basis.encode()).hexdigest()[:16]} -->"
     if len(pieces := earlier.split(fence)) == 3:
         html = pieces[1]
     else:
         template = pages.environment().get_template("report/cells.html.j2")
-        html = template.render(blocks=blocks, is_script=result.is_script, say=words.text)
+        html = template.render(shown, say=words.text)
     return Markup(f"{fence}{html}{fence}")
 
 
@@ -91,7 +104,6 @@ def context(
         "standing": grade_tables.state(grade, words),
         "feedback": Markup(feedback),
         "notebook": _notebook(result, words, earlier),
-        "figures_in": written.figures_in,
     }
 
 

@@ -66,7 +66,9 @@ def test_each_keeps_what_the_other_entered(out):
 def test_a_conflict_is_named_and_held_until_it_is_settled(out, settled, total):
     one, other = copy(out, G2=1, G3=2), copy(out, "Másik", G2=4, G3="2,0")
     put_back(out, one)
-    assert "q1: another copy (Másik) has points: 4" in put_back(out, other)
+    assert "testing: egy másik példány (Másik) „points” cellájában ez áll: 4" in put_back(
+        out, other
+    )
     assert standing(out) == ["conflict", 8, "unmarked"]
     put_back(out, copy(out, **settled))
     assert standing(out) == [total, 8, "unmarked"]

@@ -138,7 +138,7 @@ def test_an_override_that_does_nothing_is_listed(tmp_path):
     for row in (["a", "", "q3.fix", 9, "why"], ["a", "", "total", None, "why"]):
         edit_marks(out, lambda book, row=row: book["Overrides"].append(row))
     printed = grade(folder, out)
-    assert "do nothing" in printed and "a: q3.fix" in printed and "a: total" in printed
+    assert "do nothing" in printed and "a: 3a. The fix" in printed and "a: total" in printed
 
 
 def test_a_teams_answer_is_marked_once(tmp_path):

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404
 from autograder.classroom import notices
 from autograder.classroom.comparison import Comparison
 from autograder.classroom.matching import Entry
-from autograder.intake import written
+from autograder.intake.written import figures_in
 from autograder.model.grade import Grade
 from autograder.model.message import Catalogue
 from autograder.model.notice import Notice
@@ -46,9 +46,7 @@ def report(visit: Visit) -> HttpResponse:
     rows, noticed = {}, list[Notice]()
     for member, _, grade in listed:
         student, result = str(member.pk), graded.get(member.pk)
-        rows[student] = (
-            Row.of(student, grade, result, student, {}) if result else Row(grade, student)
-        )
+        rows[student] = replace(Row.of(student, grade, result, student, {}), page=student)
         entry = Entry(student, grade.person, None, own_codes=(member.variant_code,))
         noticed += notices.of_student(assignment, entry, grade, result)
     visit.words = _own_notices(visit.words)
@@ -68,8 +66,7 @@ def _answers(visit: Visit, exercise: str) -> HttpResponse:
         s: replace(named[s], explanations={exercise: texts[int(s)]}, figures=figures[int(s)])
         for s in page
     }
-    shown = {"rows": rows, "page": page, "exercise": exercise}
-    return visit.page("written", figures_in=written.figures_in, **shown)
+    return visit.page("written", rows=rows, page=page, exercise=exercise, figures_in=figures_in)
 
 
 @page_for(STAFF)
