@@ -8,12 +8,13 @@ from pathlib import Path
 
 from autograder.classroom import matching, notices
 from autograder.classroom.accepting import Decision
-from autograder.classroom.comparison import Comparison
+from autograder.classroom.comparison import Code, Comparison
 from autograder.classroom.course import Course
 from autograder.classroom.gradebook_file import GradebookFile
 from autograder.classroom.marking.marks import Marks
 from autograder.classroom.matching import Entry
 from autograder.classroom.recording import Recording
+from autograder.classroom.similarity import Fingerprint
 from autograder.classroom.store import Record, Store
 from autograder.classroom.uploads import Outgoing, Uploads
 from autograder.gradebook.state import Move
@@ -54,6 +55,8 @@ class Publisher:
         self._comparison = comparison
         self._uploads = Uploads(course.roster, out, replaced, book.earlier_shares())
         self._rows: dict[str, overview.Row] = {}
+        # By work, under its first author: a team shares one.
+        self._prints: dict[str, tuple[str, Fingerprint]] = {}
         self._notices: list[Notice] = []
 
     def publish(self, entries: list[Entry], decision: Decision | None) -> Publication:
@@ -95,8 +98,8 @@ class Publisher:
             entry.student, grade, result, file_name(entry.student), self._save_figures(result)
         )
         self._notices += notices.of_student(self._course.assignment, entry, grade, result)
-        if record and record.result.code:
-            self._comparison.add(entry.student, record.result.code, work=record.student)
+        if record and (code := record.result.code) and record.student not in self._prints:
+            self._prints[record.student] = entry.student, self._comparison.fingerprint(code)
 
     def _write_pages(self, entry: Entry, result: Result | None, grade: Grade) -> None:
         course, name, file = self._course, entry.person.name, f"{file_name(entry.student)}.html"
@@ -130,10 +133,11 @@ class Publisher:
         save(self._out / "grades.xlsx", grade_tables.workbook(assignment, settled, words))
 
     def _write_report(self, entries: list[Entry], noticed: list[Notice]) -> None:
-        def code_of(student: str) -> tuple[str, ...]:
-            record = self._record(next(entry for entry in entries if entry.student == student))
-            return record.result.code if record else ()
+        def code_of(students: Collection[str]) -> dict[str, Code]:
+            records = {e.student: self._record(e) for e in entries if e.student in students}
+            return {student: one.result.code if one else () for student, one in records.items()}
 
-        similar, words = self._comparison.groups(code_of), self._course.staff_words
+        similar = self._comparison.groups(dict(self._prints.values()), code_of)
+        words = self._course.staff_words
         context = overview.context(self._course.assignment, self._rows, noticed, similar, words)
         save(self._out / "report.html", overview.html(context, words))

@@ -4,14 +4,15 @@ import builtins
 import keyword
 import re
 import zlib
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.sparse import csr_array
+lazy from scipy.sparse.csgraph import connected_components
 
 TOKEN = re.compile(r"""\#.*|("[^"\n]*"|'[^'\n]*'|\.?[^\W\d]\w*|\d[\d.]*|\S)""")  # not comments
 KEPT_NAMES = frozenset([*keyword.kwlist, *dir(builtins)])
@@ -23,7 +24,6 @@ MAX_HOLDERS = 30  # of a rare stretch, which keeps the work linear in the class 
 MAX_GROUPS = 30
 
 Hashes = NDArray[np.uint32]
-Held = dict[tuple[int, ...], list[int]]  # stretches, by the works that hold them
 
 
 @dataclass(frozen=True)
@@ -31,15 +31,23 @@ class Fingerprint:
     hashes: Hashes  # one for each stretch of tokens
     lines: NDArray[np.uint32]  # the line of each token
 
-    def lines_with(self, shared: Collection[int]) -> set[int]:
-        starts = np.flatnonzero(np.isin(self.hashes, list(shared)))
+    def packed(self) -> bytes:
+        return np.concatenate([[len(self.hashes)], self.hashes, self.lines]).astype("<u4").tobytes()
+
+    @staticmethod
+    def unpacked(packed: bytes) -> Fingerprint:
+        numbers = np.frombuffer(packed, "<u4")
+        return Fingerprint(numbers[1 : numbers[0] + 1], numbers[numbers[0] + 1 :])
+
+    def lines_with(self, shared: Hashes) -> set[int]:
+        starts = np.flatnonzero(np.isin(self.hashes, shared))
         return set(self.lines[(starts[:, None] + np.arange(STRETCH)).ravel()].tolist())
 
 
 @dataclass(frozen=True)
 class Group:
     shares: dict[str, float]  # by work: the most that it shares with another. The closest first.
-    shared: list[int]  # the rare stretches that at least two of them have
+    shared: Hashes  # the rare stretches that at least two of them have
 
 
 @lru_cache(10_000)
@@ -64,65 +72,52 @@ def fingerprint(lines: Iterable[str], given: Collection[str] = ()) -> Fingerprin
     return Fingerprint(hashes, np.array(numbers[:MAX_TOKENS], dtype=np.uint32))
 
 
-def _rare(own: Sequence[Hashes], crowd: int, ring: int) -> tuple[list[int], Held]:
-    """How many rare stretches each work has, and who holds those that are shared.
+def _holders(prints: Collection[Fingerprint]) -> tuple[Hashes, csr_array]:
+    """Every stretch, and a table with a row for each and a one for each work that has it."""
+    keyed = [one.hashes.astype(np.uint64) << 32 | work for work, one in enumerate(prints)]
+    keys = np.sort(np.concatenate(keyed))
+    keys = keys[np.diff(keys, prepend=~keys[:1]) != 0]
+    stretches, starts = np.unique((keys >> 32).astype(np.uint32), return_index=True)
+    cells = np.ones(len(keys), int), keys.astype(np.uint32), np.append(starts, len(keys))
+    return stretches, csr_array(cells, shape=(len(stretches), len(prints)))
 
-    A stretch is rare if at most a `crowd` has it. A larger `ring` may have it too, if the very
-    same works share many: the holders of a common solution differ from one stretch to the next.
+
+def _is_rare(holders: csr_array, knows_template: bool) -> NDArray[np.bool]:
+    """If few works have it. A larger ring may have it too, if the very same works share many.
+
+    The holders of a common solution differ from one stretch to the next.
     """
-    hashes = np.concatenate(own)
-    works = np.repeat(np.arange(len(own)), list(map(len, own)))
-    order = np.argsort(hashes, kind="stable")
-    stretches, starts, counts = np.unique(hashes[order], return_index=True, return_counts=True)
-    holders, held = works[order].tolist(), defaultdict(list)
-    is_shared = (counts > 1) & (counts <= max(crowd, ring))
-    for stretch, start, count in np.column_stack([stretches, starts, counts])[is_shared].tolist():
-        held[tuple(holders[start : start + count])].append(stretch)
-    kept = {who: what for who, what in held.items() if len(who) <= crowd or len(what) >= MIN_SHARED}
-    rare = np.bincount(works[order][starts[counts == 1]], minlength=len(own)).tolist()
-    for who, what in kept.items():
-        for work in who:
-            rare[work] += len(what)
-    return rare, kept
-
-
-def _pairs(rare: Sequence[int], held: Held) -> list[tuple[float, int, int, int]]:
-    """The share, the number of shared stretches, and the two works. The closest first."""
-    shared: Counter[tuple[int, int]] = Counter()
-    for who, what in held.items():
-        for pair in combinations(who, 2):
-            shared[pair] += len(what)
-    enough = ((n, a, b) for (a, b), n in shared.items() if n >= MIN_SHARED)
-    pairs = ((n / min(rare[a], rare[b]), n, a, b) for n, a, b in enough)
-    return sorted((pair for pair in pairs if pair[0] >= MIN_SHARE), key=lambda p: (-p[0], -p[1]))
+    size, counts = holders.shape[1], holders.sum(axis=1)
+    few = min(max(4, size // 10), MAX_HOLDERS)
+    if not knows_template:  # then it is what everybody has
+        few = min(few, size - 1)
+    whose = holders @ np.random.default_rng(0).integers(2**56, size=size)  # a hash of each row
+    _, kind, alike = np.unique(whose, return_inverse=True, return_counts=True)
+    is_of_ring = (counts <= min(size // 2, MAX_HOLDERS)) & (alike[kind] >= MIN_SHARED)
+    return np.asarray((counts <= few) | is_of_ring)
 
 
 def groups(
     prints: Mapping[str, Fingerprint], expected: Fingerprint, *, knows_template: bool = True
 ) -> list[Group]:
-    """Works that are similar to each other, or through a third. What is `expected` is no sign."""
+    """Works that are similar to each other, or through a third. The closest first."""
     works = list(prints)
     if len(works) < 2:
         return []
-    own = [np.setdiff1d(prints[work].hashes, expected.hashes) for work in works]
-    crowd = min(max(4, len(works) // 10), MAX_HOLDERS)
-    if not knows_template:  # then it is what everybody has
-        crowd = min(crowd, len(works) - 1)
-    rare, held = _rare(own, crowd, ring=min(len(works) // 2, MAX_HOLDERS))
-    shares: dict[int, float] = {}
-    joined: dict[int, set[int]] = {}
-    for share, _, *pair in _pairs(rare, held):
-        shares |= {work: share for work in pair if work not in shares}
-        small, large = sorted((joined.setdefault(work, {work}) for work in pair), key=len)
-        if small is not large:
-            large |= small
-            joined |= dict.fromkeys(small, large)
-    leaders = {work: id(members) for work, members in joined.items()}
-    found = {leader: Group({}, []) for leader in leaders.values()}
-    for work, share in shares.items():
-        found[leaders[work]].shares[works[work]] = share
-    for who, what in held.items():
-        inside = [leaders[work] for work in who if work in leaders]
-        for leader in {leader for leader in inside if inside.count(leader) > 1}:
-            found[leader].shared.extend(what)
-    return list(found.values())[:MAX_GROUPS]
+    stretches, holders = _holders(prints.values())
+    is_own = ~np.isin(stretches, expected.hashes)
+    kept = np.flatnonzero(is_own)[_is_rare(holders[is_own], knows_template)]
+    stretches, holders = stretches[kept], holders[kept]
+
+    both, rare = (holders.T @ holders).tocoo(), holders.sum(axis=0)
+    shares = both.data / np.minimum(rare[both.row], rare[both.col])
+    is_close = (both.row != both.col) & (both.data >= MIN_SHARED) & (shares >= MIN_SHARE)
+    close = csr_array((shares[is_close], (both.row[is_close], both.col[is_close])), both.shape)
+    _, labels = connected_components(close)
+    best, members = close.max(axis=1).toarray(), defaultdict(list)
+    for work in np.argsort(-best, kind="stable")[: np.count_nonzero(best)]:
+        members[labels[work]].append(work)
+    return [
+        Group({works[w]: float(best[w]) for w in own}, stretches[holders @ (labels == label) > 1])
+        for label, own in list(members.items())[:MAX_GROUPS]
+    ]

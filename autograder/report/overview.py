@@ -1,8 +1,8 @@
 """The report: what needs the instructor, how the class did, and what to teach again."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from statistics import fmean, median
 from typing import Any
 from urllib.parse import quote
@@ -13,7 +13,7 @@ from autograder.model.failure import Place
 from autograder.model.grade import Grade, Hold
 from autograder.model.message import Catalogue
 from autograder.model.notice import Notice
-from autograder.model.result import Result
+from autograder.model.result import CheckResult, Outcome, PartResult, Result
 from autograder.report import doubts, mistakes, pages
 from autograder.report.mistakes import Mistake
 from autograder.report.similar import SimilarWorks
@@ -27,7 +27,7 @@ class Row:
 
     grade: Grade
     page: str = ""  # the name of their own page, as in an address; empty if they handed in nothing
-    scores: tuple[float | None, ...] = ()  # by part, before any penalty; None where left blank
+    blank: Collection[str] = ()  # parts
     mistakes: Sequence[Mistake] = ()
     explanations: Mapping[str, str] = field(default_factory=dict)
     doubted_lines: Mapping[Place, str] = field(default_factory=dict)
@@ -39,24 +39,50 @@ class Row:
     ) -> Row:
         if not result:
             return Row(grade)
-        earned = ((part, grade.parts.get(part.id, 0)) for part in result.parts)
-        scores = tuple(score if score or part.attempted else None for part, score in earned)
+        blank = [p.id for p in result.parts if not grade.parts.get(p.id) and not p.attempted]
         lines = {d.place: result.line_at(**vars(d.place)) for d in grade.doubts if d.place}
         own = mistakes.of_student(student, result)
-        return Row(grade, quote(page), scores, own, result.explanations, lines, figures)
+        return Row(grade, quote(page), blank, own, result.explanations, lines, figures)
+
+
+def outline(result: Result) -> Result:
+    """Makes the same row and notices, from a fraction of the data. Answers lose their text."""
+
+    def quoted(cell: int, source: str) -> str:
+        lines = enumerate(source.split("\n"), 1)
+        return "\n".join(text if Place(cell, n) in places else "" for n, text in lines).rstrip()
+
+    def telling(part: PartResult) -> PartResult:
+        failed = [check for check in part.checks if check.outcome is Outcome.FAILED]
+        blank = [] if part.attempted else [CheckResult("", 0, Outcome.NOT_ATTEMPTED)]
+        return PartResult(part.id, (*failed, *blank))
+
+    places = {one.place for one in mistakes.of_student("", result)}
+    places |= {doubt.place for doubt in result.doubts}
+    return replace(
+        result,
+        parts=tuple(map(telling, result.parts)),
+        code=tuple(quoted(*cell) for cell in enumerate(result.code, 1)),
+        explanations=dict.fromkeys(result.explanations, ""),
+        headings={},
+        failures=(),
+        figures={},
+    )
 
 
 def _difficulty(assignment: Assignment, rows: Iterable[Row]) -> list[dict[str, Any]]:
-    by_part = zip(*(row.scores for row in rows if row.scores), strict=False)
+    """By the scores before any penalty."""
+    graded = [row for row in rows if row.grade.parts]
+    parts = [part for part in assignment.parts if part.points and graded]
+    by_part = ([row.grade.parts.get(part.id, 0) for row in graded] for part in parts)
     return [
         {
             "id": part.id,
-            "percent": 100 * fmean(score or 0 for score in scores) / part.points,
+            "percent": 100 * fmean(scores) / part.points,
             "full": scores.count(part.points),
-            "blank": scores.count(None),
+            "blank": sum(part.id in row.blank for row in graded),
         }
-        for part, scores in zip(assignment.parts, by_part, strict=False)
-        if part.points
+        for part, scores in zip(parts, by_part, strict=True)
     ]
 
 

@@ -27,7 +27,7 @@ def excerpt(code: Sequence[str], shared: Collection[int]) -> Excerpt:
         for cell, source in enumerate(code, 1)
         for number, text in enumerate(source.split("\n"), 1)
     ]
-    cells = dict(Counter(lines[at][0] for at in shared).most_common(MAX_CELLS))
+    cells = dict(Counter(lines[at][0] for at in shared if at < len(lines)).most_common(MAX_CELLS))
     near = sorted({at + step for at in shared for step in (-1, 0, 1)})
     found = defaultdict(list)
     for at in [at for at in near if 0 <= at < len(lines) and lines[at][0] in cells][:MAX_LINES]:

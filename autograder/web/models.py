@@ -260,6 +260,13 @@ class Standing(models.Model):
         return GRADE.validate_python(self.grade) if self.grade else None
 
 
+class Attempts(models.QuerySet["Attempt"]):
+    def update(self, **columns: Any) -> int:
+        if "result" in columns:
+            Digest.objects.filter(attempt__in=self).delete()
+        return super().update(**columns)
+
+
 class Attempt(models.Model):
     standing = models.ForeignKey(Standing, models.CASCADE, related_name="attempts")
     number = models.PositiveIntegerField()
@@ -276,9 +283,21 @@ class Attempt(models.Model):
     is_regrade = models.BooleanField(default=False)
     fault = models.TextField(default="")
 
+    objects = Attempts.as_manager()
+
     class Meta:
         unique_together = ("standing", "number")
         ordering = ("number",)
+
+
+class Digest(models.Model):
+    """What the class's pages need of a result. It is derived, so any row may be deleted."""
+
+    attempt = models.OneToOneField(
+        Attempt, models.CASCADE, primary_key=True, related_name="derived"
+    )
+    outline = models.TextField()  # the result, less all that the report does not show
+    fingerprint = models.BinaryField()
 
 
 class Upload(models.Model):

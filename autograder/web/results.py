@@ -1,64 +1,100 @@
-"""The whole results behind grades, for the pages that show more than points."""
+"""The results behind grades, for the pages that show more than points."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from itertools import batched
 
-from django.db.models import F
-from pydantic import TypeAdapter
+from django.db.models import F, QuerySet
 
+from autograder.classroom.comparison import Comparison
+from autograder.classroom.similarity import Fingerprint
 from autograder.model.grade import Grade
 from autograder.model.result import NOTHING, Result
-from autograder.web.models import RESULT, Activity, Attempt
+from autograder.report import overview
+from autograder.web import gradebook
+from autograder.web.models import RESULT, Activity, Attempt, Digest
 from autograder.web.roles import Role
 
+_comparisons: dict[tuple[str, bool], Comparison] = {}  # each has to render its notebook
 
-def behind(activity: Activity, grades: Mapping[int, Grade]) -> dict[int, Result]:
+
+def _read(
+    attempts: QuerySet[Attempt], grades: Mapping[int, Grade], column: str
+) -> dict[int, Result]:
     """By member. A frozen choice is as the attempt that first answered it has it."""
     needed = {(pk, n) for pk, g in grades.items() for n in (g.attempt, *g.frozen.values())}
-    own = Attempt.objects.filter(standing__activity=activity, standing__member__in=grades)
-    keys = {pk: (m, n) for pk, m, n in own.values_list("pk", "standing__member", "number")}
+    keys = {pk: (m, n) for pk, m, n in attempts.values_list("pk", "standing__member", "number")}
     chosen = Attempt.objects.filter(pk__in=[pk for pk in keys if keys[pk] in needed])
-    rows = chosen.exclude(result="").values_list("pk", "result").iterator(200)
-    results = {keys[pk]: RESULT.validate_json(text) for pk, text in rows}
+    rows = chosen.order_by().values_list("pk", column).iterator(200)
+    results = {keys[pk]: RESULT.validate_json(text) for pk, text in rows if text}
 
     def of(member: int, grade: Grade) -> Result:
         result = results.get((member, grade.attempt or 0), NOTHING)
-        sources = ((part, results[member, n]) for part, n in grade.frozen.items())
+        if not grade.frozen:
+            return result
+        sources = ((part, results.get((member, n), NOTHING)) for part, n in grade.frozen.items())
         frozen = {p.id: p for part, source in sources for p in source.parts if p.id == part}
         return replace(result, parts=tuple(frozen.get(part.id, part) for part in result.parts))
 
     return {member: of(member, grade) for member, grade in grades.items()}
 
 
-@dataclass(frozen=True)
-class Content:
-    """What the student made. It is read far faster than a whole result."""
-
-    code: tuple[str, ...] = ()
-    explanations: dict[str, str] = field(default_factory=dict)
-    figures: dict[str, str] = field(default_factory=dict)
+def _attempts(activity: Activity) -> QuerySet[Attempt]:
+    return Attempt.objects.filter(standing__activity=activity).order_by()
 
 
-CONTENT = TypeAdapter(Content)
+def _counted(activity: Activity) -> QuerySet[Attempt]:
+    of_students = _attempts(activity).filter(standing__member__role=Role.LEARNER)
+    return of_students.filter(number=F("standing__counted"))
 
 
-def _contents(activity: Activity, **only: object) -> Iterator[tuple[int, Content]]:
-    """Of the attempt that counts, by student."""
-    counted = Attempt.objects.filter(standing__activity=activity, number=F("standing__counted"))
-    chosen = counted.filter(standing__member__role=Role.LEARNER, **only).exclude(result="")
-    for member, text in chosen.order_by().values_list("standing__member", "result").iterator(200):
-        yield member, CONTENT.validate_json(text)
+def behind(activity: Activity, grades: Mapping[int, Grade]) -> dict[int, Result]:
+    return _read(_attempts(activity).filter(standing__member__in=grades), grades, "result")
 
 
-def code(activity: Activity) -> dict[int, tuple[str, ...]]:
-    return dict(sorted((member, own.code) for member, own in _contents(activity)))
+def counted(activity: Activity, members: Collection[int]) -> dict[int, Result]:
+    rows = _counted(activity).filter(standing__member__in=members)
+    return {
+        m: RESULT.validate_json(text) for m, text in rows.values_list("standing__member", "result")
+    }
 
 
-def written(activity: Activity, exercise: str) -> dict[int, str]:
-    found = ((member, own.explanations) for member, own in _contents(activity))
-    return {member: answers[exercise] for member, answers in found if exercise in answers}
+def authors(activity: Activity, exercise: str) -> list[int]:
+    """Those who wrote an answer to it."""
+    rows = _counted(activity).values_list("standing__member", "summary")
+    found = ((member, gradebook.SUMMARY.validate_json(text).answers) for member, text in rows)
+    return [member for member, own in found if exercise in own]
 
 
-def figures(activity: Activity, members: Iterable[int]) -> dict[int, dict[str, str]]:
-    found = _contents(activity, standing__member__in=list(members))
-    return {member: own.figures for member, own in found}
+def comparison(activity: Activity) -> Comparison:
+    key = activity.assignment_name, activity.policy.variants
+    if key not in _comparisons:
+        _comparisons[key] = Comparison(activity.assignment())
+    return _comparisons[key]
+
+
+def digest(activity: Activity) -> None:
+    """Of every result that has none. The lock keeps a regrade from changing one meanwhile."""
+    undigested = _attempts(activity).filter(derived=None)
+    for some in batched(
+        undigested.exclude(result="").values_list("pk", flat=True), 50, strict=False
+    ):
+        fingerprint = comparison(activity).fingerprint
+        with gradebook.locked(activity):
+            rows = []
+            for pk, text in undigested.filter(pk__in=some).values_list("pk", "result"):
+                result = RESULT.validate_json(text)
+                outline = RESULT.dump_json(overview.outline(result), exclude_defaults=True)
+                rows.append(Digest(pk, outline.decode(), fingerprint(result.code).packed()))
+            Digest.objects.bulk_create(rows)
+
+
+def outlines(activity: Activity, grades: Mapping[int, Grade]) -> dict[int, Result]:
+    digest(activity)
+    return _read(_attempts(activity), grades, "derived__outline")
+
+
+def fingerprints(activity: Activity) -> dict[int, Fingerprint]:
+    digest(activity)
+    rows = _counted(activity).values_list("standing__member", "derived__fingerprint")
+    return {member: Fingerprint.unpacked(own) for member, own in sorted(rows) if own}

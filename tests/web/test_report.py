@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.helpers import FWER, WRONG_FWER, explained
+from tests.helpers import FWER, WRONG_FWER, explained, wait_until
 from tests.pages import faults_of
 from tests.web.service import User
 
@@ -84,7 +84,18 @@ def test_written_answers_are_rendered_a_page_at_a_time(lms, course, teacher):
 
 
 def test_a_notebook_is_shown_only_within_its_course(lms, report, teacher):
-    page = re.search(
-        r"code/\d+\.html", User(lms, "tanar", "report", "Instructor").get("report").text
-    )
-    assert teacher.get(page[0]).status_code == 404
+    own = User(lms, "tanar", "report", "Instructor")
+    page = re.search(r"code/\d+\.html", own.get("report").text)[0]
+    assert [user.get(page).status_code for user in (own, teacher)] == [200, 404]
+
+
+def test_the_report_follows_a_regrade(service, anna, teacher):
+    anna.graded(WORKS["cili"])
+    latest = "WHERE id = (SELECT max(id) FROM web_attempt)"
+    service.sql(f"UPDATE web_attempt SET result = replace(result, 'ZeroDivision', 'Old') {latest}")
+    service.sql("DELETE FROM web_digest")
+    assert "OldError" in teacher.get("report").text
+    teacher.post("regrade", {"action": "start"})
+    wait_until(lambda: 'value="apply"' in teacher.get("regrade").text)
+    teacher.post("regrade", {"action": "apply"})
+    assert "ZeroDivisionError" in teacher.get("report").text

@@ -1,6 +1,6 @@
 """The command line's class report, live, with the pages that it links to."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from django.core.paginator import Paginator
@@ -8,12 +8,13 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from autograder.classroom import notices
-from autograder.classroom.comparison import Comparison
+from autograder.classroom.comparison import Code
 from autograder.classroom.matching import Entry
 from autograder.intake.written import figures_in
 from autograder.model.grade import Grade
 from autograder.model.message import Catalogue
 from autograder.model.notice import Notice
+from autograder.model.result import NOTHING
 from autograder.model.text import folded
 from autograder.report import overview, work_page
 from autograder.report.overview import Row
@@ -42,7 +43,7 @@ def report(visit: Visit) -> HttpResponse:
     if exercise := visit.asked("answers"):
         return _answers(visit, exercise)
     listed, assignment = gradebook.class_list(visit.activity), visit.assignment
-    graded = results.behind(visit.activity, {m.pk: g for m, _, g in listed if g.attempt})
+    graded = results.outlines(visit.activity, {m.pk: g for m, _, g in listed if g.attempt})
     rows, noticed = {}, list[Notice]()
     for member, _, grade in listed:
         student, result = str(member.pk), graded.get(member.pk)
@@ -56,26 +57,24 @@ def report(visit: Visit) -> HttpResponse:
 
 def _answers(visit: Visit, exercise: str) -> HttpResponse:
     """A page at a time: a whole class's formulas take seconds to typeset."""
-    texts = results.written(visit.activity, exercise)
-    if not texts:
+    if not (authors := results.authors(visit.activity, exercise)):
         raise Http404
-    named = _rows(visit, texts)
+    named = _rows(visit, authors)
     page = Paginator(list(named), ANSWERS_A_PAGE).get_page(visit.asked("page"))
-    figures = results.figures(visit.activity, map(int, page))
-    rows = {
-        s: replace(named[s], explanations={exercise: texts[int(s)]}, figures=figures[int(s)])
-        for s in page
-    }
+    whole = results.counted(visit.activity, list(map(int, page)))
+    shown = ((student, whole.get(int(student), NOTHING)) for student in page)
+    rows = {s: replace(named[s], explanations=r.explanations, figures=r.figures) for s, r in shown}
     return visit.page("written", rows=rows, page=page, exercise=exercise, figures_in=figures_in)
 
 
 @page_for(STAFF)
 def similar(visit: Visit) -> HttpResponse:
-    works = {str(member): code for member, code in results.code(visit.activity).items()}
-    comparison = Comparison(visit.assignment)
-    for student, cells in works.items():
-        comparison.add(student, cells, work=student)
-    groups = comparison.groups(works.__getitem__)
+    def code_of(students: Collection[str]) -> dict[str, Code]:
+        whole = results.counted(visit.activity, list(map(int, students)))
+        return {student: whole.get(int(student), NOTHING).code for student in students}
+
+    prints = {str(member): own for member, own in results.fingerprints(visit.activity).items()}
+    groups = results.comparison(visit.activity).groups(prints, code_of)
     rows = _rows(visit, (int(student) for group in groups for student in group.shares))
     return visit.page("similar", similar=groups, rows=rows)
 
