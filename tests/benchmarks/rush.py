@@ -75,12 +75,15 @@ def pages(lms, size):
     print(f"{size} students, changing every grade, with the page after it: {saving:.2f} s")
     paths = [
         "", teacher.page_of("l1"), "marking/q1", "settings", "regrade", "report", "similar",
+        "report?answers=q1", teacher.page_of("l1").replace("students", "code") + ".html",
         "grades.csv", "grades.xlsx", "changes.csv", "notebook",
     ]  # fmt: skip
     for path in paths:
-        assert teacher.get(path).ok
+        assert (first := teacher.get(path)).ok
         taken = median(seconds(teacher.get, path) for _ in range(3))
-        print(f"{size} students, /{path}: {taken:.2f} s")
+        print(
+            f"{size} students, /{path}: {taken:.2f} s; at first {first.elapsed.total_seconds():.2f} s"
+        )
 
 
 if __name__ == "__main__":
