@@ -27,7 +27,8 @@ class Mistake:
     def kind(self) -> Hashable:
         params = self.message.params
         error = NUMBER.sub("", params["error"]) if params.get("error") else ""
-        return self.message.key, error, *(str(params.get(name)) for name in TELLING)
+        line = self.line if error.isidentifier() else ""  # its text is withheld from the student
+        return self.message.key, error, line, *(str(params.get(name)) for name in TELLING)
 
     def told(self, words: Catalogue) -> str:
         """What the student read, after the statement or the test that it is about."""

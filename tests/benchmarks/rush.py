@@ -79,11 +79,11 @@ def pages(lms, size):
         "grades.csv", "grades.xlsx", "changes.csv", "notebook",
     ]  # fmt: skip
     for path in paths:
-        assert (first := teacher.get(path)).ok
+        first = teacher.get(path)
+        assert first.ok
         taken = median(seconds(teacher.get, path) for _ in range(3))
-        print(
-            f"{size} students, /{path}: {taken:.2f} s; at first {first.elapsed.total_seconds():.2f} s"
-        )
+        at_first = first.elapsed.total_seconds()
+        print(f"{size} students, /{path}: {taken:.2f} s; at first {at_first:.2f} s")
 
 
 if __name__ == "__main__":

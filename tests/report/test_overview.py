@@ -153,6 +153,12 @@ def themes(*told):
     return mistakes.themes(found, WORDS)
 
 
+def test_errors_without_their_text_are_told_apart_by_their_lines():
+    message = Message("run.exception", {"error": "ValueError"})
+    found = [mistakes.Mistake(s, "q1.formula", message, None, line) for s, line in ("ax", "by")]
+    assert len(mistakes.Group("", found).by_kind()) == 2
+
+
 def sizes(groups):
     return [(group.title, len(group.students)) for group in groups]
 
