@@ -85,7 +85,8 @@ def digest(activity: Activity) -> None:
             for pk, text in undigested.filter(pk__in=some).values_list("pk", "result"):
                 result = RESULT.validate_json(text)
                 outline = RESULT.dump_json(overview.outline(result), exclude_defaults=True)
-                rows.append(Digest(pk, outline.decode(), fingerprint(result.code).packed()))
+                packed = fingerprint(result.code).packed()
+                rows.append(Digest(attempt_id=pk, outline=outline.decode(), fingerprint=packed))
             Digest.objects.bulk_create(rows)
 
 
@@ -97,4 +98,4 @@ def outlines(activity: Activity, grades: Mapping[int, Grade]) -> dict[int, Resul
 def fingerprints(activity: Activity) -> dict[int, Fingerprint]:
     digest(activity)
     rows = _counted(activity).values_list("standing__member", "derived__fingerprint")
-    return {member: Fingerprint.unpacked(own) for member, own in sorted(rows) if own}
+    return {member: Fingerprint.unpacked(bytes(own)) for member, own in sorted(rows) if own}
