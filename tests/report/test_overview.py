@@ -200,7 +200,7 @@ def test_different_errors_are_counted_apart():
 def test_every_bundled_diagnosis_has_a_theme_that_students_do_not_get(name, tmp_path):
     assignment = find.load(name)
     entries, hidden = (catalogues.load(assignment, files).entries for files in ("*", "hidden"))
-    hinted = {key for key, entry in hidden.items() if "hint" in entry}
+    hinted = {key for key, entry in hidden.items() if entry.get("hint")}
     assert {key for key in hinted if f"theme.{key.partition('.')[0]}" not in entries} == set()
     (tmp_path / "kit.zip").write_bytes(kit.for_students(assignment))
     assert b"theme." not in b"".join(members(tmp_path / "kit.zip").values())
