@@ -8,12 +8,13 @@ from pathlib import Path
 
 from autograder.classroom import matching, notices
 from autograder.classroom.accepting import Decision
-from autograder.classroom.comparison import Comparison
+from autograder.classroom.comparison import Code, Comparison
 from autograder.classroom.course import Course
 from autograder.classroom.gradebook_file import GradebookFile
 from autograder.classroom.marking.marks import Marks
 from autograder.classroom.matching import Entry
 from autograder.classroom.recording import Recording
+from autograder.classroom.similarity import Fingerprint
 from autograder.classroom.store import Record, Store
 from autograder.classroom.uploads import Outgoing, Uploads
 from autograder.gradebook.state import Move
@@ -24,7 +25,7 @@ from autograder.model.notice import Notice
 from autograder.model.result import NOTHING, Result
 from autograder.model.storage import save
 from autograder.model.text import folded
-from autograder.report import grade_tables, overview
+from autograder.report import grade_tables, overview, work_page
 from autograder.report.feedback import Feedback
 
 
@@ -54,6 +55,8 @@ class Publisher:
         self._comparison = comparison
         self._uploads = Uploads(course.roster, out, replaced, book.earlier_shares())
         self._rows: dict[str, overview.Row] = {}
+        # By work, under its first author: a team shares one.
+        self._prints: dict[str, tuple[str, Fingerprint]] = {}
         self._notices: list[Notice] = []
 
     def publish(self, entries: list[Entry], decision: Decision | None) -> Publication:
@@ -69,7 +72,7 @@ class Publisher:
         settled = {student: row.grade for student, row in self._rows.items()}
         self._write_tables(settled)
         upload = self._uploads.write()
-        of_class = notices.of_class(entries, settled, self._marks.rows, self._course.policy)
+        of_class = notices.of_class(self._course, entries, settled, self._marks.rows)
         noticed = notices.in_order([*self._notices, *recording.notices, *of_class, *upload.notices])
         self._write_report(entries, noticed)
         moved = recording.moves()
@@ -92,11 +95,11 @@ class Publisher:
         result = record.result if record else None
         self._write_pages(entry, result, grade)
         self._rows[entry.student] = overview.Row.of(
-            grade, result, file_name(entry.student), self._save_figures(result)
+            entry.student, grade, result, file_name(entry.student), self._save_figures(result)
         )
-        self._notices += notices.of_student(entry, grade, result)
-        if record and record.result.code:
-            self._comparison.add(entry.student, record.result.code_lines, work=record.student)
+        self._notices += notices.of_student(self._course.assignment, entry, grade, result)
+        if record and (code := record.result.code) and record.student not in self._prints:
+            self._prints[record.student] = entry.student, self._comparison.fingerprint(code)
 
     def _write_pages(self, entry: Entry, result: Result | None, grade: Grade) -> None:
         course, name, file = self._course, entry.person.name, f"{file_name(entry.student)}.html"
@@ -105,8 +108,13 @@ class Publisher:
         self._uploads.add(entry, grade, feedback, page)
         if result:
             save(self._out / "feedback" / file, page)
-        if result and result.code:
-            save(self._out / "code" / file, overview.code_page(name, result, course.staff_words))
+            self._write_staff_page(file_name(entry.student), result, grade)
+
+    def _write_staff_page(self, name: str, result: Result, grade: Grade) -> None:
+        path, words = self._out / "code" / f"{name}.html", self._course.staff_words
+        earlier = path.read_bytes().decode(errors="replace") if path.is_file() else ""
+        context = work_page.context(self._course.assignment, words, result, grade, earlier)
+        save(path, work_page.html(context, words, name))
 
     def _save_figures(self, result: Result | None) -> dict[str, str]:
         """Their addresses from the report. An SVG could run a script as a file, so it is none."""
@@ -125,10 +133,11 @@ class Publisher:
         save(self._out / "grades.xlsx", grade_tables.workbook(assignment, settled, words))
 
     def _write_report(self, entries: list[Entry], noticed: list[Notice]) -> None:
-        def lines_of(student: str) -> list[str]:
-            record = self._record(next(entry for entry in entries if entry.student == student))
-            return record.result.code_lines if record else []
+        def code_of(students: Collection[str]) -> dict[str, Code]:
+            records = {e.student: self._record(e) for e in entries if e.student in students}
+            return {student: one.result.code if one else () for student, one in records.items()}
 
-        course, pairs = self._course, self._comparison.pairs(lines_of)
-        page = overview.html(course.assignment, self._rows, noticed, pairs, course.staff_words)
-        save(self._out / "report.html", page)
+        similar = self._comparison.groups(dict(self._prints.values()), code_of)
+        words = self._course.staff_words
+        context = overview.context(self._course.assignment, self._rows, noticed, similar, words)
+        save(self._out / "report.html", overview.html(context, words))

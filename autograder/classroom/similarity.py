@@ -1,17 +1,18 @@
-"""Pairs of submissions that share long stretches of rare code: evidence, never a penalty."""
+"""Groups of submissions that share long stretches of rare code: evidence, never a penalty."""
 
 import builtins
 import keyword
 import re
 import zlib
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.sparse import csr_array
+lazy from scipy.sparse.csgraph import connected_components
 
 TOKEN = re.compile(r"""\#.*|("[^"\n]*"|'[^'\n]*'|\.?[^\W\d]\w*|\d[\d.]*|\S)""")  # not comments
 KEPT_NAMES = frozenset([*keyword.kwlist, *dir(builtins)])
@@ -19,24 +20,34 @@ STRETCH = 12  # tokens
 WEIGHTS = np.uint32(1_000_003) ** np.arange(STRETCH, dtype=np.uint32)  # of a rolling hash
 MAX_TOKENS = 20_000
 MIN_SHARED, MIN_SHARE = 60, 0.6
-MAX_PAIRS = 30
+MAX_HOLDERS = 30  # of a rare stretch, which keeps the work linear in the class size
+MAX_GROUPS = 30
+
+Hashes = NDArray[np.uint32]
 
 
 @dataclass(frozen=True)
 class Fingerprint:
-    hashes: NDArray[np.uint32]  # one for each stretch of tokens
+    hashes: Hashes  # one for each stretch of tokens
     lines: NDArray[np.uint32]  # the line of each token
 
-    def lines_with(self, shared: Collection[int]) -> set[int]:
-        starts = np.flatnonzero(np.isin(self.hashes, list(shared)))
+    def packed(self) -> bytes:
+        return np.concatenate([[len(self.hashes)], self.hashes, self.lines]).astype("<u4").tobytes()
+
+    @staticmethod
+    def unpacked(packed: bytes) -> Fingerprint:
+        numbers = np.frombuffer(packed, "<u4")
+        return Fingerprint(numbers[1 : numbers[0] + 1], numbers[numbers[0] + 1 :])
+
+    def lines_with(self, shared: Hashes) -> set[int]:
+        starts = np.flatnonzero(np.isin(self.hashes, shared))
         return set(self.lines[(starts[:, None] + np.arange(STRETCH)).ravel()].tolist())
 
 
 @dataclass(frozen=True)
-class Pair:
-    works: tuple[str, str]
-    share: float
-    lines: tuple[set[int], set[int]]
+class Group:
+    shares: dict[str, float]  # by work: the most that it shares with another. The closest first.
+    shared: Hashes  # the rare stretches that at least two of them have
 
 
 @lru_cache(10_000)
@@ -61,34 +72,52 @@ def fingerprint(lines: Iterable[str], given: Collection[str] = ()) -> Fingerprin
     return Fingerprint(hashes, np.array(numbers[:MAX_TOKENS], dtype=np.uint32))
 
 
-def similar_pairs(
+def _holders(prints: Collection[Fingerprint]) -> tuple[Hashes, csr_array]:
+    """Every stretch, and a table with a row for each and a one for each work that has it."""
+    keyed = [one.hashes.astype(np.uint64) << 32 | work for work, one in enumerate(prints)]
+    keys = np.sort(np.concatenate(keyed))
+    keys = keys[np.diff(keys, prepend=~keys[:1]) != 0]
+    stretches, starts = np.unique((keys >> 32).astype(np.uint32), return_index=True)
+    cells = np.ones(len(keys), int), keys.astype(np.uint32), np.append(starts, len(keys))
+    return stretches, csr_array(cells, shape=(len(stretches), len(prints)))
+
+
+def _is_rare(holders: csr_array, knows_template: bool) -> NDArray[np.bool]:
+    """If few works have it. A larger ring may have it too, if the very same works share many.
+
+    The holders of a common solution differ from one stretch to the next.
+    """
+    size, counts = holders.shape[1], holders.sum(axis=1)
+    few = min(max(4, size // 10), MAX_HOLDERS)
+    if not knows_template:  # then it is what everybody has
+        few = min(few, size - 1)
+    whose = holders @ np.random.default_rng(0).integers(2**56, size=size)  # a hash of each row
+    _, kind, alike = np.unique(whose, return_inverse=True, return_counts=True)
+    is_of_ring = (counts <= min(size // 2, MAX_HOLDERS)) & (alike[kind] >= MIN_SHARED)
+    return np.asarray((counts <= few) | is_of_ring)
+
+
+def groups(
     prints: Mapping[str, Fingerprint], expected: Fingerprint, *, knows_template: bool = True
-) -> list[Pair]:
-    """A stretch is rare unless it is `expected` or much of the class has it."""
+) -> list[Group]:
+    """Works that are similar to each other, or through a third. The closest first."""
     works = list(prints)
-    own = [np.setdiff1d(prints[work].hashes, expected.hashes) for work in works]
     if len(works) < 2:
         return []
-    hashes, counts = np.unique(np.concatenate(own), return_counts=True)
-    crowd = min(max(4, len(works) // 10), 30)  # the cap keeps the work linear in the class size
-    if not knows_template:  # then it is what everybody has
-        crowd = min(crowd, len(works) - 1)
-    counts_of = [counts[np.searchsorted(hashes, mine)] for mine in own]
-    rare = [int((count <= crowd).sum()) for count in counts_of]
-    holders: dict[int, list[int]] = {}
-    for index, (mine, count) in enumerate(zip(own, counts_of, strict=True)):
-        for stretch in mine[(count > 1) & (count <= crowd)].tolist():
-            holders.setdefault(stretch, []).append(index)
-    shared: Counter[tuple[int, int]] = Counter()
-    for group, stretches in Counter(map(tuple, holders.values())).items():
-        shared.update(dict.fromkeys(combinations(group, 2), stretches))
-    shares = [
-        (n / min(rare[a], rare[b]), n, a, b) for (a, b), n in shared.items() if n >= MIN_SHARED
+    stretches, holders = _holders(prints.values())
+    is_own = ~np.isin(stretches, expected.hashes)
+    kept = np.flatnonzero(is_own)[_is_rare(holders[is_own], knows_template)]
+    stretches, holders = stretches[kept], holders[kept]
+
+    both, rare = (holders.T @ holders).tocoo(), holders.sum(axis=0)
+    shares = both.data / np.minimum(rare[both.row], rare[both.col])
+    is_close = (both.row != both.col) & (both.data >= MIN_SHARED) & (shares >= MIN_SHARE)
+    close = csr_array((shares[is_close], (both.row[is_close], both.col[is_close])), both.shape)
+    _, labels = connected_components(close)
+    best, members = close.max(axis=1).toarray(), defaultdict(list)
+    for work in np.argsort(-best, kind="stable")[: np.count_nonzero(best)]:
+        members[labels[work]].append(work)
+    return [
+        Group({works[w]: float(best[w]) for w in own}, stretches[holders @ (labels == label) > 1])
+        for label, own in list(members.items())[:MAX_GROUPS]
     ]
-    pairs = []
-    for share, _, a, b in sorted(shares, reverse=True)[:MAX_PAIRS]:
-        if share >= MIN_SHARE:
-            both = [h for h in np.intersect1d(own[a], own[b]).tolist() if h in holders]
-            lines = prints[works[a]].lines_with(both), prints[works[b]].lines_with(both)
-            pairs.append(Pair((works[a], works[b]), share, lines))
-    return pairs
