@@ -16,7 +16,7 @@ from autograder.model.work import Work
 from autograder.probes.student import Setup
 from autograder.report import catalogues
 from autograder.report.feedback import Feedback
-from autograder.report.notes import marked_by, region_of
+from autograder.report.notes import is_choice, marked_by, region_of
 
 COLUMNS = ("right", "wrong", "false accepts", "false rejects", "other errors")
 # Known mistakes are ordinary ones, and should not need a person.
@@ -46,7 +46,8 @@ class Tally:
             self.errors.append(f"{case.id}: {part.id} got {_brief(part)}{also}")
 
     def add_pointing(self, case: Case, part: PartResult, result: Result) -> None:
-        if (loss := case.lost.get(part.id)) and loss.pieces and part.score < part.points:
+        has_code = any(c.message and not is_choice(c.message) for c in part.checks)
+        if (loss := case.lost.get(part.id)) and loss.pieces and has_code:
             self.pointed[how := _pointing(loss, part, result)] += 1
             if how == "missed":
                 self.counts[part.id, "other errors"] += 1

@@ -23,6 +23,7 @@ MAX_MARKED, MAX_SHOWN, MAX_STATEMENTS = 3, 40, 8
 MAX_LINE = 500  # characters that a pattern is tried on
 NO_CODE = re.compile(r'(?s)""".*?"""|\'\'\'.*?\'\'\'|(?<![\'"])#[^\n\'"]*(?=\n|$)|(?m:^ *#[^\n]*)')
 BRANCH = re.compile(r"\s*(el)?if\b.*:\s*$")
+LOOP = re.compile(r"\s*for\b.*:\s*$")  # a leak passes through it, but does not arise there
 IN_PLACE = re.compile(r"[-+*/|&^]=|\.(sort|reverse|pop|remove|discard|clear|\w*update)\(")
 IMPORT = re.compile(r"\s*(import|from) ")
 
@@ -72,7 +73,8 @@ class Pointer:
 
     def _located(self, message: Message, before: Place | None) -> dict[str, Any]:
         """The parameters to add: `place` and `places`, or else `region`; and `rests_on`."""
-        params = message.params
+        if "letter" in (params := message.params):  # a choice shows its statement, and no code
+            return {}
         names = [n for n in params.get("names") or [params.get("name")] if isinstance(n, str)]
         statements = [s for s in self._statements if not before or s.place < before]
         behind, answers = self._behind(names, statements)
@@ -82,18 +84,23 @@ class Pointer:
         marked = [Place(**p) for p in params.get("places") or [params.get("place")] if p]
         if not marked and (changed := self._overwriting(behind, statements)):
             marked, found["overwritten"] = [changed[0].place], changed[1]
-        for pattern in self._patterns(message.key):
-            fitting = [place for place, text in lines.items() if pattern.search(text)]
-            if 0 < len(fitting) <= MAX_MARKED:
-                marked += fitting if set(fitting).isdisjoint(marked) else []
-                break
-        if len(marked) == 1 and BRANCH.match(lines.get(marked[0], "")):  # and what it guards
-            marked += [place for place in lines if place > marked[0]][:1]
-        body = [place for place, text in lines.items() if not text.startswith("def ")]
-        marked = list(dict.fromkeys(marked))[:MAX_MARKED] or (body if len(body) == 1 else [])
+        elif not message.key.startswith("run."):
+            marked = self._narrowed(marked, lines, message.key)
         if marked:
             return found | {"place": asdict(marked[0]), "places": list(map(asdict, marked))}
         return found | {"region": list(map(asdict, sorted(lines)[-MAX_SHOWN:]))}
+
+    def _narrowed(self, traced: list[Place], lines: dict[Place, str], key: str) -> list[Place]:
+        """The lines to mark: those that the mistake was traced to, and those of its patterns."""
+        marked = [place for place in traced if not LOOP.match(lines.get(place, ""))]
+        fits = ([at for at in lines if own.search(lines[at])] for own in self._patterns(key))
+        fitting = next((own for own in fits if 0 < len(own) <= MAX_MARKED), [])
+        if fitting and set(fitting).isdisjoint(marked):
+            marked = marked[: MAX_MARKED - 1] + fitting
+        if len(marked) == 1 and BRANCH.match(lines.get(marked[0], "")):  # and what it guards
+            marked += [place for place in lines if place > marked[0]][:1]
+        body = [place for place, text in lines.items() if not text.startswith("def ")]
+        return marked[:MAX_MARKED] or traced or (body if len(body) == 1 else [])
 
     def _patterns(self, key: str) -> list[re.Pattern[str]]:
         """The diagnosis's own, or else those of its first word."""

@@ -41,7 +41,7 @@ def described(call: Call, returned: Value | None) -> dict[str, str]:
     """A table is named, with its size. `returned` is None if the call did not finish."""
     names = (*DATA_NAMES, *["…"] * len(call.args))
     arguments = [_argument(given, name) for given, name in zip(call.args, names, strict=False)]
-    arguments += [f"{name}={_argument(given, '…')}" for name, given in call.kwargs.items()]
+    arguments += [f"{name}={_argument(given, name)}" for name, given in call.kwargs.items()]
     shape = getattr(call.args[0], "shape", ()) if call.args else ()
     return {
         "call": f"{call.name}({', '.join(arguments)})",

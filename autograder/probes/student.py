@@ -183,12 +183,13 @@ class Function:
         self._hopeless: Finding | None = None
         self._calls: list[tuple[Call, Value | None]] = []  # less an experiment's repetitions
 
-    def shown(self, *arguments: dict[str, Any]) -> dict[str, Any]:
+    def shown(self, *arguments: dict[str, Any], on: object = None) -> dict[str, Any]:
         """For a finding: a late call with each of these sets of arguments, all on one table.
 
-        A finished call goes before one that was stopped.
+        That is `on`, if it is given. A finished call goes before one that was stopped.
         """
         made = sorted(self._calls, key=lambda pair: pair[1] is not None)[::-1]
+        made = [pair for pair in made if on is None or any(on is one for one in pair[0].args)]
         found: list[tuple[Call, Value | None]] = []
         for wanted in arguments[::-1]:
             fitting = (pair for pair in made if wanted.items() <= pair[0].kwargs.items())

@@ -11,7 +11,7 @@ from autograder.model.grade import Grade, Hold, kind_of
 from autograder.model.message import Catalogue, Message
 from autograder.model.result import Outcome, PartResult, Result
 from autograder.report import pages
-from autograder.report.notes import Note, Notes
+from autograder.report.notes import Note, Notes, is_choice
 
 MAX_PRIORITIES = 3
 TOLD = (Outcome.FAILED, Outcome.NOT_ATTEMPTED)
@@ -47,13 +47,29 @@ class Feedback:
         """An embedded one lies in a page that has given the title and the score."""
         page = "feedback_body" if is_embedded else "feedback"
         template = pages.environment().get_template(f"{page}.html.j2")
-        context = {"assignment": self._assignment, "result": self._result, "words": self._words}
-        return template.render(context, say=self._words.text, feedback=self, name=name, grade=grade)
+        sums = self.reckoning(grade) if grade else []
+        return template.render(
+            assignment=self._assignment,
+            result=self._result,
+            words=self._words,
+            say=self._words.text,
+            feedback=self,
+            name=name,
+            grade=grade,
+            sums=self.summary(grade) if grade and sums and not is_embedded else sums,
+        )
+
+    def reckoning(self, grade: Grade) -> list[str]:
+        """The steps to the total. None if the automatic score is all there is to it."""
+        steps = self._steps(grade)
+        return (
+            steps if len(steps) > 1 or (grade.total is not None and not self._result.parts) else []
+        )
 
     def summary(self, grade: Grade) -> list[str]:
         """How the total came about, in a few lines."""
         lines = self._steps(grade)
-        if grade.total is not None and len(lines) > bool(self._result.parts):
+        if grade.total is not None and self.reckoning(grade):
             key = "sum.provisional" if grade.holds else "sum.final"
             lines.append(self._words.text(key, score=grade.total, points=grade.out_of))
         return lines
@@ -70,7 +86,7 @@ class Feedback:
                     say("sum.final", score=round(grade.scaled(maximum), 2), points=maximum)
                 )
                 lines += [say("sum.scaled", **own)] if maximum != grade.out_of else []
-            steps = steps if len(steps) > bool(self._result.parts) else []
+            steps = self.reckoning(grade)
         return "\n".join([*lines, *steps, *([say("sum.file")] if has_file else [])])
 
     def _steps(self, grade: Grade) -> list[str]:
@@ -163,7 +179,7 @@ class Feedback:
     def _in_brief(self, part: PartResult, message: Message) -> str:
         if not part.attempted:
             return self._words.text("page.left_blank")
-        if "letter" in message.params:
+        if is_choice(message):
             return self._words.text("page.other_choice")
         return self._words(message).text.strip()
 

@@ -32,6 +32,10 @@ class Note:
         return "\n".join(filter(None, (*opening, *evidence, *quotes, hint, self.reading)))
 
 
+def is_choice(message: Message) -> bool:
+    return "letter" in message.params
+
+
 def marked_by(message: Message) -> list[Place]:
     places = message.params.get("places") or [message.params.get("place")]
     return [Place(**place) for place in places if place]
@@ -50,7 +54,7 @@ class Notes:
     def __call__(self, message: Message, part: str = "") -> Note:
         """With the part in which it is a mistake, it names a section of the textbook."""
         wording, params, asked = self._words(message), message.params, self._asked(message)
-        marked = [] if asked else list(filter(self.quoter.has, marked_by(message)))
+        marked = list(filter(self.quoter.has, marked_by(message)))
         hint = wording.hint
         if name := params.get("overwritten"):
             hint = self._words.text("page.overwritten", name=name)
@@ -61,13 +65,13 @@ class Notes:
             wording.text.strip(),
             [] if asked else self._evidence(message),
             [(self.quoter.where(at), self._result.line_at(at.cell, at.line)) for at in marked],
-            self.quoter.excerpts(marked, [] if asked else region_of(message)),
+            self.quoter.excerpts(marked, region_of(message)),
             hint,
             self._reading(message.key, part),
         )
 
     def _asked(self, message: Message) -> list[tuple[str, str]]:
-        if "letter" not in message.params:
+        if not is_choice(message):
             return []
         say, letter = self._words.text, message.params["letter"]
         question, option = f"question.{message.params['name']}", f"option.{message.key}"

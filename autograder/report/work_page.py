@@ -17,6 +17,7 @@ from autograder.model.message import Catalogue
 from autograder.model.result import Result
 from autograder.report import grade_tables, listing, mistakes, pages
 from autograder.report.feedback import Feedback
+from autograder.report.notes import marked_by
 
 FOLD = re.compile(r"(?:# %%.*\n)?# @title\b *(.*)")  # a notebook hides such a cell's code
 CHECK = re.compile(r"""\.check\(["'](.+?)["']\)""")  # it follows an exercise's written answer
@@ -52,8 +53,8 @@ def _notes(result: Result, words: Catalogue) -> dict[int, dict[int, list[str]]]:
     own = [mistake.message for mistake in mistakes.of_student("", result)]
     found: dict[int, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
     for message in (*own, *doubts, *result.failures):
-        if place := message.params.get("place"):
-            found[place["cell"]][place["line"]].append(words(message).text)
+        for place in marked_by(message):
+            found[place.cell][place.line].append(words(message).text)
     return found
 
 

@@ -28,7 +28,7 @@ from autograder.model.result import Result
 from autograder.sandbox.launcher import Launcher
 from autograder.sandbox.program import WORKER
 from autograder.sources import find
-from autograder.web import gradebook, sender, uploads
+from autograder.web import gradebook, results, sender, uploads
 from autograder.web.models import RESULT, Attempt, Member, Secret, Ticket, Upload, offered
 
 LEASE = timedelta(seconds=15)
@@ -108,6 +108,7 @@ def store_result(held: QuerySet[Attempt], attempt: Attempt, result: Result) -> N
             book.apply(events.Attempted(member.subject, enrolment, graded, by=member.name, why=why))
             if counting.why_set_aside(graded, enrolment):
                 uploads.put_back_replaced(book, member)
+    results.digest(attempt.standing.activity)  # so that the first report is quick too
 
 
 def _forget_expired() -> None:

@@ -37,7 +37,9 @@ def form(env):
                 raise
             findings[folds] = finding
     if results and findings:
-        raise Finding("form.fold_count", name="nested_auc", works=min(results), fails=min(findings))
+        raise Finding(
+            "form.fold_count", name="nested_auc", works=min(results), fails=min(findings), calls=[]
+        )
     if findings:
         raise findings[min(findings)]
     for aucs, chosen in results.values():

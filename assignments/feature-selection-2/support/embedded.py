@@ -12,6 +12,7 @@ from support import answers, lasso
 from support.calls import generator
 
 STRONG, WEAK = 0.02, 0.5  # values of C on both sides of the default
+BOTH_SIDES = {"C": WEAK}, {"C": STRONG}
 UNIT = 20
 EFFECTS = (2.0, -1.5, 1.0, -0.9, 0.6, -0.5)
 # Mistakes in setting up the model, which a student makes alike in every part of the exercise.
@@ -93,7 +94,7 @@ class CoefficientProbe:
             key = "l1.no_zeros"
         else:
             key = "l1.not_optimal"
-        return Finding(key, name=self.name)
+        return Finding(key, name=self.name, **self._function.shown(*BOTH_SIDES))
 
 
 def blame_set_up_first(student):
@@ -145,9 +146,9 @@ class SelectionProbe:
             extra += len(columns & optimum.dropped)
         return missed, extra
 
-    def _fail(self, key):
+    def _fail(self, key, calls=BOTH_SIDES):
         blame_set_up_first(self._student)
-        raise Finding(key, name=self.name)
+        raise Finding(key, name=self.name, **self._function.shown(*calls))
 
     def require_kept(self):
         missed, extra = self._errors()
@@ -162,7 +163,7 @@ class SelectionProbe:
         found, scaled = self._select(UNIT * X, y, C / UNIT), lasso.Optimum(X, y, C / UNIT)
         is_scaled = scaled.kept <= found and not scaled.dropped & found
         if not (kept <= found or is_scaled or kept - self._select(X, y, C)):
-            self._fail("l1.threshold")
+            self._fail("l1.threshold", [{"C": C / UNIT}])
 
     def require_dropped(self):
         strongest, found = self._trials[0]._replace(C=1e-4), set()
@@ -171,4 +172,4 @@ class SelectionProbe:
             found = self._select(*strongest)
         is_own = not found or self._follows_own_coefficients([found], [strongest])
         if self._errors()[1] or not is_own:
-            self._fail("l1.other_columns")
+            self._fail("l1.other_columns", BOTH_SIDES if is_own else [{"C": strongest.C}])

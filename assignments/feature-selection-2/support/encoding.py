@@ -56,19 +56,22 @@ class EncodingProbe:
             raise Finding("sparse.ignores_data", name=self.name)
         return results
 
+    def _finding(self, key, X):
+        return Finding(key, name=self.name, **self._function.shown({}, on=X))
+
     def require_shape(self):
         for X, found in self._results():
             rows, columns = _shape(X)
             if found[:2] != [rows, columns]:
                 is_dropped = found[0] == rows and columns - X.shape[1] <= found[1] < columns
-                raise Finding("sparse.dropped" if is_dropped else "sparse.shape", name=self.name)
+                raise self._finding("sparse.dropped" if is_dropped else "sparse.shape", X)
 
     def require_nnz(self):
         for X, (rows, columns, nnz, _) in self._results():
             if nnz != X.size:
                 self.require_shape()
                 key = "sparse.all_cells" if nnz == rows * columns else "sparse.nnz"
-                raise Finding(key, name=self.name)
+                raise self._finding(key, X)
 
     def require_bytes(self):
         """Those of the right matrix, or of the one that the student describes."""
@@ -80,11 +83,11 @@ class EncodingProbe:
                 continue
             if any(n_bytes == rows * columns * size for size in VALUE_SIZES):
                 self.require_sparse()
-                raise Finding("sparse.dense_bytes", name=self.name)
+                raise self._finding("sparse.dense_bytes", X)
             if n_bytes in _csr_sizes(columns, nnz):
-                raise Finding("sparse.by_column", name=self.name)
+                raise self._finding("sparse.by_column", X)
             is_partial = n_bytes % X.size == 0
-            raise Finding("sparse.no_indices" if is_partial else "sparse.bytes", name=self.name)
+            raise self._finding("sparse.no_indices" if is_partial else "sparse.bytes", X)
 
     @once
     def require_sparse(self):

@@ -194,7 +194,8 @@ class ImportanceProbe:
                 break
         if not any(self._gap(self._run(self._data, seed=seed)) for seed in (1, 2)):
             self.require_values()  # nothing is shuffled at all: one mistake, not two
-            raise Finding("importance.seed_ignored", name=self.name)
+            shown = self._function.shown({"seed": 1}, {"seed": 2})
+            raise Finding("importance.seed_ignored", name=self.name, **shown)
 
 
 def _agree(scores, expected, trace):

@@ -51,7 +51,9 @@ class NestedProbe:
                 failures[count] = finding
         for fails, finding in failures.items():
             if problems and finding.message.key == "form.per_fold":
-                raise Finding("form.fold_count", name=self.name, works=min(problems), fails=fails)
+                raise Finding(
+                    "form.fold_count", name=self.name, works=min(problems), fails=fails, calls=[]
+                )
             raise finding
         return list(problems.values())
 
@@ -99,6 +101,10 @@ class NestedProbe:
                 )
         require_clean(experiment.verdict, self.name)
 
+    def _finding(self, key, problem=None):
+        shown = self._function.shown({"ks": (problem or self._close_race()).ks})
+        return Finding(key, name=self.name, **shown)
+
     @once
     def _explained(self):
         self.require_isolation()
@@ -107,15 +113,15 @@ class NestedProbe:
     def require_order(self):
         self.require_isolation()
         if any(p.positions() != sorted(p.positions()) for p in self._problems()):
-            raise Finding("nested.order", name=self.name)
+            raise self._finding("nested.order")
 
     def require_auc(self):
         if wrong := [metric for _, metric, _, _ in self._explained() if metric != "auc"]:
-            raise Finding(f"auc.{max(wrong, key=wrong.count)}", name=self.name)
+            raise self._finding(f"auc.{max(wrong, key=wrong.count)}")
         if not all(
             auc.treats_test_rows_alike(p.trace, final) for p, _, final, _ in self._explained()
         ):
-            raise Finding("auc.mismatch", name=self.name)
+            raise self._finding("auc.mismatch")
 
     def require_refit(self):
         for problem, _, final, _ in self._explained():
@@ -124,11 +130,12 @@ class NestedProbe:
             sizes = [len(s.rows) for s in trace.record.fits("selector") if set(s.learned) == chosen]
             is_stale = max(sizes, default=outer) < outer and chosen != _best_columns(trace, model)
             if len(set(model.rows)) < outer or is_stale:
-                raise Finding("nested.no_refit", name=self.name)
+                raise self._finding("nested.no_refit", problem)
 
     def require_k(self):
-        if any(final.model.width != k for _, _, final, k in self._explained()):
-            raise Finding("nested.other_k", name=self.name)
+        for problem, _, final, k in self._explained():
+            if final.model.width != k:
+                raise self._finding("nested.other_k", problem)
 
     def require_f_test(self):
         for problem, _, final, _ in self._explained():
@@ -136,7 +143,7 @@ class NestedProbe:
             chosen = set(trace.columns(model))
             kept = [set(s.learned) for s in trace.record.fits("selector") if s.scorer in F_TESTS]
             if chosen not in (_best_columns(trace, model), *kept) and not (kept and -1 in chosen):
-                raise Finding("selection.not_f_test", name=self.name)
+                raise self._finding("selection.not_f_test", problem)
 
     def require_logistic_regression(self):
         finals = [final.model for _, _, final, _ in self._explained()]
@@ -151,7 +158,7 @@ class NestedProbe:
         self.require_isolation()
         race = self._close_race()
         if not all(search.splits for search in race.searches()):
-            raise Finding("nested.no_inner", name=self.name)
+            raise self._finding("nested.no_inner")
         pairs = zip(race.searches(), race.explained(), strict=True)
         return [(search, (k, final.model.width)) for search, (_, final, k) in pairs]
 
@@ -173,19 +180,19 @@ class NestedProbe:
         if self._mistaken_rule() == "nested.choice" or min(map(len, tried)) < len(
             self._close_race().ks
         ):
-            raise Finding("nested.choice", name=self.name)
+            raise self._finding("nested.choice")
         tied = self._all_columns
         if tied and {model.width for model in tied.trace.record.fits("model")} < set(tied.ks):
-            raise Finding("nested.choice", name=self.name)
+            raise self._finding("nested.choice", tied)
 
     def require_inner_selection(self):
         if all(search.reuses_columns() for search, _ in self._searches()):
-            raise Finding("nested.inner_selection", name=self.name)
+            raise self._finding("nested.inner_selection")
 
     def require_inner_auc(self):
         self.require_inner_choice()
         if min(search.splits for search, _ in self._searches()) < 2:
-            raise Finding("nested.inner_mean", name=self.name)
+            raise self._finding("nested.inner_mean")
         if key := self._mistaken_rule():
             self.require_auc()
-            raise Finding(key, name=self.name)
+            raise self._finding(key)

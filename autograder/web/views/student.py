@@ -79,7 +79,7 @@ def _feedback(
             score = replace(score, marks={k: m for k, m in score.marks.items() if m.points})
         page = feedback(score).html(member.name, score, is_embedded=True)
     is_apart = grade and (shown != grade.attempt or not page)  # else the feedback has the sum
-    summary = feedback(grade).summary(grade)[:-1] if grade and is_apart else []  # less the total
+    summary = feedback(grade).reckoning(grade) if grade and is_apart else []
     return {"summary": summary, "shown": shown, "feedback": Markup(page)}
 
 
