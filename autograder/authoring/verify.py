@@ -87,7 +87,8 @@ def _error(case: Case, part: PartResult) -> str | None:
 def _pointing(loss: Loss, part: PartResult, result: Result) -> str:
     """A guilty line is `marked`, or `quoted` in a note that marks none, or else `missed`."""
     met = {check.message.identity for check in part.checks if check.message}
-    told = [m for m in result.diagnoses if m.identity in met and loss.diagnosis in (None, m.key)]
+    messages = filter(None, (check.message for one in result.parts for check in one.checks))
+    told = [m for m in messages if m.identity in met and loss.diagnosis in (None, m.key)]
     for how, places_of in (("marked", marked_by), ("quoted", region_of)):
         lines = [result.line_at(at.cell, at.line) for m in told for at in places_of(m)]
         if any(piece.strip() in line for piece in loss.pieces for line in lines):

@@ -64,7 +64,8 @@ class Pointer:
 
     def _pointed(self, part: PartResult) -> PartResult:
         def pointed(check: CheckResult) -> CheckResult:
-            if not check.message or check.outcome is not Outcome.FAILED:
+            is_missing = check.message and check.message.key == "form.missing"  # or misspelt
+            if not check.message or not (check.outcome is Outcome.FAILED or is_missing):
                 return check
             params = check.message.params | self._located(check.message, part.before)
             return replace(check, message=Message(check.message.key, params))
@@ -88,7 +89,8 @@ class Pointer:
             marked = self._narrowed(marked, lines, message.key)
         if marked:
             return found | {"place": asdict(marked[0]), "places": list(map(asdict, marked))}
-        return found | {"region": list(map(asdict, sorted(lines)[-MAX_SHOWN:]))}
+        region = list(map(asdict, sorted(lines)[-MAX_SHOWN:]))
+        return found | {"region": region} if region else found
 
     def _narrowed(self, traced: list[Place], lines: dict[Place, str], key: str) -> list[Place]:
         """The lines to mark: those that the mistake was traced to, and those of its patterns."""
