@@ -85,7 +85,7 @@ def _error(case: Case, part: PartResult) -> str | None:
 
 
 def _pointing(loss: Loss, part: PartResult, result: Result) -> str:
-    """A guilty line is `marked`, or `quoted` in a note that marks none, or else `missed`."""
+    """A guilty line is `marked`, or `quoted` unmarked, or else `missed`."""
     met = {check.message.identity for check in part.checks if check.message}
     messages = filter(None, (check.message for one in result.parts for check in one.checks))
     told = [m for m in messages if m.identity in met and loss.diagnosis in (None, m.key)]

@@ -5,13 +5,14 @@ its diagnosis's patterns narrow that down. Where none fits, all of that code is 
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from autograder.grading.code_lines import Lines, code_lines, leading_to, only_caller
 from autograder.model.assignment import Assignment
 from autograder.model.failure import Failure, Place
 from autograder.model.message import Message
@@ -19,13 +20,12 @@ from autograder.model.result import CheckResult, Outcome, PartResult
 from autograder.model.settings import read_toml
 from autograder.sandbox.program import Program, Statement
 
-MAX_MARKED, MAX_SHOWN, MAX_STATEMENTS = 3, 40, 8
-MAX_LINE = 500  # characters that a pattern is tried on
-NO_CODE = re.compile(r'(?s)""".*?"""|\'\'\'.*?\'\'\'|(?<![\'"])#[^\n\'"]*(?=\n|$)|(?m:^ *#[^\n]*)')
+MAX_MARKED, MAX_BESIDE, MAX_SHOWN, MAX_STATEMENTS = 3, 12, 40, 8
 BRANCH = re.compile(r"\s*(el)?if\b.*:\s*$")
 LOOP = re.compile(r"\s*for\b.*:\s*$")  # a leak passes through it, but does not arise there
-IN_PLACE = re.compile(r"[-+*/|&^]=|\.(sort|reverse|pop|remove|discard|clear|\w*update)\(")
-IMPORT = re.compile(r"\s*(import|from) ")
+IN_PLACE = re.compile(
+    r"[-+*/|&^]=|\.(sort|reverse|append|extend|add|pop|remove|discard|clear|\w*update)\("
+)
 
 
 @cache
@@ -73,13 +73,13 @@ class Pointer:
         return replace(part, checks=tuple(map(pointed, part.checks)))
 
     def _located(self, message: Message, before: Place | None) -> dict[str, Any]:
-        """The parameters to add: `place` and `places`, or else `region`; and `rests_on`."""
+        """The parameters to add: `place` and `places` to mark, a `region` to quote, and `rests_on`."""
         if "letter" in (params := message.params):  # a choice shows its statement, and no code
             return {}
         names = [n for n in params.get("names") or [params.get("name")] if isinstance(n, str)]
         statements = [s for s in self._statements if not before or s.place < before]
         behind, answers = self._behind(names, statements)
-        lines = {place: text for statement in behind for place, text in self._lines(statement)}
+        lines = {at: text for statement in behind for at, text in self._lines(statement).items()}
         wrong = [self._part_of[name] for name in answers if name in self._wrong]
         found: dict[str, Any] = {"rests_on": list(dict.fromkeys(wrong))} if wrong else {}
         marked = [Place(**p) for p in params.get("places") or [params.get("place")] if p]
@@ -87,12 +87,12 @@ class Pointer:
             marked, found["overwritten"] = [changed[0].place], changed[1]
         elif not message.key.startswith("run."):
             marked = self._narrowed(marked, lines, message.key)
+        region = leading_to(marked, lines)[:MAX_BESIDE] if marked else [*lines][-MAX_SHOWN:]
         if marked:
-            return found | {"place": asdict(marked[0]), "places": list(map(asdict, marked))}
-        region = list(map(asdict, sorted(lines)[-MAX_SHOWN:]))
-        return found | {"region": region} if region else found
+            found |= {"place": asdict(marked[0]), "places": list(map(asdict, marked))}
+        return found | {"region": list(map(asdict, region))} if region else found
 
-    def _narrowed(self, traced: list[Place], lines: dict[Place, str], key: str) -> list[Place]:
+    def _narrowed(self, traced: list[Place], lines: Lines, key: str) -> list[Place]:
         """The lines to mark: those that the mistake was traced to, and those of its patterns."""
         marked = [place for place in traced if not LOOP.match(lines.get(place, ""))]
         fits = ([at for at in lines if own.search(lines[at])] for own in self._patterns(key))
@@ -101,6 +101,7 @@ class Pointer:
             marked = marked[: MAX_MARKED - 1] + fitting
         if len(marked) == 1 and BRANCH.match(lines.get(marked[0], "")):  # and what it guards
             marked += [place for place in lines if place > marked[0]][:1]
+        marked += [at for at in only_caller(marked[0], lines) if at not in marked] if marked else []
         body = [place for place, text in lines.items() if not text.startswith("def ")]
         return marked[:MAX_MARKED] or traced or (body if len(body) == 1 else [])
 
@@ -123,7 +124,7 @@ class Pointer:
                 if name not in statement.outline.reads:
                     break
             elif name in statement.outline.reads and any(
-                IN_PLACE.search(line) for _, line in self._lines(statement)
+                IN_PLACE.search(line) for line in self._lines(statement).values()
             ):
                 found.append(statement)
         return found if name in bound else []
@@ -155,15 +156,9 @@ class Pointer:
                 break
         return sorted(found, key=lambda statement: statement.place), answers
 
-    def _lines(self, statement: Statement) -> Iterator[tuple[Place, str]]:
-        """Its code, without comments and imports."""
-        source, first = self._cells[statement.cell - 1].source, statement.outline.line
-        own = source.split("\n")[first - 1 : max(self._ends.get(statement, 10**9) - 1, first)]
-        text = "\n".join(line[:MAX_LINE] for line in own[: 5 * MAX_SHOWN])
-        code = NO_CODE.sub(lambda found: "\n" * found[0].count("\n"), text)
-        for number, line in enumerate(code.split("\n"), first):
-            if line.strip() and not IMPORT.match(line):
-                yield Place(statement.cell, number), line
+    def _lines(self, statement: Statement) -> Lines:
+        source = self._cells[statement.cell - 1].source
+        return code_lines(source, statement.place, self._ends.get(statement))
 
     def _overwriting(
         self, behind: Iterable[Statement], statements: Sequence[Statement]
@@ -174,7 +169,7 @@ class Pointer:
                 setters = [
                     s for s in statements if name in s.outline.binds and s.place < user.place
                 ]
-                texts = [[line for _, line in self._lines(s)] for s in setters[:1] + setters[-1:]]
+                texts = [[*self._lines(s).values()] for s in setters[:1] + setters[-1:]]
                 if texts and texts[0] != texts[1]:
                     return setters[-1], name
         return None

@@ -9,7 +9,7 @@ from autograder.model.result import Result
 from autograder.model.work import Work
 from autograder.report.listing import Line, numbered
 
-AROUND = 2  # lines shown above and below a marked one
+AROUND = 1  # lines shown above and below a marked one
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ def marked_by(message: Message) -> list[Place]:
 
 
 def region_of(message: Message) -> list[Place]:
-    """The code that holds the mistake, where no line of it stands out."""
+    """The code that leads to the marked lines. If none is marked, all that may hold the mistake."""
     return [Place(**place) for place in message.params.get("region", ())]
 
 
