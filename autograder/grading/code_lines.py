@@ -14,14 +14,14 @@ NO_CODE = re.compile(r'(?s)""".*?"""|\'\'\'.*?\'\'\'|(?<![\'"])#[^\n\'"]*(?=\n|$
 IMPORT = re.compile(r"\s*(import|from) ")
 TARGETS = re.compile(r"\s*(?:for (.*?) in |(?!def )([^=(]*?)[-+*/|&]?=(?!=))")
 NAME = re.compile(r"(?<![.\w])[^\W\d]\w*")
-STEPS_BACK = 2
+STEPS_BACK, MAX_LEADING = 2, 12
 
 type Lines = dict[Place, str]
 
 
-def code_lines(source: str, first: Place, end: int | None) -> Lines:
+def code_lines(cell: list[str], first: Place, end: int | None) -> Lines:
     """From the first line up to `end`, without comments and imports."""
-    own = source.split("\n")[first.line - 1 : end and max(end - 1, first.line)]
+    own = cell[first.line - 1 : end and max(end - 1, first.line)]
     text = "\n".join(line[:MAX_LINE] for line in own[:MAX_LINES])
     code = NO_CODE.sub(lambda found: "\n" * found[0].count("\n"), text)
     return {
@@ -31,7 +31,7 @@ def code_lines(source: str, first: Place, end: int | None) -> Lines:
     }
 
 
-@dataclass
+@dataclass(eq=False)
 class Clause:
     """A simple statement or the head of a block, with the lines that continue it."""
 
@@ -82,8 +82,8 @@ def leading_to(marked: Collection[Place], lines: Lines) -> list[Place]:
     found = [clause for clause in clauses if not set(clause.places).isdisjoint(marked)]
     for _ in range(STEPS_BACK):
         fed = {other.places[0]: other for clause in found for other in _feeders(clause, clauses)}
-        found += [other for other in fed.values() if other not in found]
-    return [place for clause in found for place in clause.places]
+        found = [*found, *(one for one in fed.values() if one not in found)][:MAX_LEADING]
+    return [place for clause in found for place in clause.places][:MAX_LEADING]
 
 
 def only_caller(place: Place, lines: Lines) -> list[Place]:

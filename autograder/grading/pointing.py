@@ -20,7 +20,7 @@ from autograder.model.result import CheckResult, Outcome, PartResult
 from autograder.model.settings import read_toml
 from autograder.sandbox.program import Program, Statement
 
-MAX_MARKED, MAX_BESIDE, MAX_SHOWN, MAX_STATEMENTS = 3, 12, 40, 8
+MAX_MARKED, MAX_SHOWN, MAX_STATEMENTS = 3, 40, 8
 BRANCH = re.compile(r"\s*(el)?if\b.*:\s*$")
 LOOP = re.compile(r"\s*for\b.*:\s*$")  # a leak passes through it, but does not arise there
 IN_PLACE = re.compile(
@@ -47,13 +47,14 @@ def first_failures(failed: Mapping[Statement, Failure]) -> list[Failure]:
 class Pointer:
     def __init__(self, assignment: Assignment, program: Program, parts: Sequence[PartResult]):
         self._assignment, self._cells, self._parts = assignment, program.work.cells, parts
+        self._sources = [cell.source.split("\n") for cell in self._cells]
         self._statements = [s for s in program.statements if not s.outline.is_stub]
         following = zip(program.statements, program.statements[1:], strict=False)
         self._ends = {s: after.outline.line for s, after in following if after.cell == s.cell}
         self._part_of = {name: part.id for part in assignment.parts for name in part.defines}
         self._suspects = _usual_suspects() | assignment.suspects
         self._wrong = {
-            check.message.params.get("name")
+            str(check.message.params.get("name"))
             for part in parts
             for check in part.checks
             if check.message and check.outcome is Outcome.FAILED
@@ -73,24 +74,24 @@ class Pointer:
         return replace(part, checks=tuple(map(pointed, part.checks)))
 
     def _located(self, message: Message, before: Place | None) -> dict[str, Any]:
-        """The parameters to add: `place` and `places` to mark, a `region` to quote, and `rests_on`."""
+        """The parameters to add: the places to mark and to quote, and the parts it rests on."""
         if "letter" in (params := message.params):  # a choice shows its statement, and no code
             return {}
-        names = [n for n in params.get("names") or [params.get("name")] if isinstance(n, str)]
+        names = [n for n in params.get("uses_names") or [params.get("name")] if isinstance(n, str)]
         statements = [s for s in self._statements if not before or s.place < before]
         behind, answers = self._behind(names, statements)
         lines = {at: text for statement in behind for at, text in self._lines(statement).items()}
         wrong = [self._part_of[name] for name in answers if name in self._wrong]
         found: dict[str, Any] = {"rests_on": list(dict.fromkeys(wrong))} if wrong else {}
-        marked = [Place(**p) for p in params.get("places") or [params.get("place")] if p]
+        marked = [Place(**p) for p in params.get("marked_places") or [params.get("place")] if p]
         if not marked and (changed := self._overwriting(behind, statements)):
             marked, found["overwritten"] = [changed[0].place], changed[1]
         elif not message.key.startswith("run."):
             marked = self._narrowed(marked, lines, message.key)
-        region = leading_to(marked, lines)[:MAX_BESIDE] if marked else [*lines][-MAX_SHOWN:]
+        region = leading_to(marked, lines) if marked else [*lines][-MAX_SHOWN:]
         if marked:
-            found |= {"place": asdict(marked[0]), "places": list(map(asdict, marked))}
-        return found | {"region": list(map(asdict, region))} if region else found
+            found |= {"place": asdict(marked[0]), "marked_places": list(map(asdict, marked))}
+        return found | {"quoted_places": list(map(asdict, region))} if region else found
 
     def _narrowed(self, traced: list[Place], lines: Lines, key: str) -> list[Place]:
         """The lines to mark: those that the mistake was traced to, and those of its patterns."""
@@ -127,7 +128,7 @@ class Pointer:
                 IN_PLACE.search(line) for line in self._lines(statement).values()
             ):
                 found.append(statement)
-        return found if name in bound else []
+        return found[-MAX_STATEMENTS:] if name in bound else []
 
     def _behind(
         self, names: list[str], statements: Sequence[Statement]
@@ -157,7 +158,7 @@ class Pointer:
         return sorted(found, key=lambda statement: statement.place), answers
 
     def _lines(self, statement: Statement) -> Lines:
-        source = self._cells[statement.cell - 1].source
+        source = self._sources[statement.cell - 1]
         return code_lines(source, statement.place, self._ends.get(statement))
 
     def _overwriting(

@@ -74,7 +74,7 @@ class Explainer:
             "case": check.id,
             "text": said,
         }
-        params["names"] = list(self._names.used)[:MAX_NAMES]
+        params["uses_names"] = list(self._names.used)[:MAX_NAMES]
         if check.is_hidden:
             told = str(error) if is_own_assert and shows_asserts else ""
             return Finding("case.hidden", **params | {"text": said or told})

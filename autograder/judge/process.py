@@ -80,7 +80,7 @@ class Judge:
             return explaining.undecided(case, "replaced") if is_in_doubt else None
         error = miss.error
         if isinstance(error, Finding) and not names.link.doubts:
-            if names.uses_probes and (name := error.message.params.get("name")):
+            if names.uses_probes and isinstance(name := error.message.params.get("name"), str):
                 error.message.params.update(self._student().evidence(name) | error.message.params)
             return error
         is_ordinary = error is None or isinstance(error, AssertionError | Stopped | Finding)

@@ -39,7 +39,7 @@ class Leak:
     @property
     def message(self) -> Message:
         places = list(map(asdict, self.places))
-        where = {"place": places[0] if places else None, "places": places}
+        where = {"place": places[0] if places else None, "marked_places": places}
         return Message(f"leak.{self.cause}", where | self.evidence)
 
 

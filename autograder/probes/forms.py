@@ -63,7 +63,9 @@ class Sample:
                 others = {k: v for k, v in self.defaults.items() if k != key}
                 is_right = self._gives_the_same(self._X, others)
             if not is_right:
-                raise Finding("form.default", name=self.name, setting=f"{key}={expected}", calls=[])
+                raise Finding(
+                    "form.default", name=self.name, setting=f"{key}={expected}", calls_made=[]
+                )
 
     def _gives_the_same(self, X: Any, kwargs: dict[str, Any]) -> bool:
         expected = self.value()

@@ -159,7 +159,7 @@ class Student:
             evidence: dict[str, Any] = function.shown({})
             return evidence
         value = self._memory.get((Student._look, (name,)))
-        return {"value": calls.written(value)} if value else {}
+        return {"value_found": calls.written(value)} if value else {}
 
     def function(self, name: str) -> "Function":
         if self.value(name).kind != "function":
@@ -197,7 +197,7 @@ class Function:
                 pair for pair in fitting if not found or calls.share_data(pair[0], found[0][0])
             )
             found[:0] = islice(alike, 1)
-        return {"calls": [calls.described(*pair) for pair in found]}
+        return {"calls_made": [calls.described(*pair) for pair in found]}
 
     def __call__(self, *args: Any, **kwargs: Any) -> Value:
         return self.send(Call(self.name, args, kwargs)).value
@@ -238,5 +238,5 @@ class Function:
         if failure.error == "NotImplementedError":
             return NotAttempted("form.blank", name=self.name)
         finding = as_finding(replace(failure, place=failure.place or self.definition.place))
-        finding.message.params["calls"] = [calls.described(call, None)]
+        finding.message.params["calls_made"] = [calls.described(call, None)]
         return finding

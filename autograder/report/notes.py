@@ -37,13 +37,13 @@ def is_choice(message: Message) -> bool:
 
 
 def marked_by(message: Message) -> list[Place]:
-    places = message.params.get("places") or [message.params.get("place")]
+    places = message.params.get("marked_places") or [message.params.get("place")]
     return [Place(**place) for place in places if place]
 
 
 def region_of(message: Message) -> list[Place]:
     """The code that leads to the marked lines. If none is marked, all that may hold the mistake."""
-    return [Place(**place) for place in message.params.get("region", ())]
+    return [Place(**place) for place in message.params.get("quoted_places", ())]
 
 
 class Notes:
@@ -88,13 +88,13 @@ class Notes:
                 for piece in OF_A_TEST
                 if params.get(piece) or (piece != "statement" and piece in params)
             ]
-        if calls := params.get("calls"):
+        if calls := params.get("calls_made"):
             size = calls[0]["size"]
             label = say("page.called_on", size=size) if size else say("page.called")
             shown = (" → ".join(filter(None, (call["call"], call["returned"]))) for call in calls)
             return [(label, "\n".join(shown))]
-        if params.get("value"):
-            return [(say("page.value"), f"{params['name']} = {params['value']}")]
+        if params.get("value_found"):
+            return [(say("page.value"), f"{params['name']} = {params['value_found']}")]
         return []
 
     def _reading(self, key: str, part: str) -> str:

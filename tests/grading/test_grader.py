@@ -33,7 +33,10 @@ def test_a_leak_gives_one_message_with_its_evidence(grader):
     assert leak.params["seen"] == leak.params["total"] == 60
     assert leak.params["noise_auc"] > 0.62
     assert [fit["test"] for fit in leak.params["picture"]["fits"]] == [60, 0]
-    assert all(text in page(result) for text in ("2. cella, 4. sor", "chooser.fit(X, y)", "<svg"))
+    assert all(
+        text in page(result)
+        for text in ("2. cella, 4. sor", '"mark">    chooser.fit(X, y)', "<svg")
+    )
 
 
 @pytest.mark.parametrize("typed", ['"C"', '"c"', '" c) "', '"(C)"', '"c."'])

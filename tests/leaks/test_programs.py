@@ -9,6 +9,7 @@ import pytest
 
 from autograder.model.storage import zipped
 from tests.helpers import folder_of, ipynb, table, vidra
+from tests.pages import faults_of
 
 PROGRAMS = tomllib.loads(Path(__file__).with_name("programs.toml").read_text(encoding="utf-8"))
 START = """import numpy as np, pandas as pd
@@ -131,3 +132,13 @@ def test_a_program_that_differs_from_run_to_run_is_not_accused(tmp_path):
 def test_a_folder_of_data_alone_is_refused(tmp_path):
     run = vidra("leaks", folder_of(tmp_path / "in", {"a.csv": "x"}), "--out", tmp_path / "out")
     assert run.exit_code == 1 and "no notebooks or scripts" in run.output
+
+
+def test_the_page_is_accessible(tmp_path, browser):
+    scaled = "X, y = load_diabetes(return_X_y=True)\nX = StandardScaler().fit_transform(X)\n"
+    scored = "A, B, a, b = train_test_split(X, y)\nprint(Ridge().fit(A, a).score(B, b))"
+    screened(tmp_path / "out", folder_of(tmp_path / "in", {"a.py": START + scaled + scored}))
+    page = browser.new_context(bypass_csp=True).new_page()
+    page.goto((tmp_path / "out/pages/a.html").as_uri())
+    assert page.locator("svg").count() == 2
+    assert faults_of(page) == []

@@ -41,4 +41,4 @@ def defaults(env):
     else:  # such as `seed=None`, resolved inside the function
         is_right = shown and result(student, None) == student.shared(result, seed)
     if not is_right:
-        raise Finding("form.default", name=FUNCTION, setting=f"seed={seed}", calls=[])
+        raise Finding("form.default", name=FUNCTION, setting=f"seed={seed}", calls_made=[])

@@ -38,7 +38,11 @@ def form(env):
             findings[folds] = finding
     if results and findings:
         raise Finding(
-            "form.fold_count", name="nested_auc", works=min(results), fails=min(findings), calls=[]
+            "form.fold_count",
+            name="nested_auc",
+            works=min(results),
+            fails=min(findings),
+            calls_made=[],
         )
     if findings:
         raise findings[min(findings)]

@@ -109,7 +109,7 @@ class ImportanceProbe:
         for leak in experiment.verdict.leaks[:1]:
             if causes is None or leak.cause in causes:
                 key = "leak.validation_refit" if leak.kind == "refit" else key
-                lines = {name: leak.message.params[name] for name in ("place", "places")}
+                lines = {name: leak.message.params[name] for name in ("place", "marked_places")}
                 raise Finding(key, name=self.name, **lines)
         require_clean(experiment.verdict, self.name)
 

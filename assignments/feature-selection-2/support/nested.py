@@ -52,7 +52,11 @@ class NestedProbe:
         for fails, finding in failures.items():
             if problems and finding.message.key == "form.per_fold":
                 raise Finding(
-                    "form.fold_count", name=self.name, works=min(problems), fails=fails, calls=[]
+                    "form.fold_count",
+                    name=self.name,
+                    works=min(problems),
+                    fails=fails,
+                    calls_made=[],
                 )
             raise finding
         return list(problems.values())

@@ -81,7 +81,7 @@ def mean_overlap(env):
         raise Finding("form.scale", name="mean_jaccard")
     has_arrays = any(value.kind == "sequence" for value in student.value("selected_sets").items)
     if has_arrays and student.number("mean_jaccard") == 1:
-        raise Finding("overlap.arrays", name="mean_jaccard", names=["selected_sets"])
+        raise Finding("overlap.arrays", name="mean_jaccard", uses_names=["selected_sets"])
     mistakes = [
         ("overlap.with_itself", product(sets, repeat=2)),
         ("overlap.with_itself", combinations_with_replacement(sets, 2)),

@@ -69,4 +69,4 @@ def mean_form(env):
     if mean == 1 and not are_alike(listed(student)):
         has_arrays = any(chosen.kind == "sequence" for chosen in listed(student))
         if has_arrays and not is_one_for_sets_too(student):
-            raise Finding("overlap.arrays", name="mean_jaccard", names=["selected_sets"])
+            raise Finding("overlap.arrays", name="mean_jaccard", uses_names=["selected_sets"])

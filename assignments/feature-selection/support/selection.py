@@ -130,7 +130,7 @@ class SelectionProbe:
         """No split is in sight, so there is no picture of one."""
         scorer = ranking.events[0]
         places = list(map(asdict, scorer.site[:2]))
-        where = {"place": next(iter(places), None), "places": places}
+        where = {"place": next(iter(places), None), "marked_places": places}
         return Finding("leak.scorer", name=self.name, step=scorer.step, **where)
 
     def require_k(self):
