@@ -168,11 +168,12 @@ class Feedback:
         costs = defaultdict[tuple[str, str], float](float)
         for part in self._result.parts:
             lost = [(check.message, check.points) for check in part.checks if check.message]
-            is_all_lost = part.is_all_or_nothing or not part.attempted
+            if lost and (part.is_all_or_nothing or not part.attempted):
+                lost = [(lost[0][0], part.points)]
             for message, points in () if grade and part.id in grade.overrides else lost:
                 teller, told = self._told.get(message.identity, (part, message))
-                cost = part.points / len(lost) if is_all_lost else points
-                costs[teller.id, self._in_brief(teller, told)] += cost
+                if not told.key.startswith("doubt."):  # it may not be theirs to fix
+                    costs[teller.id, self._in_brief(teller, told)] += points
         found = [Priority(*key, round(cost, 2)) for key, cost in costs.items() if cost]
         return sorted(found, key=lambda priority: -priority.points)[:MAX_PRIORITIES]
 

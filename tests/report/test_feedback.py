@@ -1,6 +1,7 @@
 import html
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -91,6 +92,14 @@ def test_the_costliest_mistakes_come_first_unless_a_person_has_set_the_points(mi
     overrides = {"q3.fix": Override(18, "Seen.")}
     grade = Grade(Person("a", "A"), "graded", 100, overrides=overrides)
     assert "q3.fix" not in [priority.part for priority in feedback(mixed).priorities(grade)]
+
+
+def test_what_may_not_be_their_fault_is_not_theirs_to_fix(grader):
+    result = graded(grader, "def fwer(p, alpha):\n    import nowhere_lib", HONEST, LEAKING)
+    listed = {one.part: one.points for one in feedback(result).priorities(None)}
+    assert listed == {"q3.fix": 18, "q4.selection": 9, "q1.numbers": 8}
+    only_fwer = replace(result, parts=result.parts[1:2])
+    assert (only_fwer.total, feedback(only_fwer).priorities(None)) == (0, [])
 
 
 def test_a_written_answer_is_rendered_and_runs_nothing(mixed):

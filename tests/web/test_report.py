@@ -68,7 +68,7 @@ def test_a_mistake_leads_to_its_line_and_back(opened):
 @pytest.mark.parametrize("link", ["#students", "similar", "#notebook", "answers=q1"])
 def test_the_pages_suit_everybody(opened, language, link):
     page = opened(language, bypass_csp=True)
-    page.click(f"main a[href$='{link}']")
+    page.click(f"main a[href$='{link}']:not([href='#similar'])")
     page.wait_for_load_state()
     assert page.url.endswith(link) and faults_of(page) == []
 
