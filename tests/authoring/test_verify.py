@@ -24,9 +24,9 @@ code = '{SIX}'
 
 
 def test_feedback_that_points_past_the_named_line_fails_the_command(tmp_path):
-    leaking = ASSIGNMENT.handouts["fixed_evaluate"]
+    leaking = ASSIGNMENT.handouts["fixed_evaluate"].replace("selector", "chooser")
     case = """[[case]]\nid = "{0}"\nnote = ""\nlost."q3.fix".line = "{0}"\ncode = '''{1}'''\n"""
-    cases = [case.format(line, leaking) for line in ("selector.fit(", "return roc")]
+    cases = [case.format(line, leaking) for line in ("chooser.fit(", "return roc")]
     (tmp_path / "cases.toml").write_text("".join(cases))
     run = vidra("verify", ASSIGNMENT.name, tmp_path / "cases.toml")
     assert run.exit_code == 1

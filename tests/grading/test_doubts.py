@@ -99,7 +99,7 @@ def test_an_obstacle_that_costs_nothing_holds_nothing(grader):
     wrong = f"{WRONG_FWER}\nn = 118\nexpected_false_positives = prob_any_false_positive = 1 / n"
     scratch = "nowhere_lib.plot(fwer)\nn = len(open('adatok.csv').read())"
     result = grader.grade(files(ipynb(imports, wrong, scratch, SIX)))
-    assert (result.total, doubts(result), len(result.failures)) == (6, [], 4)
+    assert (result.total, doubts(result), len(result.failures)) == (6, [], 3)
 
 
 def test_a_function_whose_call_worked_for_the_student_is_held(grader):

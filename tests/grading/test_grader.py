@@ -77,7 +77,7 @@ def test_patching_earns_nothing(grader, patch):
     assert (result.status, result.total) == (Status.GRADED, 0)
 
 
-def test_hidden_inputs_do_not_reach_the_feedback(grader):
+def test_no_hidden_input_but_the_failing_call_reaches_the_feedback(grader):
     spy = """
 seen = []
 def fwer(p, alpha):
@@ -92,7 +92,12 @@ def jaccard(a, b):
     result = grader.grade(files(ipynb(spy)))
     assert "spied3" in page(result)  # the public input
     assert "spied2" not in page(result) + repr(result)
-    assert result.diagnoses[0].params == {"error": "ValueError", "place": {"cell": 1, "line": 7}}
+    assert result.diagnoses[0].params == {
+        "error": "ValueError",
+        "place": {"cell": 1, "line": 7},
+        "marked_places": [{"cell": 1, "line": 7}],
+        "calls_made": [{"call": "fwer(p=2, alpha=0.5)", "returned": "", "size": ""}],
+    }
 
 
 def test_sets_from_a_function_that_was_later_replaced_do_not_count(grader):
@@ -134,4 +139,7 @@ def test_a_beginners_error_gets_its_own_hint(grader, code, hint):
 def test_a_part_names_the_one_whose_mistake_it_shares(grader):
     broken = "def select_and_evaluate(X, y, k=10, test_size=0.25, seed=42): return 1 / 0"
     result = grader.grade(files(ipynb(SETUP, broken, ANSWERS["q2.summary"])))
-    assert "→ 2/a. " in page(result).partition('id="q2.summary"')[2].partition("</section>")[0]
+    assert (
+        'href="#q2.function">2/a. '
+        in page(result).partition('id="q2.summary"')[2].partition("</section>")[0]
+    )

@@ -61,7 +61,7 @@ def test_a_zip_goes_from_moodles_export_to_its_upload(here):
     ]
     [upload] = (here / "out/upload").glob("*.csv")
     assert "15.00" in upload.read_text(encoding="utf-8")
-    assert "A várt eredmény:</div><pre>3</pre>" in (here / "out/feedback/1.html").read_text(
+    assert "A várt eredmény:</strong></p><pre>3</pre>" in (here / "out/feedback/1.html").read_text(
         encoding="utf-8"
     )
 

@@ -121,6 +121,8 @@ def test_a_hidden_case_shows_only_its_authors_message(grade):
         "name": "a_hidden/a_hidden - 1",
         "case": check.id,
         "text": "No.",
+        "uses_names": ["f"],
+        "quoted_places": [{"cell": 3, "line": 1}],
     }
 
 

@@ -132,6 +132,7 @@ def test_a_missing_answer_is_traced_to_the_first_error(run):
     assert result.diagnoses[0].params == {
         "error": "ZeroDivisionError: division by zero",
         "place": {"cell": 1, "line": 1},
+        "marked_places": [{"cell": 1, "line": 1}],
     }
 
 

@@ -64,7 +64,7 @@ def test_identical_answers_are_marked_together_by_keyboard(lms, course, write, m
 
     page.get_by_text("Összesítő").click()
     page.fill("#search", "cili")
-    expect(page.locator("#students tbody tr:visible")).to_have_count(1)
+    expect(page.locator("[data-live-table] tbody tr:visible")).to_have_count(1)
 
 
 @pytest.mark.parametrize("size", [PHONE, DESKTOP])
