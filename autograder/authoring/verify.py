@@ -10,13 +10,13 @@ from tqdm import tqdm
 from autograder.authoring.corpus import SOLUTION, Case, Loss
 from autograder.grading.grader import Grader
 from autograder.model.assignment import Assignment
+from autograder.model.located import is_choice, marked_by, region_of
 from autograder.model.options import Options
 from autograder.model.result import Outcome, PartResult, Result
 from autograder.model.work import Work
 from autograder.probes.student import Setup
 from autograder.report import catalogues
 from autograder.report.feedback import Feedback
-from autograder.report.notes import is_choice, marked_by, region_of
 
 COLUMNS = ("right", "wrong", "false accepts", "false rejects", "other errors")
 # Known mistakes are ordinary ones, and should not need a person.

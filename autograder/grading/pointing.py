@@ -15,6 +15,7 @@ from typing import Any
 from autograder.grading.code_lines import Lines, code_lines, leading_to, only_caller
 from autograder.model.assignment import Assignment
 from autograder.model.failure import Failure, Place
+from autograder.model.located import is_choice, marked_by
 from autograder.model.message import Message
 from autograder.model.result import CheckResult, Outcome, PartResult
 from autograder.model.settings import read_toml
@@ -75,15 +76,16 @@ class Pointer:
 
     def _located(self, message: Message, before: Place | None) -> dict[str, Any]:
         """The parameters to add: the places to mark and to quote, and the parts it rests on."""
-        if "letter" in (params := message.params):  # a choice shows its statement, and no code
+        if is_choice(message):  # it shows its statement, and no code
             return {}
+        params = message.params
         names = [n for n in params.get("uses_names") or [params.get("name")] if isinstance(n, str)]
         statements = [s for s in self._statements if not before or s.place < before]
         behind, answers = self._behind(names, statements)
         lines = {at: text for statement in behind for at, text in self._lines(statement).items()}
         wrong = [self._part_of[name] for name in answers if name in self._wrong]
         found: dict[str, Any] = {"rests_on": list(dict.fromkeys(wrong))} if wrong else {}
-        marked = [Place(**p) for p in params.get("marked_places") or [params.get("place")] if p]
+        marked = marked_by(message)
         if not marked and (changed := self._overwriting(behind, statements)):
             marked, found["overwritten"] = [changed[0].place], changed[1]
         elif not message.key.startswith("run."):

@@ -106,10 +106,6 @@ class Result:
         """Changes when the student's work does, and not when the tests do."""
         return f"#{self.digest[:8]}" if self.digest else self.status
 
-    @property
-    def code_lines(self) -> list[str]:
-        return "\n".join(self.code).split("\n")
-
     def line_at(self, cell: int, line: int) -> str:
         lines = self.code[cell - 1].split("\n") if 0 < cell <= len(self.code) else []
         return lines[line - 1].strip()[:MAX_QUOTED] if 0 < line <= len(lines) else ""

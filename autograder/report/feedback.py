@@ -8,10 +8,11 @@ from autograder.intake import written
 from autograder.model.assignment import Assignment
 from autograder.model.doubt import Doubt
 from autograder.model.grade import Grade, Hold, kind_of
+from autograder.model.located import is_choice
 from autograder.model.message import Catalogue, Message
 from autograder.model.result import Outcome, PartResult, Result
 from autograder.report import pages
-from autograder.report.notes import Note, Notes, is_choice
+from autograder.report.notes import Note, Notes
 
 MAX_PRIORITIES = 3
 TOLD = (Outcome.FAILED, Outcome.NOT_ATTEMPTED)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from autograder.model.assignment import Assignment
-from autograder.model.failure import Place
+from autograder.model.located import is_choice, marked_by, region_of
 from autograder.model.message import Catalogue, Message
 from autograder.model.result import Result
 from autograder.report.excerpts import Excerpt, Quoter
@@ -30,20 +30,6 @@ class Note:
         quotes = [f"{where}: {line}" for where, line in self.quotes]
         *opening, hint = (marked.replace("`", "") for marked in (*prose, self.hint))
         return "\n".join(filter(None, (*opening, *evidence, *quotes, hint, self.reading)))
-
-
-def is_choice(message: Message) -> bool:
-    return "letter" in message.params
-
-
-def marked_by(message: Message) -> list[Place]:
-    places = message.params.get("marked_places") or [message.params.get("place")]
-    return [Place(**place) for place in places if place]
-
-
-def region_of(message: Message) -> list[Place]:
-    """The code that leads to the marked lines. If none is marked, all that may hold the mistake."""
-    return [Place(**place) for place in message.params.get("quoted_places", ())]
 
 
 class Notes:

@@ -13,11 +13,11 @@ from autograder import __version__
 from autograder.intake import written
 from autograder.model.assignment import Assignment
 from autograder.model.grade import Grade
+from autograder.model.located import marked_by
 from autograder.model.message import Catalogue
 from autograder.model.result import Result
 from autograder.report import grade_tables, listing, mistakes, pages
 from autograder.report.feedback import Feedback
-from autograder.report.notes import marked_by
 
 FOLD = re.compile(r"(?:# %%.*\n)?# @title\b *(.*)")  # a notebook hides such a cell's code
 CHECK = re.compile(r"""\.check\(["'](.+?)["']\)""")  # it follows an exercise's written answer

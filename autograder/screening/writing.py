@@ -6,11 +6,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 from autograder.intake.handins import file_name
+from autograder.model.located import marked_by
 from autograder.model.message import Catalogue
 from autograder.model.storage import save
 from autograder.report import catalogues, pages, tables
 from autograder.report.excerpts import Quoter
-from autograder.report.notes import marked_by
 from autograder.screening.screening import ANSWERS, Examined
 
 COLUMNS = ("student", "verdict", "kinds", "lines")
