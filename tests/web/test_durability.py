@@ -25,7 +25,7 @@ def test_two_workers_on_postgresql_and_one_killed_in_mid_job(tmp_path, database)
         students = [User(lms, f"s{n}", "course") for n in range(4)]
         for student in students:
             student.upload(f"import time\ntime.sleep(3)\n{TEN}")
-        wait_until(lambda: len(doomed.children(recursive=True)) == 2)  # its fork server and a job
+        wait_until(lambda: any(server.children() for server in doomed.children()))  # a job runs
         service.kill(doomed)
         wait_until(lambda: all(lms.given("course", f"s{n}") for n in range(4)))
         assert [lms.given("course", f"s{n}") for n in range(4)] == [[10]] * 4

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+import requests
 from playwright.sync_api import expect
 
 from tests.helpers import ANSWERS, SIX, TEN, ipynb, wait_until
@@ -125,6 +126,11 @@ def test_a_tab_shows_only_the_one_who_launched_it(lms, course, page_of):
     second.click("#sign-out")
     expect(second.locator("main")).to_contain_text("kijelentkezett")
     assert second.goto(home).status == 403
+
+
+def test_a_late_answer_to_an_ended_session_deletes_no_newer_cookie(anna):
+    late = requests.get(anna.base + "progress", cookies={"vidra_session": "ended" * 6})
+    assert late.status_code == 403 and "Set-Cookie" not in late.headers
 
 
 class TestWithNoWorkerYet:
