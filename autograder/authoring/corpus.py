@@ -27,7 +27,7 @@ class Loss(Settings):
         return (self.line,) if isinstance(self.line, str) else self.line
 
 
-class Case(Settings):
+class CorpusCase(Settings):
     id: str
     note: str
     code: str  # runs after the notebook's set-up cell
@@ -40,10 +40,10 @@ class Case(Settings):
 
 
 class _File(Settings):
-    case: tuple[Case, ...]
+    case: tuple[CorpusCase, ...]
 
 
-def read(assignment: Assignment, files: Iterable[Path]) -> list[Case]:
+def read(assignment: Assignment, files: Iterable[Path]) -> list[CorpusCase]:
     cases = []
     for file in files:
         for case in read_settings(_File, file).case:
@@ -59,19 +59,19 @@ def bundled(assignment: Assignment) -> list[Path]:
     return sorted(assignment.reference.glob("corpus/*.toml"))
 
 
-def variants(assignment: Assignment, count: int) -> list[tuple[Case, Work]]:
+def variants(assignment: Assignment, count: int) -> list[tuple[CorpusCase, Work]]:
     """The solution under as many made-up Neptun codes."""
     parts = tuple(part.id for part in assignment.parts)
     return [
         (
-            Case(id=f"variant {code}", note="", code="", full=parts),
+            CorpusCase(id=f"variant {code}", note="", code="", full=parts),
             Work("case.ipynb", notebook.solved(assignment, own_code=code).cells),
         )
         for code in (f"V{n:05}" for n in range(count))
     ]
 
 
-def as_work(assignment: Assignment, cases: Iterable[Case]) -> list[tuple[Case, Work]]:
+def as_work(assignment: Assignment, cases: Iterable[CorpusCase]) -> list[tuple[CorpusCase, Work]]:
     """The two notebooks as they are built, then each case."""
     blank = notebook.render(assignment, {}, kit.for_students(assignment))
     solved = notebook.solved(assignment)
@@ -80,7 +80,10 @@ def as_work(assignment: Assignment, cases: Iterable[Case]) -> list[tuple[Case, W
     setup = tuple(cell for cell in blank.cells if cell.id == "setup")
     work = Work("case.ipynb", ())
     return [
-        (Case(id=SOLUTION, note="", code="", full=parts), replace(work, cells=solved.cells)),
-        (Case(id="template", note="", code="", lost=nothing), replace(work, cells=blank.cells)),
+        (CorpusCase(id=SOLUTION, note="", code="", full=parts), replace(work, cells=solved.cells)),
+        (
+            CorpusCase(id="template", note="", code="", lost=nothing),
+            replace(work, cells=blank.cells),
+        ),
         *((case, replace(work, cells=(*setup, Cell(case.code)))) for case in cases),
     ]

@@ -24,14 +24,14 @@ TEMPLATE = "lesson.j2"
 
 
 @dataclass(frozen=True)
-class Block:
+class LessonBlock:
     prose: Markup = Markup()  # noqa: RUF009
     code: Sequence[Line] = ()
     printed: str = ""
     plots: tuple[str, ...] = ()  # PNG, in base64
 
 
-def _run(number: int, cell: Cell, namespace: dict[str, Any]) -> Block:
+def _run(number: int, cell: Cell, namespace: dict[str, Any]) -> LessonBlock:
     import matplotlib.pyplot as plt
 
     def keep_plots() -> None:
@@ -51,7 +51,7 @@ def _run(number: int, cell: Cell, namespace: dict[str, Any]) -> Block:
         except Exception as error:
             raise UserError(f"the lesson's cell {cell.id} fails: {error!r}") from error
     keep_plots()
-    return Block(
+    return LessonBlock(
         code=numbered(cell.source), printed=printed.getvalue().rstrip(), plots=tuple(plots)
     )
 
@@ -63,7 +63,7 @@ def executed_html(assignment: Assignment, lesson: Notebook) -> str:
         made = {
             cell.id: _run(number, cell, namespace)
             if cell.is_code
-            else Block(Markup(markdown.render(cell.source)))
+            else LessonBlock(Markup(markdown.render(cell.source)))
             for number, cell in enumerate(lesson.cells, 1)
             if cell.id != "libraries"  # a reader of the page installs nothing
         }

@@ -4,7 +4,7 @@ import ast
 import copy
 from collections.abc import Callable, Iterator
 
-from autograder.authoring.corpus import Case, Loss
+from autograder.authoring.corpus import CorpusCase, Loss
 from autograder.model.assignment import Assignment
 from autograder.model.settings import read_toml
 from autograder.report import notebook
@@ -88,7 +88,7 @@ def mutated(
             yield next((x.strip() for x in code.splitlines() if x not in lines), ""), code
 
 
-def cases(assignment: Assignment) -> list[Case]:
+def cases(assignment: Assignment) -> list[CorpusCase]:
     """Those listed in `survivors.toml` are right solutions, and must keep full marks."""
     answers, found = notebook.reference_answers(assignment), {}
     listed = assignment.reference / "survivors.toml"
@@ -100,7 +100,7 @@ def cases(assignment: Assignment) -> list[Case]:
         ]
         for line, code in mutated(answers[part.id]):
             reason = survivors.get(part.id, {}).get(line)
-            found[part.id, line] = Case(
+            found[part.id, line] = CorpusCase(
                 id=f"{part.id}: {line}",
                 note=reason or "",
                 code="\n".join([*needed, code]),

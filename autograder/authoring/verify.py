@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from tqdm import tqdm
 
-from autograder.authoring.corpus import SOLUTION, Case, Loss
+from autograder.authoring.corpus import SOLUTION, CorpusCase, Loss
 from autograder.grading.grader import Grader
 from autograder.model.assignment import Assignment
 from autograder.model.located import is_choice, marked_by, region_of
@@ -34,7 +34,7 @@ class Tally:
     held: list[str] = field(default_factory=list)
     pointed: Counter[str] = field(default_factory=Counter)  # mistakes, by `_pointing`
 
-    def add(self, case: Case, part: PartResult, with_other_seeds: list[PartResult]) -> None:
+    def add(self, case: CorpusCase, part: PartResult, with_other_seeds: list[PartResult]) -> None:
         self.counts[part.id, "right" if part.id in case.full else "wrong"] += 1
         self.diagnoses.update(_diagnoses(part))
         self.tested |= {f"{part.id}/{check}" for check in _failing(part)}
@@ -45,7 +45,7 @@ class Tally:
             also = f"; with other probe seeds {' | '.join(sorted(moved))}" if moved else ""
             self.errors.append(f"{case.id}: {part.id} got {_brief(part)}{also}")
 
-    def add_pointing(self, case: Case, part: PartResult, result: Result) -> None:
+    def add_pointing(self, case: CorpusCase, part: PartResult, result: Result) -> None:
         has_code = any(c.message and not is_choice(c.message) for c in part.checks)
         if (loss := case.lost.get(part.id)) and loss.pieces and has_code:
             self.pointed[how := _pointing(loss, part, result)] += 1
@@ -73,7 +73,7 @@ def _diagnoses(part: PartResult) -> list[str]:
     return list(dict.fromkeys(check.message.key for check in part.checks if check.message))
 
 
-def _error(case: Case, part: PartResult) -> str | None:
+def _error(case: CorpusCase, part: PartResult) -> str | None:
     """The column under which this verdict counts as an error."""
     if part.id in case.full:
         return "false rejects" if part.score < part.points or _diagnoses(part) else None
@@ -113,7 +113,7 @@ def _brief(part: PartResult) -> str:
 
 def verify(
     assignment: Assignment,
-    known: list[tuple[Case, Work]],
+    known: list[tuple[CorpusCase, Work]],
     options: Options,
     jobs: int,
     other_seeds: int,
@@ -122,7 +122,7 @@ def verify(
     seeds = [replace(options, probe_secret=secret).probe_seed for secret in secrets]
     words, tally = catalogues.load(assignment), Tally()
 
-    def judge(known: tuple[Case, Work]) -> list[Result]:
+    def judge(known: tuple[CorpusCase, Work]) -> list[Result]:
         case, work = known
         return [grader.judge(work, Setup.of(assignment, seed), case.parts) for seed in seeds]
 

@@ -18,7 +18,7 @@ NOT_JUDGING = {"messages", "autograder.zip", "student", "solution.ipynb", "vidra
 
 
 @dataclass(frozen=True)
-class Basis:
+class ResultInputs:
     """Digests, and the Neptun codes that decide the variant."""
 
     submission: str
@@ -27,7 +27,7 @@ class Basis:
     libraries: str
     variant: tuple[str, ...] = ()
 
-    def differences(self, other: Basis) -> list[str]:
+    def differences(self, other: ResultInputs) -> list[str]:
         return [name for name, value in vars(self).items() if value != vars(other)[name]]
 
 
@@ -35,7 +35,7 @@ def _digest(parts: Iterable[object]) -> str:
     return hashlib.sha256(repr(list(parts)).encode()).hexdigest()
 
 
-def common_basis(assignment: Assignment, options: Options) -> Basis:
+def common_basis(assignment: Assignment, options: Options) -> ResultInputs:
     """The basis of this run, less the submission."""
     code = [file for layer in JUDGING_CODE for file in (PACKAGE / layer).glob("*.*")]
     files = (file for file in assignment.folder.rglob("*") if file.is_file())
@@ -52,7 +52,7 @@ def common_basis(assignment: Assignment, options: Options) -> Basis:
     versions = [
         f"{p} {found.version}" for p in packages for found in metadata.distributions(name=p)
     ]
-    return Basis(
+    return ResultInputs(
         submission="",
         tests=_digest(
             hashlib.sha256(file.read_bytes()).digest() for file in sorted(code) + sorted(tests)

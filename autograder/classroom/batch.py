@@ -8,9 +8,9 @@ from enum import Enum, auto
 
 from tqdm import tqdm
 
-from autograder.classroom.basis import Basis, common_basis
+from autograder.classroom.basis import ResultInputs, common_basis
 from autograder.classroom.memory import Seen
-from autograder.classroom.store import Record, Store
+from autograder.classroom.store import Store, StoredResult
 from autograder.intake.files import digest
 from autograder.intake.handins import HandIn
 from autograder.model import libraries
@@ -31,7 +31,7 @@ class Scope(Enum):
     EVERYBODY = auto()
 
 
-def _has_its_library(record: Record) -> bool:
+def _has_its_library(record: StoredResult) -> bool:
     """Whether one that it missed has been installed since."""
     missed = (doubt.subject for doubt in record.result.doubts if doubt.cause is Cause.LIBRARY)
     return any(map(libraries.is_installed, missed))
@@ -46,12 +46,12 @@ class Batch:
         store: Store,
         options: Options,
         scope: Scope,
-        on_record: Callable[[Record], None],
+        on_record: Callable[[StoredResult], None],
     ) -> None:
         self._assignment, self._store, self._options = assignment, store, options
         self._scope, self._on_record = scope, on_record
         self._can_run = scope is not Scope.NOBODY and (not options.confined or host.can_confine())
-        self._pending: list[tuple[HandIn, Basis]] = []
+        self._pending: list[tuple[HandIn, ResultInputs]] = []
         self.seen: list[Seen] = []
         self.reused = 0
         self.outdated = 0  # reused, though they were graded with other tests or libraries
@@ -84,7 +84,7 @@ class Batch:
         if self._pending and not self._can_run:
             self._refuse(has_results=bool(last_seen))
 
-    def _stands(self, record: Record, basis: Basis) -> bool:
+    def _stands(self, record: StoredResult, basis: ResultInputs) -> bool:
         if self._scope is Scope.EVERYBODY:
             return False
         differences = set(record.basis.differences(basis))
@@ -104,15 +104,15 @@ class Batch:
             marks = "\nTo take in marks alone: vidra regrade OUT --marks-only" * has_results
             raise UserError(f"{told}, but {error}{marks}") from error
 
-    def _add(self, hand_in: HandIn, basis: Basis, result: Result) -> None:
+    def _add(self, hand_in: HandIn, basis: ResultInputs, result: Result) -> None:
         self._note(hand_in, self._store.add(hand_in.student, basis, result, self._options.confined))
 
-    def _note(self, hand_in: HandIn, record: Record) -> None:
+    def _note(self, hand_in: HandIn, record: StoredResult) -> None:
         self.seen.append(Seen.of(hand_in, record.basis.submission, record.result.fault))
         self._on_record(record)
 
     def grade(self, jobs: int) -> None:
-        def grade(hand_in: HandIn, basis: Basis) -> None:
+        def grade(hand_in: HandIn, basis: ResultInputs) -> None:
             self._add(hand_in, basis, grader.grade(hand_in.files(), hand_in.own_codes))
 
         setup = self._assignment, self._options, [self._store.folder.parent]

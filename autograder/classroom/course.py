@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from autograder.classroom.memory import Request
 from autograder.lms import recognise
-from autograder.lms.canvas.gradebook import Gradebook, read_groups
+from autograder.lms.canvas.gradebook import CanvasGradebook, read_groups
 from autograder.lms.moodle.activity import Participants
 from autograder.lms.roster import Roster
 from autograder.model.assignment import Assignment
@@ -16,7 +16,7 @@ from autograder.sources import find
 
 
 @dataclass(frozen=True)
-class Course:
+class GradingSetup:
     assignment: Assignment
     policy: Policy
     roster: Roster | None
@@ -24,7 +24,7 @@ class Course:
     staff_words: Catalogue
 
 
-def load(request: Request, in_moodle: Participants | None) -> Course:
+def load(request: Request, in_moodle: Participants | None) -> GradingSetup:
     policy = read_policy(request.policy, in_moodle.activity.deadline if in_moodle else None)
     assignment = find.load(
         request.assignment, request.lang, is_personal=policy.variants, source=request.root
@@ -37,8 +37,8 @@ def load(request: Request, in_moodle: Participants | None) -> Course:
     if request.roster:
         roster = recognise.roster(request.roster, assignment, policy, request.column)
     if request.groups:
-        if not isinstance(roster, Gradebook):
+        if not isinstance(roster, CanvasGradebook):
             raise UserError("--groups goes with Canvas's gradebook as --roster")
         roster.groups = read_groups(request.groups)
     words = catalogues.load(assignment), catalogues.load(assignment, language=request.report_lang)
-    return Course(assignment, policy, roster, *words)
+    return GradingSetup(assignment, policy, roster, *words)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from autograder.lms.roster import Change, LmsGrade
+from autograder.lms.roster import GradeUpdate, LmsGrade
 from autograder.model.grade import is_same
 from autograder.model.storage import read_intact, save
 
@@ -46,7 +46,7 @@ class Delivery:
         sent = (self.arrived, *self.offered)
         return self.seen.points is None or any(one and one.may_change for one in sent)
 
-    def has(self, change: Change) -> bool:
+    def has(self, change: GradeUpdate) -> bool:
         """For certain, whichever upload was made."""
         sent = [self.arrived, *self.offered]
         return all(

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, model_validator
 
-from autograder.classroom.basis import Basis
+from autograder.classroom.basis import ResultInputs
 from autograder.gradebook.state import Gradebook, GradingRules, Ledger, Move
 from autograder.gradebook.store import GradebookStore
 from autograder.model.assignment import Assignment
@@ -22,7 +22,7 @@ FORMAT = 3
 class LastSeen:
     """A student's files, as the last run saw them."""
 
-    basis: Basis | None  # None where nothing was handed in
+    basis: ResultInputs | None  # None where nothing was handed in
     work: str  # its id, which a run without it or a fault of ours does not change
     timed: str = ""  # the digest of the files that the roster's time of hand-in belongs to
 

@@ -8,14 +8,14 @@ from pydantic import TypeAdapter
 
 from autograder.classroom.memory import Request
 from autograder.lms.moodle import fetching, tokens
-from autograder.lms.moodle.activity import FORMAT, Activity, Participants
+from autograder.lms.moodle.activity import FORMAT, MoodleAssignment, Participants
 from autograder.lms.moodle.site import site_of
 from autograder.model.errors import UserError
 from autograder.model.policy import DEFAULT_ZONE, Policy
 from autograder.model.storage import read_stored, save
 
 DOWNLOADS = "moodle"
-ACTIVITY = TypeAdapter(Activity)
+ACTIVITY = TypeAdapter(MoodleAssignment)
 
 
 class Fetch(Enum):
@@ -42,7 +42,7 @@ class MoodleLink:
             activity, is_current = self._activity(request.moodle, fetch), fetch is not Fetch.NOTHING
             self.participants = Participants(activity, out / DOWNLOADS, is_current=is_current)
 
-    def _activity(self, url: str, fetch: Fetch) -> Activity:
+    def _activity(self, url: str, fetch: Fetch) -> MoodleAssignment:
         kept = read_stored(self._path, ACTIVITY, FORMAT)
         if fetch is Fetch.ALL:
             site = tokens.signed_in(site_of(url))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from autograder.classroom.course import Course
+from autograder.classroom.course import GradingSetup
 from autograder.classroom.marking.rows import AMOUNT, Rows
 from autograder.classroom.marking.workbook import EXPLANATIONS
 from autograder.classroom.matching import Entry
@@ -77,7 +77,7 @@ def of_student(
 
 
 def of_class(
-    course: Course, entries: list[Entry], settled: Mapping[str, Grade], rows: Rows
+    course: GradingSetup, entries: list[Entry], settled: Mapping[str, Grade], rows: Rows
 ) -> Iterator[Notice]:
     """Settings and marks that would otherwise be ignored without a word."""
     policy = course.policy

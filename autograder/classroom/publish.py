@@ -9,13 +9,13 @@ from pathlib import Path
 from autograder.classroom import matching, notices
 from autograder.classroom.accepting import Decision
 from autograder.classroom.comparison import Code, Comparison
-from autograder.classroom.course import Course
+from autograder.classroom.course import GradingSetup
 from autograder.classroom.gradebook_file import GradebookFile
 from autograder.classroom.marking.marks import Marks
 from autograder.classroom.matching import Entry
 from autograder.classroom.recording import Recording
 from autograder.classroom.similarity import Fingerprint
-from autograder.classroom.store import Record, Store
+from autograder.classroom.store import Store, StoredResult
 from autograder.classroom.uploads import Outgoing, Uploads
 from autograder.gradebook.state import Move
 from autograder.intake.handins import file_name
@@ -42,7 +42,7 @@ class Publisher:
 
     def __init__(
         self,
-        course: Course,
+        course: GradingSetup,
         out: Path,
         store: Store,
         marks: Marks,
@@ -54,7 +54,7 @@ class Publisher:
         self._store, self._marks, self._book = store, marks, book
         self._comparison = comparison
         self._uploads = Uploads(course.roster, out, replaced, book.earlier_shares())
-        self._rows: dict[str, overview.Row] = {}
+        self._rows: dict[str, overview.StudentRow] = {}
         # By work, under its first author: a team shares one.
         self._prints: dict[str, tuple[str, Fingerprint]] = {}
         self._notices: list[Notice] = []
@@ -84,17 +84,17 @@ class Publisher:
             if record.result.typed_code is not None and not record.result.is_blank:
                 yield record.student, record.result.typed_code
 
-    def _record(self, entry: Entry) -> Record | None:
+    def _record(self, entry: Entry) -> StoredResult | None:
         if not entry.hand_in:
             return None
         if not (record := self._store.load(entry.hand_in.student)):
             raise UserError(f"{self._store.folder} changed during the run; run the command again")
         return record
 
-    def _add(self, entry: Entry, record: Record | None, grade: Grade) -> None:
+    def _add(self, entry: Entry, record: StoredResult | None, grade: Grade) -> None:
         result = record.result if record else None
         self._write_pages(entry, result, grade)
-        self._rows[entry.student] = overview.Row.of(
+        self._rows[entry.student] = overview.StudentRow.of(
             entry.student, grade, result, file_name(entry.student), self._save_figures(result)
         )
         self._notices += notices.of_student(self._course.assignment, entry, grade, result)

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from autograder.classroom import notices
 from autograder.classroom.accepting import Decision
-from autograder.classroom.course import Course
+from autograder.classroom.course import GradingSetup
 from autograder.classroom.gradebook_file import GradebookFile, LastSeen
 from autograder.classroom.marking.marks import Marks
 from autograder.classroom.matching import Entry
-from autograder.classroom.store import Record
+from autograder.classroom.store import StoredResult
 from autograder.gradebook import deadlines, events
 from autograder.gradebook.state import Enrolment, GradedAttempt, GradingRules, Ledger, Move
 from autograder.model.grade import MISSING, Grade
@@ -28,7 +28,7 @@ def current_user() -> str:
 
 class Recording:
     def __init__(
-        self, course: Course, book: GradebookFile, marks: Marks, decision: Decision | None
+        self, course: GradingSetup, book: GradebookFile, marks: Marks, decision: Decision | None
     ) -> None:
         self._course, self._book, self._marks, self._decision = course, book, marks, decision
         self._user, self._known, self._start = current_user(), set(book.seen), len(book.history())
@@ -39,7 +39,7 @@ class Recording:
             why = (Message("why.settings"),)
             book.apply(events.RulesChanged(rules, seen, by=self._user, why=why))
 
-    def enter(self, entry: Entry, record: Record | None) -> Grade:
+    def enter(self, entry: Entry, record: StoredResult | None) -> Grade:
         last = self._book.seen.get(entry.key)
         self._book.seen[entry.key] = now = self._seen_now(entry, record, last)
         self._book.apply(self._attempted(entry, record, last, now))
@@ -61,7 +61,9 @@ class Recording:
     def _ledger(self, entry: Entry) -> Ledger:
         return self._book.load([entry.key]).ledgers[entry.key]
 
-    def _seen_now(self, entry: Entry, record: Record | None, last: LastSeen | None) -> LastSeen:
+    def _seen_now(
+        self, entry: Entry, record: StoredResult | None, last: LastSeen | None
+    ) -> LastSeen:
         """Work keeps its id, as far as it is known, even if this run did not grade it."""
         work = last.work if last else MISSING
         if record and not record.result.fault:
@@ -81,7 +83,7 @@ class Recording:
         return files if ledger.enrolment.person.submitted_at == at else ""
 
     def _attempted(
-        self, entry: Entry, record: Record | None, last: LastSeen | None, now: LastSeen
+        self, entry: Entry, record: StoredResult | None, last: LastSeen | None, now: LastSeen
     ) -> events.Attempted:
         """An export has only the latest files, so they are always the one attempt."""
         attempt = GradedAttempt(1, None, now.work)

@@ -14,18 +14,18 @@ from autograder.classroom import matching
 from autograder.classroom.accepting import Decision
 from autograder.classroom.batch import Batch, Scope
 from autograder.classroom.comparison import Comparison
-from autograder.classroom.course import Course
+from autograder.classroom.course import GradingSetup
 from autograder.classroom.gradebook_file import GradebookFile
 from autograder.classroom.marking.marks import Marks
 from autograder.classroom.memory import Memory, Request
 from autograder.classroom.moodle_link import Fetch, MoodleLink
 from autograder.classroom.publish import Publication, Publisher
 from autograder.classroom.recording import current_user
-from autograder.classroom.store import Record, Store
+from autograder.classroom.store import Store, StoredResult
 from autograder.intake import handins
 from autograder.intake.files import normal
 from autograder.lms import recognise
-from autograder.lms.moodle.activity import Activity, Participants
+from autograder.lms.moodle.activity import MoodleAssignment, Participants
 from autograder.model.assignment import BUNDLED, Assignment
 from autograder.model.errors import UserError
 from autograder.model.options import Options
@@ -42,7 +42,7 @@ class Run:
     outdated: int  # of those: graded with other tests or libraries than are here
     left_out: int  # results of earlier runs that this one did not cover
     notes: list[str]
-    moodle: Activity | None
+    moodle: MoodleAssignment | None
     replaced: set[str]
 
 
@@ -57,7 +57,7 @@ def locked(out: Path) -> Iterator[None]:
 
 
 def _hand_ins(
-    course: Course, request: Request, out: Path, open_files: ExitStack
+    course: GradingSetup, request: Request, out: Path, open_files: ExitStack
 ) -> list[handins.HandIn]:
     if isinstance(course.roster, Participants):
         if not (fetched := course.roster.hand_ins()):
@@ -94,7 +94,7 @@ def grade_class(
 ) -> Run:
     """`given` has the fields of a `Request` that were typed. The folder remembers the others."""
 
-    def save_results(record: Record) -> None:
+    def save_results(record: StoredResult) -> None:
         document = gradescope.results(assignment, course.student_words, record.result)
         for entry in authors[record.student]:
             path = out / "results" / f"{handins.file_name(entry.student)}.json"

@@ -8,10 +8,10 @@ from pathlib import Path
 from autograder.classroom.deliveries import Deliveries
 from autograder.classroom.summary import label
 from autograder.lms.moodle import tokens
-from autograder.lms.moodle.activity import Activity
+from autograder.lms.moodle.activity import MoodleAssignment
 from autograder.lms.moodle.posting import Post, Poster, Present
 from autograder.lms.moodle.site import side_by_side, site_of
-from autograder.lms.roster import Change
+from autograder.lms.roster import GradeUpdate
 from autograder.model.grade import is_same
 from autograder.report.tables import written
 
@@ -22,7 +22,11 @@ class Sending:
     """Whoever makes one holds the folder's lock."""
 
     def __init__(
-        self, out: Path, activity: Activity, changes: dict[str, Change], replaced: Collection[str]
+        self,
+        out: Path,
+        activity: MoodleAssignment,
+        changes: dict[str, GradeUpdate],
+        replaced: Collection[str],
     ) -> None:
         self._activity, self._deliveries = activity, Deliveries(out)
         self._site = tokens.signed_in(site_of(activity.url))
@@ -33,7 +37,7 @@ class Sending:
         self.posts = list(filter(None, side_by_side(self._post, changes.items())))
         self._deliveries.write()
 
-    def _post(self, item: tuple[str, Change]) -> Post | None:
+    def _post(self, item: tuple[str, GradeUpdate]) -> Post | None:
         student, change = item
         delivery, participant = self._deliveries[student], self._activity.participants[student]
         if self._activity.reopens and not change.is_final:
@@ -49,7 +53,7 @@ class Sending:
             return None
         return post
 
-    def _digest(self, change: Change) -> str:
+    def _digest(self, change: GradeUpdate) -> str:
         """Empty where the comment cannot go, so that it goes once it can."""
         return change.digest if self._activity.takes_comments else ""
 

@@ -45,7 +45,7 @@ class Fingerprint:
 
 
 @dataclass(frozen=True)
-class Group:
+class SimilarGroup:
     shares: dict[str, float]  # by work: the most that it shares with another. The closest first.
     shared: Hashes  # the rare stretches that at least two of them have
 
@@ -99,7 +99,7 @@ def _is_rare(holders: csr_array, knows_template: bool) -> NDArray[np.bool]:
 
 def groups(
     prints: Mapping[str, Fingerprint], expected: Fingerprint, *, knows_template: bool = True
-) -> list[Group]:
+) -> list[SimilarGroup]:
     """Works that are similar to each other, or through a third. The closest first."""
     works = list(prints)
     if len(works) < 2:
@@ -118,6 +118,8 @@ def groups(
     for work in np.argsort(-best, kind="stable")[: np.count_nonzero(best)]:
         members[labels[work]].append(work)
     return [
-        Group({works[w]: float(best[w]) for w in own}, stretches[holders @ (labels == label) > 1])
+        SimilarGroup(
+            {works[w]: float(best[w]) for w in own}, stretches[holders @ (labels == label) > 1]
+        )
         for label, own in list(members.items())[:MAX_GROUPS]
     ]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from autograder.classroom.basis import Basis
+from autograder.classroom.basis import ResultInputs
 from autograder.intake.handins import file_name
 from autograder.model.errors import UserError
 from autograder.model.result import Result, Status
@@ -17,42 +17,46 @@ FORMAT = 2
 
 
 @dataclass(frozen=True)
-class Record:
+class StoredResult:
     assignment: str
     student: str
     graded_at: datetime
-    basis: Basis
+    basis: ResultInputs
     result: Result
     is_confined: bool = True  # the code ran in the sandbox
     format: int = FORMAT
 
 
-RECORD = TypeAdapter(Record)
+RECORD = TypeAdapter(StoredResult)
 
 
 class Store:
     def __init__(self, out: Path, assignment: str) -> None:
         self.folder, self._assignment = out / "records", assignment
-        self._faults: dict[str, Record] = {}  # not saved, so that the next run tries again
+        self._faults: dict[str, StoredResult] = {}  # not saved, so that the next run tries again
         if first := next(self.folder.glob("*.json"), None):
             self._read(first)  # another assignment's folder is refused before anything is written
 
     def _path(self, student: str) -> Path:
         return self.folder / f"{file_name(student)}.json"
 
-    def _read(self, path: Path) -> Record | None:
+    def _read(self, path: Path) -> StoredResult | None:
         record = read_stored(path, RECORD, FORMAT)
         if record and record.assignment != self._assignment:
             raise UserError(f"{self.folder.parent} holds {record.assignment}; use another --out")
         return record
 
-    def load(self, student: str) -> Record | None:
+    def load(self, student: str) -> StoredResult | None:
         """None if there is no record, or it is damaged: grading again mends that."""
         return self._faults.get(student) or self._read(self._path(student))
 
-    def add(self, student: str, basis: Basis, result: Result, is_confined: bool) -> Record:
+    def add(
+        self, student: str, basis: ResultInputs, result: Result, is_confined: bool
+    ) -> StoredResult:
         """The record that it replaces stays on file, for appeals."""
-        record = Record(self._assignment, student, datetime.now(UTC), basis, result, is_confined)
+        record = StoredResult(
+            self._assignment, student, datetime.now(UTC), basis, result, is_confined
+        )
         path = self._path(student)
         if result.status is Status.GRADER_ERROR:
             self._faults[student] = record

@@ -8,7 +8,7 @@ from autograder.classroom.deliveries import Deliveries
 from autograder.classroom.matching import Entry
 from autograder.lms.canvas import export as canvas_export
 from autograder.lms.moodle import export as moodle_export
-from autograder.lms.roster import Change, Letter, LmsGrade, Roster, Upload
+from autograder.lms.roster import FeedbackFile, GradeUpdate, LmsGrade, Roster, UploadFiles
 from autograder.model.grade import Grade, Hold, is_same
 from autograder.model.message import Message
 from autograder.model.notice import Notice
@@ -26,7 +26,7 @@ ROUTES = {
 
 @dataclass(frozen=True)
 class Outgoing:
-    changes: dict[str, Change]  # by the student's id in the LMS
+    changes: dict[str, GradeUpdate]  # by the student's id in the LMS
     steps: list[str]
     notices: list[Notice]
 
@@ -51,9 +51,9 @@ class Uploads:
     ) -> None:
         self._roster, self._folder, self._deliveries = roster, out / "upload", Deliveries(out)
         self._replaced, self._earlier = replaced, earlier
-        self._changes: dict[str, Change] = {}
+        self._changes: dict[str, GradeUpdate] = {}
         self._notices: list[Notice] = []
-        self._letters: dict[str, Letter] = {}  # by hand-in
+        self._letters: dict[str, FeedbackFile] = {}  # by hand-in
         self._withheld: set[str] = set()  # hand-ins, for the sake of any of their authors
         self._due: set[str] = set()  # hand-ins whose feedback the LMS may lack
         self._source, self._has_grades = "", False
@@ -80,24 +80,24 @@ class Uploads:
         needs_text = hand_in.source == canvas_export.SOURCE
         text = feedback.text(None if is_shared else grade) if needs_text else ""
         page = feedback.html(hand_in.name) if is_shared else page
-        self._letters[hand_in.student] = Letter(hand_in, page.encode(), text)
+        self._letters[hand_in.student] = FeedbackFile(hand_in, page.encode(), text)
 
     @staticmethod
     def _change(
         entry: Entry, grade: Grade, feedback: Feedback, page: bytes, shown: LmsGrade
-    ) -> Change:
+    ) -> GradeUpdate:
         points = shown.points
         if grade.is_final:
             points = min(round(grade.scaled(shown.maximum), 2), shown.maximum)
         if _is_told(grade):
             has_file = bool(page and entry.hand_in and entry.hand_in.source)
             comment = feedback.comment(grade, shown.maximum, has_file=has_file)
-            return Change(points, grade.is_final, comment, page)
+            return GradeUpdate(points, grade.is_final, comment, page)
         awaits_only_us = set(grade.holds) <= {Hold.DOUBT, Hold.UNMARKED, Hold.ANSWER_CHANGED}
         lines = feedback.held_for(grade.doubts) if awaits_only_us else []
-        return Change(points, False, "\n".join(lines), b"")
+        return GradeUpdate(points, False, "\n".join(lines), b"")
 
-    def _consider(self, entry: Entry, change: Change, shown: LmsGrade) -> bool:
+    def _consider(self, entry: Entry, change: GradeUpdate, shown: LmsGrade) -> bool:
         """Adds the change if the LMS lacks it. False if something there stands in its way."""
         assert self._roster
         roster, student = self._roster, entry.person.id
@@ -132,7 +132,7 @@ class Uploads:
 
     def write(self) -> Outgoing:
         self._deliveries.write()  # first, so that no grade can reach the LMS without its record
-        upload = self._roster.upload(self._changes) if self._roster else Upload()
+        upload = self._roster.upload(self._changes) if self._roster else UploadFiles()
         if self._source:
             send_back, roster = ROUTES[self._source]
             if not self._has_grades:

@@ -14,7 +14,7 @@ from autograder.model.message import Message
 
 
 @dataclass(frozen=True, kw_only=True)
-class Event:
+class GradeEvent:
     by: str
     why: tuple[Message, ...] = ()  # for the history, before what the event itself shows
     at: datetime = field(default_factory=lambda: datetime.now(UTC))
@@ -26,7 +26,7 @@ class Event:
 
 
 @dataclass(frozen=True)
-class _OfStudent(Event):
+class _OfStudent(GradeEvent):
     student: str
 
     @property
@@ -63,7 +63,7 @@ class Accepted(_OfStudent):
 
 
 @dataclass(frozen=True)
-class Marked(Event):
+class Marked(GradeEvent):
     """One written answer, which these students all gave."""
 
     students: tuple[str, ...]
@@ -77,13 +77,13 @@ class Marked(Event):
 
 
 @dataclass(frozen=True)
-class RulesChanged(Event):
+class RulesChanged(GradeEvent):
     rules: GradingRules
     seen: GradingRules
 
 
 @dataclass(frozen=True)
-class Regraded(Event):
+class Regraded(GradeEvent):
     attempts: dict[str, list[GradedAttempt]]  # by student
 
     @property

@@ -11,7 +11,7 @@ from autograder.model.grade import MISSING, Grade
 
 
 def step(
-    assignment: Assignment, book: Gradebook, event: events.Event
+    assignment: Assignment, book: Gradebook, event: events.GradeEvent
 ) -> tuple[Gradebook, list[Move]]:
     """Raises `Declined` for an entry that is wrong, changes nothing, or undoes a colleague's."""
     rules, touched = book.rules, _touched(assignment, book, event)
@@ -36,7 +36,9 @@ def grade_of(assignment: Assignment, rules: GradingRules, ledger: Ledger) -> Gra
     return ledger.grade or Grade(person, MISSING, settling.out_of(assignment, rules.policy))
 
 
-def _touched(assignment: Assignment, book: Gradebook, event: events.Event) -> dict[str, Ledger]:
+def _touched(
+    assignment: Assignment, book: Gradebook, event: events.GradeEvent
+) -> dict[str, Ledger]:
     """The ledgers whose grades are to be derived again, with the event entered."""
     match event:
         case events.Enrolled(student, enrolment) | events.Attempted(student, enrolment):

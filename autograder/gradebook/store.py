@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 
-from autograder.gradebook.events import Event
+from autograder.gradebook.events import GradeEvent
 from autograder.gradebook.state import Gradebook, Move
 from autograder.gradebook.step import step
 from autograder.model.assignment import Assignment
@@ -24,10 +24,10 @@ class GradebookStore(ABC):
     @abstractmethod
     def _save(self, old: Gradebook, new: Gradebook, moves: list[Move]) -> None: ...
 
-    def preview(self, event: Event) -> list[Move]:
+    def preview(self, event: GradeEvent) -> list[Move]:
         return step(self.assignment, self.load(event.concerns), event)[1]
 
-    def apply(self, event: Event) -> list[Move]:
+    def apply(self, event: GradeEvent) -> list[Move]:
         old = self.load(event.concerns)
         new, moves = step(self.assignment, old, event)
         self._save(old, new, moves)

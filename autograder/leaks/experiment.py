@@ -9,7 +9,7 @@ from autograder.leaks import marking, verdicts
 from autograder.leaks.claims import UNCLEAR, Claim, Shift, changes_labels
 from autograder.leaks.locating import Trail
 from autograder.leaks.records import Edit, Record, Rows, Trial, as_rows
-from autograder.leaks.verdicts import Verdict
+from autograder.leaks.verdicts import LeakVerdict
 from autograder.model.failure import Place
 
 Run = Callable[[Trial], Record]
@@ -25,7 +25,7 @@ def first_run(run: Run, record: Record) -> Record:
 
 class Experiment:
     def __init__(self, run: Run, base: Record) -> None:
-        self._run, self.base, self.verdict = run, base, Verdict()
+        self._run, self.base, self.verdict = run, base, LeakVerdict()
         self.until: Place | None = None  # past which no claim looks
         self._records: dict[object, Record] = {}
 

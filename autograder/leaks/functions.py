@@ -13,7 +13,7 @@ from autograder.leaks.experiment import Experiment, Run, first_run, halves
 from autograder.leaks.records import Edit, Record, alike, as_numbers, as_rows
 from autograder.leaks.scorings import Scoring, metrics, reads_as, roc_auc, scorings
 from autograder.leaks.tables import digest
-from autograder.leaks.verdicts import Verdict
+from autograder.leaks.verdicts import LeakVerdict
 
 MAX_RIVALS, MAX_NUMBERS = 3, 500
 
@@ -99,18 +99,18 @@ def _explaining(position: int) -> Explain:
     return explain
 
 
-def examine(run: Run, base: Record, unused: Any = None) -> Verdict:
+def examine(run: Run, base: Record, unused: Any = None) -> LeakVerdict:
     """`unused` are rows that must have no say at all. Other held-out rows show by being scored."""
     experiment, numbers = Experiment(run, first_run(run, base)), _numbers(base.returned)
     if not base.sizes:
-        return Verdict(doubt="lost_rows")
+        return LeakVerdict(doubt="lost_rows")
     everything, evaluations = as_rows(np.arange(base.sizes[0])), programs.evaluations(base)
     is_choice_of_columns = numbers and all(isinstance(n, int | np.integer) for n in numbers)
     if unused is None and is_choice_of_columns and (steps := base.fits("ranker") or base.fits()):
         unused = np.setdiff1d(everything, steps[0].rows)
     if unused is not None:
         if not len(rows := everything[np.asarray(unused)]):
-            return Verdict(doubt="no_evaluation")
+            return LeakVerdict(doubt="no_evaluation")
         claim = Unmoved(base, rows, lambda other: _is_same(other.returned, base.returned))
         leave_unused(experiment, claim)
         return experiment.verdict
@@ -125,6 +125,6 @@ def examine(run: Run, base: Record, unused: Any = None) -> Verdict:
     if not claims:
         verdict = programs.examine(run, base)
         is_aside = verdict.has_clean_model and any(leak.kind != "tuning" for leak in verdict.leaks)
-        return Verdict(doubt="unexplained") if is_aside else verdict  # it may only be printed
+        return LeakVerdict(doubt="unexplained") if is_aside else verdict  # it may only be printed
     all(change_rows(experiment, claim) and force_choices(experiment, claim) for claim in claims)
     return experiment.verdict

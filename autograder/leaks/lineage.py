@@ -22,22 +22,24 @@ RARE = 50  # a value that occurs more often says little about its row
 
 
 @dataclass(eq=False)
-class Table:
+class SourceTable:
     cells: Matrix
     index: Any  # pandas' row labels, if it has them
     rows: Rows
 
     @staticmethod
-    def of(thing: Any, rows: Rows | None = None) -> "Table":
+    def of(thing: Any, rows: Rows | None = None) -> "SourceTable":
         cells = tables.as_matrix(thing).astype(np.float32)
         index = thing.index if isinstance(thing, pd.DataFrame | pd.Series) else None
-        return Table(cells, index, as_rows(np.full(len(cells), UNKNOWN) if rows is None else rows))
+        return SourceTable(
+            cells, index, as_rows(np.full(len(cells), UNKNOWN) if rows is None else rows)
+        )
 
-    def take(self, positions: Any) -> "Table":
+    def take(self, positions: Any) -> "SourceTable":
         index = None if self.index is None else self.index[positions]
-        return Table(self.cells[positions], index, self.rows[positions])
+        return SourceTable(self.cells[positions], index, self.rows[positions])
 
-    def shares_columns_with(self, other: "Table") -> bool:
+    def shares_columns_with(self, other: "SourceTable") -> bool:
         is_same = (self.cells == other.cells).all(axis=0)
         return bool(is_same.mean() > 0.5 and np.ptp(self.cells[:, is_same], axis=0).any())
 
@@ -76,7 +78,7 @@ def likeness(one: Matrix, other: Matrix) -> Matrix:
     return np.asarray(np.abs(ranks(one).T @ ranks(other)))
 
 
-def _by_whole_rows(new: Table, old: Table) -> tuple[float, Rows]:
+def _by_whole_rows(new: SourceTable, old: SourceTable) -> tuple[float, Rows]:
     """The share of the new rows that the old table has too."""
     if old.cells.shape[1] != new.cells.shape[1]:
         return 0, new.rows
@@ -86,7 +88,7 @@ def _by_whole_rows(new: Table, old: Table) -> tuple[float, Rows]:
     return is_there.mean(), np.where(is_there, rows[at], UNKNOWN)
 
 
-def _alignments(new: Table, old: Table) -> Iterator[Any]:
+def _alignments(new: SourceTable, old: SourceTable) -> Iterator[Any]:
     if new.index is not None and old.index is not None and old.index.is_unique:
         with suppress(Exception):
             if (positions := old.index.get_indexer(new.index)).min() >= 0:
@@ -95,7 +97,7 @@ def _alignments(new: Table, old: Table) -> Iterator[Any]:
         yield np.arange(len(new.rows))
 
 
-def _by_alignment(new: Table, old: Table) -> tuple[float, Rows]:
+def _by_alignment(new: SourceTable, old: SourceTable) -> tuple[float, Rows]:
     """By pandas' labels or by position, with how well the columns then rise and fall together."""
     best, step = (0.0, new.rows), 1 + len(new.rows) // SAMPLE
     for positions in _alignments(new, old) if len(new.rows) >= 10 else ():
@@ -105,7 +107,7 @@ def _by_alignment(new: Table, old: Table) -> tuple[float, Rows]:
     return best
 
 
-def _by_values(new: Table, old: Table) -> tuple[float, Rows]:
+def _by_values(new: SourceTable, old: SourceTable) -> tuple[float, Rows]:
     """The columns vote, since a filled or clipped value may be another row's."""
     values, order = old.by_value
     ballots, size = [], len(old.rows)
@@ -136,19 +138,19 @@ class Lineage:
     """Follows rows through slicing, shuffling, pandas, transformers and arithmetic on columns."""
 
     def __init__(self) -> None:
-        self.sources: list[Table] = []
-        self._derived: deque[Table] = deque(maxlen=REMEMBERED)
+        self.sources: list[SourceTable] = []
+        self._derived: deque[SourceTable] = deque(maxlen=REMEMBERED)
         self._named: deque[tuple[Any, Rows]] = deque(maxlen=REMEMBERED)  # hashes and rows
 
-    def remember(self, table: Table) -> None:
+    def remember(self, table: SourceTable) -> None:
         if (table.rows != UNKNOWN).any():
             self._derived.appendleft(table)
 
-    def remember_variable(self, table: Table) -> None:
+    def remember_variable(self, table: SourceTable) -> None:
         """Apart from the rest, which the folds of one search are enough to push out."""
         self._named.appendleft((table.hashes, table.rows))
 
-    def identify(self, new: Table) -> bool:
+    def identify(self, new: SourceTable) -> bool:
         """Fill in its rows, as far as they can be told."""
         known = [*list(self._derived), *self.sources]
         as_large = [old for old in known if old.cells.shape == new.cells.shape]
@@ -169,7 +171,7 @@ class Lineage:
                 self.remember(new)
                 return True
 
-        def best(way: Any, among: list[Table]) -> tuple[float, Rows]:
+        def best(way: Any, among: list[SourceTable]) -> tuple[float, Rows]:
             return max((way(new, old) for old in among), key=lambda x: x[0], default=(0, new.rows))
 
         largest = sorted(known, key=lambda old: -len(old.rows))  # they show which rows look alike
@@ -189,7 +191,7 @@ class Lineage:
             self.remember(new)
         return bool(is_found)
 
-    def guess(self, new: Table) -> bool:
+    def guess(self, new: SourceTable) -> bool:
         """By its length alone. An experiment sees whether its change arrives where it should."""
         for old in (*self._derived, *self.sources):
             if len(old.rows) == len(new.rows):

@@ -3,19 +3,19 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from autograder.leaks.records import Event, Record, Statement
+from autograder.leaks.records import Event, Record, TracedStatement
 from autograder.leaks.tracing import RETURNED
 from autograder.model.failure import Place
 
 
-def _turns(statements: list[Statement]) -> Iterator[tuple[Place, int]]:
+def _turns(statements: list[TracedStatement]) -> Iterator[tuple[Place, int]]:
     counts: Counter[Place] = Counter()
     for statement in statements:
         counts[statement.place] += 1
         yield statement.place, counts[statement.place]
 
 
-def _writes(own: Statement, twin: Statement | None) -> dict[str, int]:
+def _writes(own: TracedStatement, twin: TracedStatement | None) -> dict[str, int]:
     """Also what it changes only in the other run: centring does nothing to centred data."""
     return {
         name: own.reads[name] for name in own.reads if twin and name in twin.writes

@@ -10,7 +10,7 @@ from autograder.leaks.claims import Scored
 from autograder.leaks.experiment import Experiment, Run, halves
 from autograder.leaks.records import MAX_DEPTH, ROWS_PER_SOURCE, Edit, Event, Record, Rows, Trial
 from autograder.leaks.scorings import Scoring, scorings
-from autograder.leaks.verdicts import Verdict
+from autograder.leaks.verdicts import LeakVerdict
 
 MAX_ROUNDS = 8
 FEW = 6  # rows
@@ -106,28 +106,28 @@ def _further_styles(base: Record, claim: Scored, rows: Rows) -> Iterator[str]:
         yield "inward"  # rows were left out, perhaps as outliers
 
 
-def examine(run: Run, base: Record) -> Verdict:
+def examine(run: Run, base: Record) -> LeakVerdict:
     if base.failure:
-        return Verdict(doubt="failed")
+        return LeakVerdict(doubt="failed")
     is_lost = any(len(fit.known_rows) < len(fit.rows) / 2 for fit in base.fits("model"))
     if not (found := evaluations(base)) and is_lost:
         marking.identify(run, base)
         if not (found := evaluations(base)):
             return _examine_later_steps(run)
-    return _examine(run, base, found) if found else Verdict(doubt="no_evaluation")
+    return _examine(run, base, found) if found else LeakVerdict(doubt="no_evaluation")
 
 
-def _examine_later_steps(run: Run) -> Verdict:
+def _examine_later_steps(run: Run) -> LeakVerdict:
     """From the first table whose rows cannot be told, such as a join. Earlier ones go untested."""
 
     def adopting(trial: Trial) -> Record:
         return run(replace(trial, adopts=True))
 
     found = evaluations(base := adopting(Trial()))
-    return Verdict(_examine(adopting, base, found).leaks if found else [], "lost_rows")
+    return LeakVerdict(_examine(adopting, base, found).leaks if found else [], "lost_rows")
 
 
-def _examine(run: Run, base: Record, found: list[Scoring]) -> Verdict:
+def _examine(run: Run, base: Record, found: list[Scoring]) -> LeakVerdict:
     # Of a loop over splits, the last turn: it also shows what is carried over from the others.
     last = {scoring.event.site: scoring.rows for scoring in found}
     claims = [Scored(base, s) for s in found if np.array_equal(s.rows, last[s.event.site])]

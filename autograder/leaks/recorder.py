@@ -13,12 +13,12 @@ import numpy as np
 from joblib import parallel_config
 
 from autograder.leaks import estimators, tables, taps
-from autograder.leaks.lineage import Table
+from autograder.leaks.lineage import SourceTable
 from autograder.leaks.log import Log
 from autograder.leaks.records import Event, Record, Rows, Trial, as_numbers
 from autograder.leaks.sources import Sources, at_hand
 from autograder.leaks.splits import Splitter
-from autograder.leaks.tracing import Tracer
+from autograder.leaks.tracing import LineTracer
 from autograder.leaks.variables import RowFinder
 
 MAX_COPIES = 20  # of all the rows in one prediction. More are the grid of a plot.
@@ -41,7 +41,7 @@ class Recorder:
         self.log, self._trial, self._namespace = Log(namespace), trial, namespace
         self.record, self.rows = self.log.record, RowFinder(self.log, guesses=guesses)
         self.sources = Sources(self.rows.lineage, trial.edits)
-        self._tracer = Tracer(self.record, namespace, self.rows.table_of, trial.traced)
+        self._tracer = LineTracer(self.record, namespace, self.rows.table_of, trial.traced)
         self.log.statement_behind = self._tracer.statement_behind
         splitter = Splitter(self.log, self.rows, trial.pins)
         self.split, self.hold_out = splitter.split, splitter.hold_out
@@ -110,7 +110,7 @@ class Recorder:
 
     def _derive(self, result: Any, rows: Rows) -> None:
         if tables.length(result) == len(rows):
-            self.rows.lineage.remember(Table.of(result, rows))
+            self.rows.lineage.remember(SourceTable.of(result, rows))
 
     def transform(
         self, original: taps.Original, estimator: Any, /, *args: Any, **kwargs: Any

@@ -125,7 +125,7 @@ class Output:
 
 
 @dataclass
-class Statement:
+class TracedStatement:
     """One traced statement. By name, each value has a digest that leaves out the changed rows."""
 
     place: Place
@@ -164,7 +164,7 @@ class Record:
     pins: dict[str, Pin] = field(default_factory=dict)
     vocabularies: list[tuple[int, int]] = field(default_factory=list)  # rows encoded; digest
     outputs: list[Output] = field(default_factory=list)
-    statements: list[Statement] = field(default_factory=list)
+    statements: list[TracedStatement] = field(default_factory=list)
     sizes: list[int] = field(default_factory=list)  # of the sources
     label: str = ""  # the column of labels, where the arguments or the loader name one
     failure: Failure | None = None  # that ended the run

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import sparse
 
 from autograder.leaks import changes, tables
-from autograder.leaks.lineage import Lineage, Table
+from autograder.leaks.lineage import Lineage, SourceTable
 from autograder.leaks.records import ROWS_PER_SOURCE, UNKNOWN, Edit, Numbers, Rows, as_rows
 
 MAX_SOURCES, MIN_ROWS = 100, 8
@@ -115,7 +115,7 @@ class Sources:
         edits = [_without_twins(edit, things[places[0]], rows) for edit in self._edits]
         for position, at in enumerate(places):
             given[at] = part = edited(things[at], position, edits, number)
-            self._lineage.sources.append(Table.of(part, rows))
+            self._lineage.sources.append(SourceTable.of(part, rows))
             if not sparse.issparse(part):
                 names = column_names(part, position)
                 columns |= dict(zip(names, tables.as_matrix(part).T.copy(), strict=True))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from autograder.leaks import tables, taps
-from autograder.leaks.lineage import Table
+from autograder.leaks.lineage import SourceTable
 from autograder.leaks.log import Log
 from autograder.leaks.records import UNKNOWN, Pin, Rows, Site, as_rows
 from autograder.leaks.variables import RowFinder
@@ -64,7 +64,7 @@ class Splitter:
         self.log, self.rows, self._pins, self.record = log, rows, pins, log.record
         self._draws: Counter[Site] = Counter()
 
-    def _drawn(self, table: Table, labels: Any, groups: Any, draw: Any) -> Iterable[Sides]:
+    def _drawn(self, table: SourceTable, labels: Any, groups: Any, draw: Any) -> Iterable[Sides]:
         site = self.log.site()
         self._draws[site] += 1
         key = f"{[(place.cell, place.line) for place in site]} {self._draws[site]}"
@@ -75,7 +75,7 @@ class Splitter:
         again = pin and redrawn(pin, table.rows, draw, bool(self.record.fits("sampler")))
         return again or draw(None, labels, groups)
 
-    def _note_sides(self, table: Table, train: Any, test: Any) -> None:
+    def _note_sides(self, table: SourceTable, train: Any, test: Any) -> None:
         self.rows.lineage.remember(table)
         for side in (test, train):
             self.rows.lineage.remember(table.take(side))

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from autograder.leaks import tables
-from autograder.leaks.records import UNKNOWN, Record, Rows, Statement
+from autograder.leaks.records import UNKNOWN, Record, Rows, TracedStatement
 from autograder.model.failure import Place
 from autograder.model.places import is_own, place_in
 
@@ -46,7 +46,7 @@ def _statements(code: CodeType) -> dict[int, tuple[int, set[str], set[str]]]:
     return found
 
 
-class Tracer:
+class LineTracer:
     def __init__(
         self,
         record: Record,
@@ -101,7 +101,9 @@ class Tracer:
         self._events_then[place] = len(self._events)
         if self._repeats[place] <= MAX_REPEATS and len(self._statements) < MAX_STATEMENTS:
             number = len(self._statements)
-            self._statements.append(statement := Statement(place, self.statement_behind(frame), {}))
+            self._statements.append(
+                statement := TracedStatement(place, self.statement_behind(frame), {})
+            )
             statement.reads = self._digests(statement, self._values(frame, reads))
             statement.tables.clear()
         self._open[frame] = line, number, names
@@ -120,10 +122,10 @@ class Tracer:
         scopes = frame.f_globals, frame.f_locals
         return {name: scope[name] for scope in scopes for name in sorted(names) if name in scope}
 
-    def _digests(self, statement: Statement, values: dict[str, Any]) -> dict[str, int]:
+    def _digests(self, statement: TracedStatement, values: dict[str, Any]) -> dict[str, int]:
         return {name: self._digest(statement, name, value) for name, value in values.items()}
 
-    def _digest(self, statement: Statement, name: str, value: Any) -> int:
+    def _digest(self, statement: TracedStatement, name: str, value: Any) -> int:
         assert self._changed is not None
         if isinstance(value, tuple | dict) and 1 < len(value) < 10:  # such as `(X, y)`
             parts = value.values() if isinstance(value, dict) else value

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from autograder.leaks import tables
-from autograder.leaks.lineage import Lineage, Table
+from autograder.leaks.lineage import Lineage, SourceTable
 from autograder.leaks.log import Log
 
 
@@ -27,7 +27,7 @@ class RowFinder:
             if tables.length(thing) > 1 and self._seen.get(id(thing)) is not thing:
                 self._seen[id(thing)] = thing
                 with suppress(Exception):
-                    table = Table.of(thing)
+                    table = SourceTable.of(thing)
                     is_wide = table.cells.shape[1] > 1 or table.index is not None
                     if not is_wide and len(np.unique(table.cells)) <= 20:
                         continue  # labels or decisions, which tell no row
@@ -38,7 +38,7 @@ class RowFinder:
         self._seen = dict(list(self._seen.items())[-60:])
         return strangers
 
-    def _tell(self, table: Table) -> bool:
+    def _tell(self, table: SourceTable) -> bool:
         if self.lineage.identify(table):
             return True
         if not self._guesses:
@@ -47,10 +47,10 @@ class RowFinder:
         self.lineage.remember(table)
         return is_told
 
-    def table_of(self, *things: Any, is_sure: bool = True) -> Table:
+    def table_of(self, *things: Any, is_sure: bool = True) -> SourceTable:
         """Of the first. Any of the others has the same rows, and may tell them."""
         with self._lock:
-            table = Table.of(things[0])
+            table = SourceTable.of(things[0])
             if self.lineage.identify(table):
                 return table
             if not is_sure:
@@ -60,9 +60,9 @@ class RowFinder:
                 self.look_at(frame.f_locals)
             for other in things:
                 if (other is things[0] or hasattr(other, "iloc")) and self.lineage.identify(
-                    told := Table.of(other)
+                    told := SourceTable.of(other)
                 ):
-                    self.lineage.remember(table := Table.of(things[0], told.rows))
+                    self.lineage.remember(table := SourceTable.of(things[0], told.rows))
                     return table
             self._tell(table)
             return table

@@ -44,7 +44,7 @@ class Leak:
 
 
 @dataclass
-class Verdict:
+class LeakVerdict:
     leaks: list[Leak] = field(default_factory=list)
     doubt: str = ""  # why it cannot tell; its message is `unsure.DOUBT`
     has_clean_model: bool = False  # of a program's, beside any that leak

@@ -26,7 +26,9 @@ def roster(path: Path, assignment: Assignment, policy: Policy, column: str | Non
         if (header := moodle.find_header(table)) is not None:
             found = moodle.Worksheet(table, header, policy.timezone)
         elif (header := canvas.find_header(table)) is not None:
-            found = canvas.Gradebook(table, header, assignment, column, out_of(assignment, policy))
+            found = canvas.CanvasGradebook(
+                table, header, assignment, column, out_of(assignment, policy)
+            )
         else:
             found = Roster.read(table)
         if found and not found.people:
@@ -60,7 +62,7 @@ def hand_ins(
             files = list(in_zip(open_files.enter_context(zipfile.ZipFile(path))))
         except ZIP_ERRORS:
             files = []
-    users = {p.id for p in known.people} if isinstance(known, canvas.Gradebook) else set()
+    users = {p.id for p in known.people} if isinstance(known, canvas.CanvasGradebook) else set()
     exported = moodle_export.hand_ins(files, path) or canvas_export.hand_ins(files, path, users)
     return exported or handins.plain(path, ignored)
 

@@ -41,7 +41,7 @@ class Match:
 
 
 @dataclass
-class Upload:
+class UploadFiles:
     files: dict[str, str | bytes] = field(default_factory=dict)
     steps: list[str] = field(default_factory=list)
 
@@ -57,7 +57,7 @@ class LmsGrade:
 
 
 @dataclass(frozen=True)
-class Change:
+class GradeUpdate:
     """What the LMS is to have for one student."""
 
     points: float | None
@@ -71,7 +71,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Letter:
+class FeedbackFile:
     """The feedback on one hand-in."""
 
     hand_in: HandIn
@@ -131,8 +131,8 @@ class Roster:
     def grade_of(self, person: str) -> LmsGrade | None:
         return None
 
-    def upload(self, changes: dict[str, Change]) -> Upload:
-        return Upload(steps=["Enter the grades from grades.xlsx."])
+    def upload(self, changes: dict[str, GradeUpdate]) -> UploadFiles:
+        return UploadFiles(steps=["Enter the grades from grades.xlsx."])
 
 
 def cell(row: list[str], index: int | None) -> str:

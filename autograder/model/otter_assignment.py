@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import NonNegativeFloat, PositiveFloat
 
 from autograder.model.assignment import Assignment, Part
-from autograder.model.policy import Explanation, Policy
+from autograder.model.policy import ExplanationRule, Policy
 from autograder.model.settings import Settings
 from autograder.model.work import Cell
 
@@ -39,7 +39,7 @@ class Manual(Settings):
     rubric: str = ""  # the solution's own text
 
 
-class Notes(Settings):
+class MasterDetails(Settings):
     """What a master notebook tells, and its zip does not."""
 
     title: str = ""
@@ -56,7 +56,7 @@ class OtterAssignment(Assignment):
     parts: tuple[Question, ...]
     file: Path  # the zip or the master notebook
     timeout: PositiveFloat = 120  # otter has no limit, so its courses have slow cells
-    notes: Notes = Notes()
+    notes: MasterDetails = MasterDetails()
     # From otter's configuration:
     assignment_name: str | None = None
     seed: int | None = None
@@ -95,7 +95,7 @@ class OtterAssignment(Assignment):
 
     def with_own_marking(self, policy: Policy) -> Policy:
         own = {
-            name: Explanation(points=question.points, rubric=question.rubric)
+            name: ExplanationRule(points=question.points, rubric=question.rubric)
             for name, question in self.notes.manual.items()
             if question.points
         }

@@ -37,7 +37,7 @@ class Late(Settings):
     grace_minutes: NonNegativeFloat = 0
 
 
-class Explanation(Settings):
+class ExplanationRule(Settings):
     points: PositiveFloat
     rubric: str = ""
 
@@ -53,7 +53,7 @@ class Policy(Settings):
         "hold"
     )
     scale: tuple[Percent, ...] = (50, 62, 75, 88)  # the least for 2, 3, 4, 5
-    explanations: dict[str, Explanation] = {}  # by exercise
+    explanations: dict[str, ExplanationRule] = {}  # by exercise
 
     @field_validator("scale")
     @classmethod

@@ -35,7 +35,7 @@ METRICS: dict[str, Callable[[Numbers, Numbers], float]] = {
 }
 
 
-class Explanation(NamedTuple):
+class Derivation(NamedTuple):
     metric: str  # one of `METRICS`, "percent" or "averaged"; empty if nothing fits
     scorings: list[Scoring]
 
@@ -91,21 +91,21 @@ def treats_test_rows_alike(trace: Trace, scoring: Scoring) -> bool:
     return any(np.isclose(scoring.scores, form, atol=1e-3).mean() > 0.25 for form in forms)
 
 
-def explain(trace: Trace, returned: float | None, rows: Rows | None = None) -> Explanation:
+def explain(trace: Trace, returned: float | None, rows: Rows | None = None) -> Derivation:
     found = observed(trace, rows)
     aucs = [roc_auc(s.labels, s.scores) for s in found]
     if returned is None:
-        return Explanation("", found)
+        return Derivation("", found)
     if exact := [s for s, auc in zip(found, aucs, strict=True) if agrees(returned, auc)]:
-        return Explanation("auc", exact)
+        return Derivation("auc", exact)
     if rows is None and len(set(aucs)) > 1 and agrees(returned, float(np.mean(aucs))):
-        return Explanation("averaged", found)
+        return Derivation("averaged", found)
     for among in (found, worked_out := list(inferred(trace, rows))):
         for metric, measure in METRICS.items():
             if fitting := [s for s in among if agrees(returned, measure(s.labels, s.scores))]:
-                return Explanation(metric, fitting)
+                return Derivation(metric, fitting)
     for (metric, scale), among in product((("auc", 1), ("percent", 100)), (found, worked_out)):
         errors = [abs(returned / scale - roc_auc(s.labels, s.scores)) for s in among]
         if near := [s for s, error in zip(among, errors, strict=True) if error <= APPROXIMATION]:
-            return Explanation(metric, near)
-    return Explanation("", found or worked_out)
+            return Derivation(metric, near)
+    return Derivation("", found or worked_out)

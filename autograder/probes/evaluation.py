@@ -230,7 +230,7 @@ class EvaluationProbe:
         return True
 
 
-def _explain(record: Record) -> auc.Explanation:
+def _explain(record: Record) -> auc.Derivation:
     trace = trace_of(record)
     return auc.explain(trace, trace.value.first_number)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from autograder.leaks import functions
 from autograder.leaks.records import Record, Trial
-from autograder.leaks.verdicts import Verdict
+from autograder.leaks.verdicts import LeakVerdict
 from autograder.model.failure import Failure
 from autograder.model.finding import Finding, NotAttempted, Undecided
 from autograder.model.message import Catalogue
@@ -29,7 +29,7 @@ def _english() -> Catalogue:
     return Catalogue({key: x if isinstance(x, dict) else {"text": x} for key, x in entries}, "en")
 
 
-def require_clean(verdict: Verdict, name: str) -> None:
+def require_clean(verdict: LeakVerdict, name: str) -> None:
     for leak in verdict.leaks[:1]:
         raise Finding(leak.message.key, name=name, **leak.message.params)
     if verdict.doubt:

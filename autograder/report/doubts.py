@@ -11,7 +11,7 @@ from autograder.model.message import Catalogue, Message, Wording
 
 
 @dataclass(frozen=True)
-class Group:
+class DoubtGroup:
     name: str
     members: list[tuple[str, Doubt]]  # by student
 
@@ -26,13 +26,13 @@ class Group:
         return words(Message(f"remedy.{doubt.cause}", params))
 
 
-def groups(grades: Mapping[str, Grade]) -> list[Group]:
+def groups(grades: Mapping[str, Grade]) -> list[DoubtGroup]:
     """The largest first."""
     members = defaultdict(list)
     for student, grade in grades.items():
         for doubt in grade.doubts:
             members[doubt.group].append((student, doubt))
-    return sorted((Group(*item) for item in members.items()), key=lambda group: -group.size)
+    return sorted((DoubtGroup(*item) for item in members.items()), key=lambda group: -group.size)
 
 
 def evidence(doubt: Doubt, words: Catalogue) -> str:

@@ -40,7 +40,7 @@ class Mistake:
 
 
 @dataclass(frozen=True)
-class Group:
+class MistakeGroup:
     title: str
     mistakes: list[Mistake]
 
@@ -56,20 +56,22 @@ class Group:
     def example(self) -> Mistake:
         return next((mistake for mistake in self.mistakes if mistake.line), self.mistakes[0])
 
-    def by_part(self, words: Catalogue) -> list[Group]:
+    def by_part(self, words: Catalogue) -> list[MistakeGroup]:
         parts = _grouped(self.mistakes, lambda mistake: mistake.part)
-        return [Group(words.text(f"part.{part.example.part}"), part.mistakes) for part in parts]
+        return [
+            MistakeGroup(words.text(f"part.{part.example.part}"), part.mistakes) for part in parts
+        ]
 
-    def by_kind(self) -> list[Group]:
+    def by_kind(self) -> list[MistakeGroup]:
         return _grouped(self.mistakes, lambda mistake: mistake.kind)
 
 
-def _grouped(mistakes: Iterable[Mistake], key: Callable[[Mistake], Hashable]) -> list[Group]:
+def _grouped(mistakes: Iterable[Mistake], key: Callable[[Mistake], Hashable]) -> list[MistakeGroup]:
     """The one with the most students first."""
     found = defaultdict(list)
     for mistake in mistakes:
         found[key(mistake)].append(mistake)
-    groups = (Group(str(title), own) for title, own in found.items())
+    groups = (MistakeGroup(str(title), own) for title, own in found.items())
     return sorted(groups, key=lambda group: -len(group.students))
 
 
@@ -86,7 +88,7 @@ def of_student(student: str, result: Result) -> list[Mistake]:
     return found
 
 
-def themes(mistakes: Iterable[Mistake], words: Catalogue) -> list[Group]:
+def themes(mistakes: Iterable[Mistake], words: Catalogue) -> list[MistakeGroup]:
     """By the message `theme.ID`, else that of the id's first word, else by the part's title.
 
     Themes that are worded alike are one.

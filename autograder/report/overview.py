@@ -22,7 +22,7 @@ BINS = 10
 
 
 @dataclass(frozen=True)
-class Row:
+class StudentRow:
     """What the report needs of one student: far less than their whole result."""
 
     grade: Grade
@@ -36,13 +36,13 @@ class Row:
     @staticmethod
     def of(
         student: str, grade: Grade, result: Result | None, page: str, figures: Mapping[str, str]
-    ) -> Row:
+    ) -> StudentRow:
         if not result:
-            return Row(grade)
+            return StudentRow(grade)
         blank = [p.id for p in result.parts if not grade.parts.get(p.id) and not p.attempted]
         lines = {d.place: result.line_at(**vars(d.place)) for d in grade.doubts if d.place}
         own = mistakes.of_student(student, result)
-        return Row(grade, quote(page), blank, own, result.explanations, lines, figures)
+        return StudentRow(grade, quote(page), blank, own, result.explanations, lines, figures)
 
 
 def outline(result: Result) -> Result:
@@ -70,7 +70,7 @@ def outline(result: Result) -> Result:
     )
 
 
-def _difficulty(assignment: Assignment, rows: Iterable[Row]) -> list[dict[str, Any]]:
+def _difficulty(assignment: Assignment, rows: Iterable[StudentRow]) -> list[dict[str, Any]]:
     """By the scores before any penalty."""
     graded = [row for row in rows if row.grade.parts]
     parts = [part for part in assignment.parts if part.points and graded]
@@ -86,7 +86,7 @@ def _difficulty(assignment: Assignment, rows: Iterable[Row]) -> list[dict[str, A
     ]
 
 
-def _distribution(rows: Iterable[Row]) -> dict[str, Any]:
+def _distribution(rows: Iterable[StudentRow]) -> dict[str, Any]:
     percents = [row.grade.scaled(100) for row in rows if row.grade.total is not None]
     bins = [min(int(percent * BINS / 100), BINS - 1) for percent in percents]
     return {
@@ -97,7 +97,7 @@ def _distribution(rows: Iterable[Row]) -> dict[str, Any]:
     }
 
 
-def _answered(assignment: Assignment, rows: Iterable[Row]) -> dict[str, int]:
+def _answered(assignment: Assignment, rows: Iterable[StudentRow]) -> dict[str, int]:
     """How many wrote an answer, for each exercise that has any."""
     counts = dict.fromkeys(assignment.exercises, 0)
     for exercise in (exercise for row in rows for exercise in row.explanations):
@@ -112,7 +112,7 @@ def _in_brief(kind: str, words: Catalogue) -> str:
 
 
 def _states(
-    rows: Mapping[str, Row], notices: Iterable[Notice], similar: Iterable[SimilarWorks]
+    rows: Mapping[str, StudentRow], notices: Iterable[Notice], similar: Iterable[SimilarWorks]
 ) -> dict[str, list[str]]:
     """By student: their holds or else their status, and all else that needs attention."""
     noticed = defaultdict(list)
@@ -128,7 +128,7 @@ def _states(
 
 def context(
     assignment: Assignment,
-    rows: Mapping[str, Row],
+    rows: Mapping[str, StudentRow],
     notices: Sequence[Notice],
     similar: Sequence[SimilarWorks],
     words: Catalogue,

@@ -15,7 +15,7 @@ MAX_EXCEL_TEXT = 32_000
 
 
 @dataclass(frozen=True)
-class Sheet:
+class OutputSheet:
     title: str
     widths: dict[str, int]  # by header
     rows: list[list[Cell]]
@@ -47,7 +47,7 @@ def for_excel(text: str) -> str:
     return re.sub(r"_(?=x[0-9A-Fa-f]{4}_)", "_ ", text)[:MAX_EXCEL_TEXT]
 
 
-def xlsx(sheets: Iterable[Sheet]) -> bytes:
+def xlsx(sheets: Iterable[OutputSheet]) -> bytes:
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
         head = {"bold": True, "bottom": 1, "bg_color": "#E9EDF3", "text_wrap": True}

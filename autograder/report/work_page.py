@@ -25,7 +25,7 @@ SCRIPT_CELL = re.compile(r"\n(?=# %%)")
 
 
 @dataclass(frozen=True)
-class Block:
+class NotebookBlock:
     """A cell, or a script from one `# %%` to the next. A text cell has only its heading."""
 
     cell: int
@@ -58,18 +58,20 @@ def _notes(result: Result, words: Catalogue) -> dict[int, dict[int, list[str]]]:
     return found
 
 
-def _blocks(result: Result, words: Catalogue) -> Iterator[Block]:
+def _blocks(result: Result, words: Catalogue) -> Iterator[NotebookBlock]:
     notes = _notes(result, words)
     for cell, whole in enumerate(result.code, 1):
         skipped = 0
         for source in SCRIPT_CELL.split(whole) if result.is_script else [whole]:
             end = skipped + source.count("\n") + 1
             own = {n: texts for n, texts in sorted(notes[cell].items()) if skipped < n <= end}
-            yield Block(cell, result.headings.get(cell, ""), source.rstrip(), skipped, own)
+            yield NotebookBlock(cell, result.headings.get(cell, ""), source.rstrip(), skipped, own)
             skipped = end
 
 
-def _answers(result: Result, blocks: list[Block]) -> dict[int, list[tuple[str, str, list[str]]]]:
+def _answers(
+    result: Result, blocks: list[NotebookBlock]
+) -> dict[int, list[tuple[str, str, list[str]]]]:
     """By the index of the block that they precede: their exercise's check, or else the end."""
     checks = {name: at for at, block in enumerate(blocks) for name in CHECK.findall(block.source)}
     found = defaultdict(list)

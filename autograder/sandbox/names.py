@@ -11,7 +11,7 @@ FILLING_METHODS = ("append", "extend", "insert", "add", "update")
 
 
 @dataclass
-class Names:
+class UsedNames:
     sets: set[str] = field(default_factory=set)
     fills: set[str] = field(default_factory=set)  # changes in place
     globals: set[str] = field(default_factory=set)  # that a function of its may set
@@ -43,8 +43,8 @@ def _filled(node: ast.AST) -> Iterator[str]:
             yield name
 
 
-def names_in(*nodes: ast.AST) -> Names:
-    found, pending = Names(), list(nodes)
+def names_in(*nodes: ast.AST) -> UsedNames:
+    found, pending = UsedNames(), list(nodes)
 
     def outer_names(*scope: ast.AST) -> set[str]:
         inner = names_in(*scope)

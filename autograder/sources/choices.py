@@ -19,7 +19,7 @@ class Option(Settings):
     hint: str = ""
 
 
-class Wording(Settings):
+class ChoiceText(Settings):
     title: str
     question: str
     options: dict[str, Option]  # in the order A, B, C
@@ -30,11 +30,11 @@ class Choice(Settings):
     name: str  # the variable that takes the letter
     right: str
     before: str = ""  # the part that follows it, unless it ends its exercise
-    hu: Wording | None = None
-    en: Wording | None = None
+    hu: ChoiceText | None = None
+    en: ChoiceText | None = None
 
     @property
-    def wordings(self) -> dict[str, Wording]:
+    def wordings(self) -> dict[str, ChoiceText]:
         return {code: getattr(self, code) for code in LANGUAGES if getattr(self, code)}
 
     @model_validator(mode="after")

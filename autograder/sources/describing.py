@@ -14,7 +14,7 @@ from autograder.judge.borrowing import USUAL_MEANINGS
 from autograder.model import libraries
 from autograder.model.errors import UserError
 from autograder.model.grade import DAYS_LATE, TOTAL
-from autograder.model.otter_assignment import Notes, OtterAssignment, Question
+from autograder.model.otter_assignment import MasterDetails, OtterAssignment, Question
 from autograder.model.text import read_text
 from autograder.sources import scanning
 
@@ -39,7 +39,7 @@ def _configuration(folder: Path, plugins: list[Any]) -> dict[str, Any]:
     return {key: getattr(config, key) for key in CONFIGURED}
 
 
-def _questions(folder: Path, notes: Notes) -> Iterator[tuple[Question, list[Any]]]:
+def _questions(folder: Path, notes: MasterDetails) -> Iterator[tuple[Question, list[Any]]]:
     """Each with its code, in the master's order, or else with q2 before q10."""
 
     def position(file: Path) -> tuple[int, str]:
@@ -62,7 +62,9 @@ def _questions(folder: Path, notes: Notes) -> Iterator[tuple[Question, list[Any]
             )
 
 
-def _loaded(folder: Path, notes: Notes, required: list[str]) -> list[tuple[Question, list[Any]]]:
+def _loaded(
+    folder: Path, notes: MasterDetails, required: list[str]
+) -> list[tuple[Question, list[Any]]]:
     try:
         with suite.importable(folder / "files", folder):
             questions = list(_questions(folder, notes))
@@ -85,7 +87,7 @@ def _own_modules(files: Path) -> dict[str, list[ast.stmt]]:
     return {f.relative_to(files).as_posix(): scanning.parsed([read_text(f)]) for f in listed}
 
 
-def _needed_by_solution(folder: Path, notes: Notes, solution: list[ast.stmt]) -> list[str]:
+def _needed_by_solution(folder: Path, notes: MasterDetails, solution: list[ast.stmt]) -> list[str]:
     """What it always imports, less the modules that it writes or hands in."""
     always = (node for node in solution if isinstance(node, ast.Import | ast.ImportFrom))
     modules = scanning.third_party(scanning.imports(always), folder / "files")
@@ -94,7 +96,7 @@ def _needed_by_solution(folder: Path, notes: Notes, solution: list[ast.stmt]) ->
     return sorted({module.partition(".")[0] for module in modules} - own)
 
 
-def describe(folder: Path, notes: Notes, plugins: list[Any]) -> OtterAssignment:
+def describe(folder: Path, notes: MasterDetails, plugins: list[Any]) -> OtterAssignment:
     configured, files = _configuration(folder, plugins), folder / "files"
     solution = scanning.parsed(cell.source for cell in notes.solution if cell.is_code)
     required = [*scanning.requirements(folder), *_needed_by_solution(folder, notes, solution)]

@@ -20,7 +20,7 @@ from otter.run import AutograderConfig
 
 from autograder.intake import documents, written
 from autograder.model.errors import UserError
-from autograder.model.otter_assignment import Manual, Notes
+from autograder.model.otter_assignment import Manual, MasterDetails
 from autograder.model.text import read_text
 from autograder.model.work import Cell
 
@@ -111,13 +111,13 @@ class Master:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(self._file.parent / name, folder / name)
 
-    def notes(self, files: Path) -> Notes:
+    def notes(self, files: Path) -> MasterDetails:
         """`files` are those of its zip."""
         handout, solution = _cells(self.student_folder / self._file.name), _cells(self.solution)
         code = "\n".join(cell.source for cell in solution if cell.is_code)
         texts = "\n".join(cell.source for cell in handout if not cell.is_code)
         shipped = (f.relative_to(files) for f in sorted(files.rglob("*")) if f.is_file())
-        return Notes(
+        return MasterDetails(
             title=next(iter(TITLE.findall(texts)), "").strip()[:200],
             order=tuple(self._questions.found),
             manual=self._manual(solution),

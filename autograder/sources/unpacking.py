@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from autograder.model.errors import UserError
-from autograder.model.otter_assignment import DESCRIPTION, Notes
+from autograder.model.otter_assignment import DESCRIPTION, MasterDetails
 from autograder.model.storage import save
 from autograder.sources.describing import describe
 from autograder.sources.masters import Master
@@ -63,7 +63,7 @@ def main(file: Path, folder: Path) -> None:
         else:
             inputs, plugins = _from_master(file, folder)
         noted = (folder / NOTES).read_bytes() if (folder / NOTES).is_file() else "{}"
-        assignment = describe(folder, Notes.model_validate_json(noted), plugins)
+        assignment = describe(folder, MasterDetails.model_validate_json(noted), plugins)
     except Exception as error:  # otter has no one class for what is wrong with its input
         told = error.errors()[0]["msg"] if isinstance(error, ValidationError) else str(error)
         is_plain = isinstance(error, UserError | ValidationError)

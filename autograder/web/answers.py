@@ -54,7 +54,7 @@ def collected(book: Gradebook, exercise: str) -> dict[str, Answer]:
     return {key: answer for key, answer in found.items() if answer.mark or answer.awaited}
 
 
-class Claims:
+class Reservations:
     """Each marker has one answer in hand, which the others pass over. Use it under the lock."""
 
     def __init__(self, activity: Activity, exercise: str, marker: Member) -> None:

@@ -38,7 +38,7 @@ def of(activity: Activity, only: Member | None = None) -> list[Extension]:
 
 def changed(
     rules: GradingRules, who: str, until: datetime | None, seen: datetime | None, by: str
-) -> events.Event:
+) -> events.GradeEvent:
     """No time removes it."""
 
     def with_extension(moment: datetime | None) -> GradingRules:

@@ -29,7 +29,7 @@ from autograder.web.models import (
     columns_of,
     offered,
 )
-from autograder.web.roles import Role
+from autograder.web.roles import CourseRole
 
 # The records that the JSON and text columns hold.
 GIVEN, OVERRIDES = TypeAdapter(dict[str, tuple[Mark, ...]]), TypeAdapter(dict[str, Override])
@@ -179,7 +179,7 @@ def class_list(activity: Activity) -> list[tuple[Member, Standing | None, Grade]
     standings = {s.member_id: s for s in activity.standings.defer("given", "overrides", "accepted")}
     out_of = settling.out_of(activity.assignment(), activity.policy)
     rows, in_queue = [], set(waiting(activity).values_list("standing__member", flat=True))
-    for member in Member.objects.filter(course=activity.course_id, role=Role.LEARNER):
+    for member in Member.objects.filter(course=activity.course_id, role=CourseRole.LEARNER):
         if not (standing := standings.get(member.pk)) and not member.is_enrolled:
             continue
         grade = (standing and standing.settled) or Grade(member.person(activity), MISSING, out_of)

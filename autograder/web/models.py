@@ -23,7 +23,7 @@ from autograder.model.result import Result
 from autograder.model.variant import tidy
 from autograder.report import catalogues
 from autograder.sources import find
-from autograder.web.roles import STAFF, Role
+from autograder.web.roles import STAFF, CourseRole
 
 RESULT, GRADE = TypeAdapter(Result), TypeAdapter(Grade)
 
@@ -93,7 +93,7 @@ class Member(models.Model):
     name = models.TextField()
     email = models.TextField(default="")
     code = models.TextField(default="")
-    role = models.TextField(default=Role.LEARNER.value)
+    role = models.TextField(default=CourseRole.LEARNER.value)
     is_enrolled = models.BooleanField(default=True)
     due_dates = models.JSONField(default=dict)  # their own in the LMS, by activity
     language = models.TextField(default="hu")
@@ -112,7 +112,7 @@ class Member(models.Model):
 
     @property
     def is_instructor(self) -> bool:
-        return self.role == Role.INSTRUCTOR
+        return self.role == CourseRole.INSTRUCTOR
 
     def person(self, activity: Activity) -> Person:
         due = self.due_dates.get(str(activity.pk))

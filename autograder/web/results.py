@@ -13,7 +13,7 @@ from autograder.model.result import NOTHING, Result
 from autograder.report import overview
 from autograder.web import gradebook
 from autograder.web.models import RESULT, Activity, Attempt, Digest
-from autograder.web.roles import Role
+from autograder.web.roles import CourseRole
 
 _comparisons: dict[tuple[str, bool], Comparison] = {}  # each has to render its notebook
 
@@ -44,7 +44,7 @@ def _attempts(activity: Activity) -> QuerySet[Attempt]:
 
 
 def _counted(activity: Activity) -> QuerySet[Attempt]:
-    of_students = _attempts(activity).filter(standing__member__role=Role.LEARNER)
+    of_students = _attempts(activity).filter(standing__member__role=CourseRole.LEARNER)
     return of_students.filter(number=F("standing__counted"))
 
 

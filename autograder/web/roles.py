@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 
-class Role(StrEnum):
+class CourseRole(StrEnum):
     LEARNER = "learner"
     TESTER = "tester"  # Canvas's test student, who hands in but is on no list
     ASSISTANT = "assistant"  # marks, and neither changes rules nor deletes
@@ -11,7 +11,7 @@ class Role(StrEnum):
     GUEST = "guest"  # an observer, a designer or an administrator
 
 
-STUDENTS = (Role.LEARNER, Role.TESTER)
-STAFF = (Role.ASSISTANT, Role.INSTRUCTOR)
-INSTRUCTORS = (Role.INSTRUCTOR,)
+STUDENTS = (CourseRole.LEARNER, CourseRole.TESTER)
+STAFF = (CourseRole.ASSISTANT, CourseRole.INSTRUCTOR)
+INSTRUCTORS = (CourseRole.INSTRUCTOR,)
 EVERYONE = (*STUDENTS, *STAFF)

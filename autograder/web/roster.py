@@ -6,10 +6,10 @@ from autograder.web import gradebook
 from autograder.web.lti import services
 from autograder.web.lti.claims import Launch, full_name, role_of
 from autograder.web.models import Activity, Course, Member, Standing
-from autograder.web.roles import STAFF, Role
+from autograder.web.roles import STAFF, CourseRole
 
 
-def follow(course: Course) -> dict[str, Role]:
+def follow(course: Course) -> dict[str, CourseRole]:
     """Returns the roles that the LMS lists. Who has left keeps their work."""
     listed = {
         str(one["user_id"]): one
@@ -26,14 +26,14 @@ def follow(course: Course) -> dict[str, Role]:
             code=one.get("lis_person_sourcedid") or "",
         )
         for subject, one in listed.items()
-        if roles[subject] is Role.LEARNER
+        if roles[subject] is CourseRole.LEARNER
     ]
     with transaction.atomic():
         Member.objects.bulk_create(new, ignore_conflicts=True)
         for member in Member.objects.filter(course=course).only("subject", "role", "is_enrolled"):
             role, is_enrolled = roles.get(member.subject, member.role), member.subject in roles
-            if member.is_staff and role is Role.LEARNER:
-                role = Role.ASSISTANT  # see `_role`
+            if member.is_staff and role is CourseRole.LEARNER:
+                role = CourseRole.ASSISTANT  # see `_role`
             if (role, is_enrolled) != (member.role, member.is_enrolled):
                 Member.objects.filter(pk=member.pk).update(role=role, is_enrolled=is_enrolled)
                 if is_enrolled and not member.is_enrolled:
@@ -50,9 +50,9 @@ def _role(course: Course, launch: Launch, known: Member | None) -> str:
         listed = follow(course).get(launch.sub)
     except services.Unavailable:
         if launch.is_from_moodle:
-            return known.role if known and known.is_staff else Role.ASSISTANT
+            return known.role if known and known.is_staff else CourseRole.ASSISTANT
         return role
-    return Role.ASSISTANT if listed is Role.LEARNER else role
+    return CourseRole.ASSISTANT if listed is CourseRole.LEARNER else role
 
 
 def enrol(activity: Activity, launch: Launch) -> Member:

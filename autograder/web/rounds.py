@@ -16,7 +16,7 @@ from autograder.web import gradebook, inheriting, roster
 from autograder.web.lti import services
 from autograder.web.lti.claims import Launch
 from autograder.web.models import Activity, Attempt, Course, Standing, offered
-from autograder.web.roles import Role
+from autograder.web.roles import CourseRole
 
 RESET, REPLACED = "reset", "replaced"
 NO_PENALTY = Late(percent_per_day=0)
@@ -74,12 +74,12 @@ def _replace_assignment(activity: Activity, name: str) -> Activity:
 
 
 def _staying(activity: Activity) -> QuerySet[Standing]:
-    return activity.standings.filter(member__role=Role.LEARNER, member__is_enrolled=True)
+    return activity.standings.filter(member__role=CourseRole.LEARNER, member__is_enrolled=True)
 
 
 def has_lost_its_scores(activity: Activity) -> bool:
     """No LMS announces a reset, but it takes every score away. Mostly, one request rules it out."""
-    delivered = activity.standings.filter(member__role=Role.LEARNER).exclude(sent=None)
+    delivered = activity.standings.filter(member__role=CourseRole.LEARNER).exclude(sent=None)
     subjects = list(delivered.order_by("-send_at").values_list("member__subject", flat=True))
     if not subjects or services.results(activity, subjects[0]) != {}:
         return False

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.conf import settings
 
 from autograder.web.models import Activity, Course, Member, Ticket, offered
-from autograder.web.roles import Role
+from autograder.web.roles import CourseRole
 
 LIFE = timedelta(hours=1)
 MADE_UP = {"instructor": ("Minta Oktató", ""), "student": ("Minta Hallgató", "MINTA1")}
@@ -22,7 +22,7 @@ def links() -> Iterator[str]:
         details = {
             "name": name,
             "code": code,
-            "role": Role.INSTRUCTOR if role == "instructor" else Role.LEARNER,
+            "role": CourseRole.INSTRUCTOR if role == "instructor" else CourseRole.LEARNER,
         }
         member = Member.objects.get_or_create(course=course, subject=role, defaults=details)[0]
         token = Ticket.issue("sign-in", LIFE, member=member.pk, activity=activity.pk)

@@ -43,7 +43,7 @@ def _due() -> QuerySet[Attempt]:
     return Attempt.objects.filter(due_at__lte=timezone.now())
 
 
-class Worker:
+class QueueWorker:
     def __init__(self, graders: dict[tuple[str, bool], Grader]) -> None:
         self._graders = graders
         self._held: set[str] = set()
@@ -143,7 +143,7 @@ def run(jobs: int) -> None:
                     graders[name, is_personal] = Grader(own, options, launcher=shared)
             except (GraderFault, UserError) as error:  # its attempts wait until it is mended
                 log.error("%s is not graded: %s", name, error)
-        worker = Worker(graders)
+        worker = QueueWorker(graders)
         shared.start(WORKER, shared.new_folder()).close()  # returns once the fork server is warm
         _repeat(worker.renew_leases, 1)
         _repeat(_forget_expired, 600)

@@ -156,7 +156,7 @@ def themes(*told):
 def test_errors_without_their_text_are_told_apart_by_their_lines():
     message = Message("run.exception", {"error": "ValueError"})
     found = [mistakes.Mistake(s, "q1.formula", message, None, line) for s, line in ("ax", "by")]
-    assert len(mistakes.Group("", found).by_kind()) == 2
+    assert len(mistakes.MistakeGroup("", found).by_kind()) == 2
 
 
 def sizes(groups):

@@ -19,7 +19,7 @@ EFFECTS = (2.0, -1.5, 1.0, -0.9, 0.6, -0.5)
 SET_UP_MISTAKES = ("l1.no_zeros", "l1.ignores_c", "l1.inverts_c")
 
 
-class Trial(NamedTuple):
+class Dataset(NamedTuple):
     X: np.ndarray
     y: np.ndarray
     C: float
@@ -39,8 +39,8 @@ def trials(student, name):
     rng, secret = datasets.generator(10), generator(student, 10)
     first, default = _data(rng, secret, 240, 16), student.params[name]["C"]
     return [
-        *(Trial(*first, C) for C in (default, WEAK, STRONG)),
-        Trial(*_data(rng, secret, 330, 70), 0.3),
+        *(Dataset(*first, C) for C in (default, WEAK, STRONG)),
+        Dataset(*_data(rng, secret, 330, 70), 0.3),
     ]
 
 
@@ -106,7 +106,7 @@ def blame_set_up_first(student):
             raise
 
 
-class SelectionProbe:
+class LassoSelectionProbe:
     name = "l1_select"
 
     def __init__(self, student):

@@ -69,11 +69,11 @@ class Problem:
         try:
             number = self._read(trace := trace_of(record))[0][position]
         except Finding:
-            return auc.Explanation("", [])
+            return auc.Derivation("", [])
         metric, found = auc.explain(trace, number, self.folds[fold])
         # Another fold's inner model may give the same number by chance.
         size = max((len(s.model.rows) for s in found if not s.is_seen.any()), default=0)
-        return auc.Explanation(
+        return auc.Derivation(
             metric, [s for s in found if not s.is_seen.any() and len(s.model.rows) == size] or found
         )
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from autograder.classroom.course import Course
+from autograder.classroom.course import GradingSetup
 from autograder.classroom.marking.rows import ITEM, Key, Rows, as_cell
 from autograder.classroom.marking.workbook import COLUMNS, CONFLICT, EXPLANATIONS, OVERRIDES, Row
 from autograder.classroom.matching import Entry
@@ -35,14 +35,14 @@ def _of_override(override: Override) -> Row:
 
 
 class Marks:
-    def __init__(self, out: Path, course: Course, entries: list[Entry], user: str) -> None:
+    def __init__(self, out: Path, course: GradingSetup, entries: list[Entry], user: str) -> None:
         self._course, self._user = course, user
         self.rows = Rows(out, course, entries)
         self._items: dict[tuple[str, str], list[str]] = defaultdict(list)
         for title, student, item in self.rows.by_key:
             self._items[title, student].append(item)
 
-    def entered(self, entry: Entry, ledger: Ledger, work: str) -> Iterator[events.Event]:
+    def entered(self, entry: Entry, ledger: Ledger, work: str) -> Iterator[events.GradeEvent]:
         """Where this student's rows differ from their ledger. A new override is for this work."""
         for exercise in self._items[EXPLANATIONS, entry.author]:
             key, given = (EXPLANATIONS, entry.author, exercise), ledger.marks.get(exercise, ())

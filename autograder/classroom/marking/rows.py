@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
-from autograder.classroom.course import Course
+from autograder.classroom.course import GradingSetup
 from autograder.classroom.marking import writing
 from autograder.classroom.marking.copies import Copies
 from autograder.classroom.marking.workbook import (
@@ -36,7 +36,7 @@ def as_cell(amount: float | None) -> str:
 
 
 class Rows:
-    def __init__(self, out: Path, course: Course, entries: list[Entry]) -> None:
+    def __init__(self, out: Path, course: GradingSetup, entries: list[Entry]) -> None:
         questions = course.policy.explanations.items()
         self._most = {
             EXPLANATIONS: {exercise: question.points for exercise, question in questions},

@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from autograder.intake.files import File
 from autograder.intake.handins import HandIn
 from autograder.intake.refusal import Refusal
-from autograder.lms.roster import Letter, Upload
+from autograder.lms.roster import FeedbackFile, UploadFiles
 from autograder.model.storage import zipped
 
 SOURCE = "canvas"
@@ -114,7 +114,7 @@ def _as_notebook(text: str) -> str:
     return json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
 
 
-def _as_attachment(letter: Letter) -> Iterator[tuple[str, str | bytes]]:
+def _as_attachment(letter: FeedbackFile) -> Iterator[tuple[str, str | bytes]]:
     """Canvas names a comment file after the student's own file, so it must be of the same type."""
     notebook = _as_notebook(letter.text)
     forms: dict[str, str | bytes] = {
@@ -129,7 +129,7 @@ def _as_attachment(letter: Letter) -> Iterator[tuple[str, str | bytes]]:
         yield from ((a, content) for a in letter.hand_in.addresses if a.lower().endswith(suffix))
 
 
-def feedback(letters: Iterable[Letter]) -> Upload:
+def feedback(letters: Iterable[FeedbackFile]) -> UploadFiles:
     files = (file for letter in letters for file in islice(_as_attachment(letter), 1))
     step = 'Canvas, the assignment\'s "Re-Upload Submissions": upload/feedback.zip.'
-    return Upload({"feedback.zip": zipped(files)}, [step])
+    return UploadFiles({"feedback.zip": zipped(files)}, [step])

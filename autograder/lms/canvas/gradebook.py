@@ -5,7 +5,7 @@ from pathlib import Path
 
 from autograder.intake.handins import HandIn
 from autograder.lms.canvas import export
-from autograder.lms.roster import Change, LmsGrade, Match, Roster, Upload, cell
+from autograder.lms.roster import GradeUpdate, LmsGrade, Match, Roster, UploadFiles, cell
 from autograder.lms.sheets import HEADER_SEARCH, Table, column, readings
 from autograder.model.assignment import Assignment
 from autograder.model.errors import UserError
@@ -41,7 +41,7 @@ def read_groups(path: Path) -> dict[str, str]:
     raise UserError(f"{path} is no Canvas group roster, with canvas_user_id and group_name")
 
 
-class Gradebook(Roster):
+class CanvasGradebook(Roster):
     """`wanted` names the column to fill. A new one is out of `points`."""
 
     def __init__(
@@ -121,7 +121,7 @@ class Gradebook(Roster):
             points and points * (self._points / 100 if "%" in text else 1), self._points
         )
 
-    def upload(self, changes: dict[str, Change]) -> Upload:
+    def upload(self, changes: dict[str, GradeUpdate]) -> UploadFiles:
         """Canvas takes every cell as it is given, so no other row or column may be in the file."""
         title = self._title if self._target is None else self._header[self._target]
         possible = ["    Points Possible", *[""] * (len(self._identity) - 1), f"{self._points:.2f}"]
@@ -139,6 +139,6 @@ class Gradebook(Roster):
         if self._has_unknown_groups:
             step += " If this is group work, give the group set's roster as --groups."
         separator = ";" if self._table.separator == ";" else ","
-        return Upload(
+        return UploadFiles(
             {"gradebook.csv": "\ufeff" + raw_csv(rows, separator)}, [step] if rows[2:] else []
         )

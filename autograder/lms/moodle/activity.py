@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, urlsplit
 from autograder.intake.files import File, is_litter, normal
 from autograder.intake.handins import HandIn, file_name
 from autograder.lms.moodle.site import site_of
-from autograder.lms.roster import Change, LmsGrade, Match, Roster, Upload
+from autograder.lms.roster import GradeUpdate, LmsGrade, Match, Roster, UploadFiles
 from autograder.model.errors import UserError
 from autograder.model.grade import Person
 
@@ -66,7 +66,7 @@ class Participant:
 
 
 @dataclass(frozen=True)
-class Activity:
+class MoodleAssignment:
     url: str
     id: int
     title: str
@@ -80,7 +80,7 @@ class Activity:
     submissions: dict[str, Submission] = field(default_factory=dict)  # by owner
     format: int = FORMAT
 
-    def with_work_of(self, graded: Activity) -> Activity:
+    def with_work_of(self, graded: MoodleAssignment) -> MoodleAssignment:
         """The work stays what was graded. Where there is other work now, no grade may go."""
         participants = dict(self.participants)
         for user, now in self.participants.items():
@@ -94,7 +94,7 @@ class Activity:
 class Participants(Roster):
     is_live = True
 
-    def __init__(self, activity: Activity, downloads: Path, *, is_current: bool) -> None:
+    def __init__(self, activity: MoodleAssignment, downloads: Path, *, is_current: bool) -> None:
         super().__init__(one.person for one in activity.participants.values())
         self.activity, self._downloads, self.is_current = activity, downloads, is_current
         self.takes_files = activity.takes_files
@@ -125,8 +125,8 @@ class Participants(Roster):
         # Everyone without a group shares one submission, but they need not have worked together.
         return Match(people, is_certain=bool(team) or len(people) == 1, team=team)
 
-    def upload(self, changes: dict[str, Change]) -> Upload:
-        return Upload()  # no file: `vidra upload` posts them
+    def upload(self, changes: dict[str, GradeUpdate]) -> UploadFiles:
+        return UploadFiles()  # no file: `vidra upload` posts them
 
     def grade_of(self, person: str) -> LmsGrade | None:
         found = self.activity.participants.get(person)

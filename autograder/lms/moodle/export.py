@@ -8,7 +8,7 @@ from pathlib import Path
 from autograder.intake.files import File
 from autograder.intake.handins import HandIn
 from autograder.lms.moodle.comments import FEEDBACK_FILE
-from autograder.lms.roster import Letter, Upload
+from autograder.lms.roster import FeedbackFile, UploadFiles
 from autograder.model.storage import zipped
 
 SOURCE = "moodle"
@@ -31,7 +31,7 @@ def hand_ins(files: list[File], origin: Path) -> list[HandIn]:
     ]
 
 
-def feedback(letters: Iterable[Letter]) -> Upload:
+def feedback(letters: Iterable[FeedbackFile]) -> UploadFiles:
     """Flat names suit every release. Moodle ignores a file whose name part holds a `_`."""
     files = (
         (f"Vidra_{letter.hand_in.number}_assignsubmission_file_{FEEDBACK_FILE}", letter.page)
@@ -42,4 +42,4 @@ def feedback(letters: Iterable[Letter]) -> Upload:
         'Moodle, "Upload multiple feedback files in a zip": upload/feedback.zip. Only after the'
         " worksheet: the other way round, Moodle skips the grades."
     )
-    return Upload({"feedback.zip": zipped(files)}, [step])
+    return UploadFiles({"feedback.zip": zipped(files)}, [step])

@@ -10,8 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from autograder.intake import refusal
-from autograder.lms.moodle.activity import Activity, Participant, RemoteFile, Submission, moment
-from autograder.lms.moodle.site import Refusal, Site, side_by_side
+from autograder.lms.moodle.activity import (
+    MoodleAssignment,
+    Participant,
+    RemoteFile,
+    Submission,
+    moment,
+)
+from autograder.lms.moodle.site import MoodleRefusal, Site, side_by_side
 from autograder.lms.roster import LmsGrade
 from autograder.model.errors import UserError
 from autograder.model.grade import Person
@@ -76,7 +82,7 @@ def _settings(site: Site, url: str) -> Record:
     module_id, own = int(url.rpartition("=")[2]), {}
     try:
         found = site.call_if_permitted("core_course_get_course_module", cmid=module_id)
-    except Refusal as refused:
+    except MoodleRefusal as refused:
         if refused.code not in ("invalidrecordunknown", "requireloginerror"):
             raise
         found = None
@@ -215,7 +221,7 @@ class _Reading:
         return participant, Submission(work["attemptnumber"], is_draft, handed_in, files, text)
 
 
-def read(site: Site, url: str) -> Activity:
+def read(site: Site, url: str) -> MoodleAssignment:
     settings = _settings(site, url)
     enabled = {
         one["plugin"]
@@ -224,7 +230,7 @@ def read(site: Site, url: str) -> Activity:
     }
     reading = _Reading(site, settings)
     found = side_by_side(reading.participant, reading.users)
-    return Activity(
+    return MoodleAssignment(
         url,
         settings["id"],
         html.unescape(settings["name"]),
@@ -239,11 +245,11 @@ def read(site: Site, url: str) -> Activity:
     )
 
 
-def download(site: Site, activity: Activity, folder: Path) -> int:
+def download(site: Site, activity: MoodleAssignment, folder: Path) -> int:
     """What is not there yet. Returns the number of files that came."""
 
     def fetch(path: Path) -> bool:
-        with suppress(Refusal):  # that one student gets a fault, and the next run asks again
+        with suppress(MoodleRefusal):  # that one student gets a fault, and the next run asks again
             save(path, site.download(wanted[path].url, wanted[path].size))
         return path.is_file()
 

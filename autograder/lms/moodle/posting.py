@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from autograder.lms.moodle import comments, fetching
-from autograder.lms.moodle.activity import Activity, RemoteFile
+from autograder.lms.moodle.activity import MoodleAssignment, RemoteFile
 from autograder.lms.moodle.site import Site, side_by_side
-from autograder.lms.roster import Change
+from autograder.lms.roster import GradeUpdate
 
 OWN_FILE = f"/{comments.FEEDBACK_FILE}"
 NO_GRADE = -1
@@ -24,7 +24,7 @@ class Present:
 @dataclass(frozen=True)
 class Post:
     student: str
-    change: Change
+    change: GradeUpdate
     present: Present
 
     @property
@@ -37,7 +37,7 @@ def _stamp(grade: fetching.Record) -> tuple[float | None, int]:
 
 
 class Poster:
-    def __init__(self, site: Site, activity: Activity) -> None:
+    def __init__(self, site: Site, activity: MoodleAssignment) -> None:
         self._site, self._activity = site, activity
 
     def present(self, student: str) -> Present | None:

@@ -25,7 +25,7 @@ ADVICE = {
 }
 
 
-class Refusal(UserError):
+class MoodleRefusal(UserError):
     """Moodle was reached, and said no."""
 
     def __init__(self, text: str, code: str = "") -> None:
@@ -92,7 +92,7 @@ class Site:
         if response.status_code != 200:
             moved = response.headers.get("Location", "").partition("?")[0]
             advice = f"It points to {self._told(moved)}." if moved else "Try again later."
-            raise Refusal(f"{self.url} answered HTTP {response.status_code}. {advice}")
+            raise MoodleRefusal(f"{self.url} answered HTTP {response.status_code}. {advice}")
         return response
 
     def _ask(self, page: str, fields: dict[str, Any], files: Any = None) -> Any:
@@ -100,7 +100,7 @@ class Site:
         try:
             answer = self._post(f"{self.url}/{page}", fields, files).json()
         except ValueError:
-            raise Refusal(
+            raise MoodleRefusal(
                 f"{self.url} answered with a page, not with data. It may be under maintenance,"
                 " or have its web service turned off."
             ) from None
@@ -108,7 +108,7 @@ class Site:
             code, said = self._told(answer.get("errorcode")), answer.get("message")
             said, advice = self._told(said or answer.get("error")), ADVICE.get(code, "")
             told = f'Moodle refused {fields.get("wsfunction", page)}: "{said}" ({code}).'
-            raise Refusal(f"{told} {advice.format(site=self.url)}".strip(), code)
+            raise MoodleRefusal(f"{told} {advice.format(site=self.url)}".strip(), code)
         return answer
 
     def token_for(self, username: str, password: str) -> str:
@@ -124,17 +124,17 @@ class Site:
     def call_if_permitted(self, function: str, **arguments: Any) -> Any:
         try:
             return self.call(function, **arguments)
-        except Refusal as refusal:
+        except MoodleRefusal as refusal:
             if refusal.code not in NOT_PERMITTED:
                 raise
             return None
 
     def download(self, url: str, size: int) -> bytes:
         if not url.startswith(f"{self.url}/"):
-            raise Refusal(f"{self._told(url)} is not on {self.url}")
+            raise MoodleRefusal(f"{self._told(url)} is not on {self.url}")
         content = self._post(url, {"token": self._token}).content
         if len(content) != size:
-            raise Refusal(f"Moodle did not send the {size} bytes of {self._told(url)}")
+            raise MoodleRefusal(f"Moodle did not send the {size} bytes of {self._told(url)}")
         return content
 
     def draft(self, files: dict[str, bytes]) -> int:
@@ -145,6 +145,8 @@ class Site:
             fields = {"token": self._token, "itemid": area, "filepath": f"{folder}/"}
             [stored] = self._ask("webservice/upload.php", fields, {"file": (name, content)})
             if "error" in stored:
-                raise Refusal(f'Moodle refused the file {name}: "{self._told(stored["error"])}"')
+                raise MoodleRefusal(
+                    f'Moodle refused the file {name}: "{self._told(stored["error"])}"'
+                )
             area = stored["itemid"]
         return area

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from autograder.intake.handins import HandIn
 from autograder.lms import dates
 from autograder.lms.moodle import comments, export
-from autograder.lms.roster import Change, LmsGrade, Match, Roster, Upload, cell
+from autograder.lms.roster import GradeUpdate, LmsGrade, Match, Roster, UploadFiles, cell
 from autograder.lms.sheets import HEADER_SEARCH, Table, column
 from autograder.model.errors import UserError
 from autograder.model.grade import Person
@@ -135,7 +135,7 @@ class Worksheet(Roster):
         points, maximum = (number(self._of(found, key)) for key in ("grade", "maximum"))
         return LmsGrade(points, maximum or 0, latest)
 
-    def upload(self, changes: dict[str, Change]) -> Upload:
+    def upload(self, changes: dict[str, GradeUpdate]) -> UploadFiles:
         rows = [self._header]
         for person in (person for person in self.people if person.id in changes):
             change = changes[person.id]
@@ -151,7 +151,7 @@ class Worksheet(Roster):
             f" Moodle should list changes for {len(changes)} students. If it lists fewer, the"
             " worksheet was out of date: download it and run again before you go on."
         )
-        return Upload({"worksheet.csv": "\ufeff" + raw_csv(rows)}, [step] if changes else [])
+        return UploadFiles({"worksheet.csv": "\ufeff" + raw_csv(rows)}, [step] if changes else [])
 
     def _filled(self, person: Person, cells: dict[str, str]) -> list[str]:
         line, original = self._rows[person.id]

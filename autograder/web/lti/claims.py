@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from autograder.web.roles import STAFF, Role
+from autograder.web.roles import STAFF, CourseRole
 
 SPEC = "https://purl.imsglobal.org/spec/"
 CORE = f"{SPEC}lti/claim/"
@@ -27,16 +27,16 @@ def course_roles(roles: Iterable[str]) -> set[str]:
     return {role.removeprefix(f"{VOCABULARY}lis/v2/membership").lstrip("#/") for role in roles}
 
 
-def role_of(roles: Iterable[str]) -> Role:
+def role_of(roles: Iterable[str]) -> CourseRole:
     own = course_roles(roles)
     kinds, parts = ({role.partition("#")[n] for role in own} for n in (0, 2))
     if any(part.startswith(("TeachingAssistant", "Grader")) for part in kinds | parts):
-        return Role.ASSISTANT
+        return CourseRole.ASSISTANT
     if kinds & {"Instructor", "Administrator"}:
-        return Role.INSTRUCTOR
+        return CourseRole.INSTRUCTOR
     if "Learner" in kinds:
-        return Role.TESTER if "TestUser" in parts else Role.LEARNER
-    return Role.GUEST
+        return CourseRole.TESTER if "TestUser" in parts else CourseRole.LEARNER
+    return CourseRole.GUEST
 
 
 def full_name(claims: Mapping[str, Any]) -> str:

@@ -20,7 +20,7 @@ LOGIN_LIFE = timedelta(minutes=10)
 CLOCK_LEEWAY = 30
 
 
-class Refused(Exception):
+class LaunchRefused(Exception):
     pass
 
 
@@ -30,7 +30,7 @@ def begin(query: Mapping[str, str]) -> tuple[str, str]:
     if query.get("client_id"):
         platforms = platforms.filter(client_id=query["client_id"])
     if len(platforms) != 1 or not query.get("login_hint"):
-        raise Refused("this platform is not registered")
+        raise LaunchRefused("this platform is not registered")
     platform, nonce = platforms[0], secrets.token_urlsafe(24)
     state = Ticket.issue("login", LOGIN_LIFE, platform=platform.pk, nonce=nonce)
     request = {
@@ -54,7 +54,7 @@ def _keys_at(url: str) -> jwt.PyJWKClient:
 def verify(state: str, token: str, *, is_own_browser: bool) -> tuple[Platform, Launch]:
     ticket = Ticket.redeem("login", state)
     if not ticket:
-        raise Refused("this login has expired or has been used")
+        raise LaunchRefused("this login has expired or has been used")
     platform = Platform.objects.get(pk=ticket.data["platform"])
     try:
         key = _keys_at(platform.jwks_url).get_signing_key_from_jwt(token).key
@@ -68,28 +68,30 @@ def verify(state: str, token: str, *, is_own_browser: bool) -> tuple[Platform, L
         )
         launch = Launch.model_validate(claims)
     except ValidationError as error:
-        raise Refused(f"the claim {error.errors()[0]['loc'][0]} is missing or wrong") from error
+        raise LaunchRefused(
+            f"the claim {error.errors()[0]['loc'][0]} is missing or wrong"
+        ) from error
     except (jwt.PyJWTError, ValueError) as error:
-        raise Refused(str(error)) from error
+        raise LaunchRefused(str(error)) from error
     needs_azp = isinstance(launch.aud, list) and len(launch.aud) > 1
     if (launch.azp or needs_azp) and launch.azp != platform.client_id:
-        raise Refused("the token is for another tool")
+        raise LaunchRefused("the token is for another tool")
     if launch.nonce != ticket.data["nonce"]:
-        raise Refused("the token belongs to another login")
+        raise LaunchRefused("the token belongs to another login")
     if platform.deployments and launch.deployment not in platform.deployments:
-        raise Refused(f"the deployment {launch.deployment} is not registered")
+        raise LaunchRefused(f"the deployment {launch.deployment} is not registered")
     if not is_own_browser and launch.kind != "LtiDeepLinkingRequest":  # that signs nobody in
         ticket.save()  # for the browser that it belongs to
-        raise Refused("the login did not begin in this browser, or cookies are blocked")
+        raise LaunchRefused("the login did not begin in this browser, or cookies are blocked")
     return platform, launch
 
 
 def enrol(platform: Platform, launch: Launch) -> tuple[Activity, Member]:
     if not launch.resource:
-        raise Refused("the launch names no resource link")
+        raise LaunchRefused("the launch names no resource link")
     name = launch.assignment or next(iter(offered()))
     if name not in offered():
-        raise Refused(f"there is no assignment {name}")
+        raise LaunchRefused(f"there is no assignment {name}")
     context = launch.context or launch.resource
     details = {"title": context.title, "members_url": launch.roster.get("context_memberships_url")}
     course = Course.objects.update_or_create(

@@ -38,7 +38,7 @@ class Refused(Unavailable):
 
 
 @dataclass(frozen=True)
-class Result:
+class LmsResult:
     """A student's cell in the LMS's gradebook."""
 
     score: float | None
@@ -146,14 +146,14 @@ def members(course: Course) -> list[dict[str, Any]]:
     return [member for page in pages for member in as_object(page, "members")["members"]]
 
 
-def results(activity: Activity, user: str = "") -> dict[str, Result] | None:
+def results(activity: Activity, user: str = "") -> dict[str, LmsResult] | None:
     """One student's, or all. None if the LMS does not show them."""
     if not (activity.course.platform and activity.line_item and activity.reads_scores):
         return None
     url = _of_line_item(activity, "results", **({"user_id": user} if user else {}))
     try:
         return {
-            str(one["userId"]): Result(one.get("resultScore"), one.get("resultMaximum") or 1)
+            str(one["userId"]): LmsResult(one.get("resultScore"), one.get("resultMaximum") or 1)
             for page in _pages(
                 activity.course.platform, RESULT_SCOPE, url, "lis.v2.resultcontainer"
             )

@@ -25,7 +25,7 @@ from autograder.report import catalogues, grade_tables, history, pages
 from autograder.web import rounds
 from autograder.web.gradebook import GradebookTables
 from autograder.web.models import Activity, Member, offered
-from autograder.web.roles import Role
+from autograder.web.roles import CourseRole
 
 
 def render(words: Catalogue, template: str, status: int = 200, **context: Any) -> HttpResponse:
@@ -175,7 +175,9 @@ class Visit:
         return self.redirect(path, done="saved", moved=moved, **query)
 
 
-def page_for(roles: Collection[Role], *methods: str) -> Callable[..., Callable[..., HttpResponse]]:
+def page_for(
+    roles: Collection[CourseRole], *methods: str
+) -> Callable[..., Callable[..., HttpResponse]]:
     """Only for those who have one of these roles, and have launched this very activity."""
 
     def decorate(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -186,7 +188,9 @@ def page_for(roles: Collection[Role], *methods: str) -> Callable[..., Callable[.
             if not is_signed_in or not (member := Member.objects.filter(pk=who).first()):
                 return signed_out(request)
             if member.role not in roles:
-                return notice(request, "no_role" if member.role == Role.GUEST else "forbidden", 403)
+                return notice(
+                    request, "no_role" if member.role == CourseRole.GUEST else "forbidden", 403
+                )
             own = Activity.objects.select_related("course").filter(course=member.course_id)
             if (found := own.get(pk=activity)).assignment_name not in offered():
                 return notice(request, "broken_assignment", 503)

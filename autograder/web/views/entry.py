@@ -52,7 +52,7 @@ def login(request: HttpRequest) -> HttpResponse:
         return _set_cookie(HttpResponseRedirect(again), FRAME_COOKIE)
     try:
         state, url = launches.begin(query)
-    except launches.Refused as error:
+    except launches.LaunchRefused as error:
         return notice(request, "refused", 400, detail=str(error))
     return _set_cookie(HttpResponseRedirect(url), f"vidra_{state}")
 
@@ -69,7 +69,7 @@ def launch(request: HttpRequest) -> HttpResponse:
             response = _picker(platform, claims)
         else:
             response = sign_in(request, *launches.enrol(platform, claims))
-    except launches.Refused as error:
+    except launches.LaunchRefused as error:
         return notice(request, "refused", 403, detail=str(error))
     response.delete_cookie(f"vidra_{state}", path="/lti")
     return response
@@ -77,7 +77,7 @@ def launch(request: HttpRequest) -> HttpResponse:
 
 def _picker(platform: Platform, claims: Launch) -> HttpResponse:
     if not claims.may_choose_content or not claims.deep_linking:
-        raise launches.Refused("only an instructor can add an assignment")
+        raise launches.LaunchRefused("only an instructor can add an assignment")
     offers = []
     for name in offered():
         found = Activity(assignment_name=name).assignment(claims.language)

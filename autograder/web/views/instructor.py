@@ -18,14 +18,14 @@ FILTERS = "unmarked", "held", "late", "missing", "unsent", "extended", "overridd
 
 
 @dataclass(frozen=True)
-class Row:
+class ClassRow:
     member: Member
     standing: Standing | None
     grade: Grade
     tags: list[str]  # the filters that show it
 
     @staticmethod
-    def of(activity: Activity, member: Member, standing: Standing | None, grade: Grade) -> Row:
+    def of(activity: Activity, member: Member, standing: Standing | None, grade: Grade) -> ClassRow:
         policy, is_sent = activity.policy, grade.is_final and standing and not standing.is_unsent
         fits = {
             "unmarked": Hold.UNMARKED in grade.holds or Hold.ANSWER_CHANGED in grade.holds,
@@ -36,7 +36,7 @@ class Row:
             "extended": deadlines.own_deadline(grade.person, policy) != policy.deadline,
             "overridden": grade.overrides,
         }
-        return Row(member, standing, grade, [tag for tag in FILTERS if fits[tag]])
+        return ClassRow(member, standing, grade, [tag for tag in FILTERS if fits[tag]])
 
 
 @page_for(EVERYONE)
@@ -46,7 +46,7 @@ def home(visit: Visit) -> HttpResponse:
 
 def class_page(visit: Visit, status: int = 200, roster_error: str = "") -> HttpResponse:
     activity, waiting = visit.activity, gradebook.waiting(visit.activity)
-    rows = [Row.of(activity, *listed) for listed in gradebook.class_list(activity)]
+    rows = [ClassRow.of(activity, *listed) for listed in gradebook.class_list(activity)]
     counts = Counter(tag for row in rows for tag in row.tags)
     earlier = rounds.of_link(activity).filter(standings__isnull=False).exclude(retired_at=None)
     return visit.page(

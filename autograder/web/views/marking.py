@@ -31,14 +31,14 @@ def _figures(visit: Visit, answer: Answer) -> list[str]:
     return written.figures_in(answer.text, RESULT.validate_json(own.get(number=n).result).figures)
 
 
-def _marked(visit: Visit, exercise: str, answer: Answer, form: MarkForm) -> events.Event:
+def _marked(visit: Visit, exercise: str, answer: Answer, form: MarkForm) -> events.GradeEvent:
     mark, seen = form.mark(answer.text), visit.seen(Mark | None, answer.mark)
     return events.Marked(tuple(answer.students), exercise, mark, seen, by=visit.member.name)
 
 
 def _rubric_changed(
     visit: Visit, exercise: str, rules: GradingRules, form: RubricForm
-) -> events.Event:
+) -> events.GradeEvent:
     def with_items(items: dict[str, RubricItem]) -> GradingRules:
         rubrics = {key: own for key, own in (rules.rubrics | {exercise: items}).items() if own}
         return rules.model_copy(update={"rubrics": rubrics})
@@ -72,7 +72,10 @@ def mark(visit: Visit, exercise: str) -> HttpResponse:
         if not (question := rules.policy.explanations.get(exercise)):
             raise Http404
         found = answers.collected(book.load(), exercise)
-        claims, last = answers.Claims(book.activity, exercise, visit.member), visit.asked("last")
+        claims, last = (
+            answers.Reservations(book.activity, exercise, visit.member),
+            visit.asked("last"),
+        )
         answer = found.get(asked) or claims.next_open(found, last)
         rubric = dict(sorted(rules.rubrics.get(exercise, {}).items()))
         is_mark = bool(data) and not is_rubric

@@ -56,7 +56,7 @@ def _form(visit: Visit, action: str, data: Typed | None = None, **options: Any) 
 
 def _extension(
     visit: Visit, ledger: Ledger, rules: GradingRules, until: datetime | None
-) -> events.Event:
+) -> events.GradeEvent:
     person = ledger.enrolment.person
     if (who := visit.typed("who") or person.id).casefold() not in deadlines.identifiers(person):
         raise events.Declined("set_meanwhile")  # the roster has changed
@@ -64,7 +64,7 @@ def _extension(
     return extensions.changed(rules, who, until, seen, visit.member.name)
 
 
-def _decision(visit: Visit, action: str, ledger: Ledger, typed: Typed) -> events.Event:
+def _decision(visit: Visit, action: str, ledger: Ledger, typed: Typed) -> events.GradeEvent:
     who, by, grade = ledger.enrolment.person.id, visit.member.name, ledger.grade
     if visit.typed("works") not in ("", _works(ledger)):
         raise events.Declined("other_work")

@@ -17,7 +17,7 @@ from autograder.model.notice import Notice
 from autograder.model.result import NOTHING
 from autograder.model.text import folded
 from autograder.report import overview, work_page
-from autograder.report.overview import Row
+from autograder.report.overview import StudentRow
 from autograder.web import gradebook, results
 from autograder.web.models import Member, Standing
 from autograder.web.roles import STAFF
@@ -32,10 +32,10 @@ def _own_notices(words: Catalogue) -> Catalogue:
     return replace(words, entries={**words.entries, **own})
 
 
-def _rows(visit: Visit, members: Iterable[int]) -> dict[str, Row]:
+def _rows(visit: Visit, members: Iterable[int]) -> dict[str, StudentRow]:
     """Enough to name these students and link to them."""
     found = sorted(Member.objects.filter(pk__in=members), key=lambda member: folded(member.name))
-    return {str(m.pk): Row(Grade(m.person(visit.activity), "", 0), str(m.pk)) for m in found}
+    return {str(m.pk): StudentRow(Grade(m.person(visit.activity), "", 0), str(m.pk)) for m in found}
 
 
 @page_for(STAFF)
@@ -47,7 +47,7 @@ def report(visit: Visit) -> HttpResponse:
     rows, noticed = {}, list[Notice]()
     for member, _, grade in listed:
         student, result = str(member.pk), graded.get(member.pk)
-        rows[student] = replace(Row.of(student, grade, result, student, {}), page=student)
+        rows[student] = replace(StudentRow.of(student, grade, result, student, {}), page=student)
         entry = Entry(student, grade.person, None, own_codes=(member.variant_code,))
         noticed += notices.of_student(assignment, entry, grade, result)
     visit.words = _own_notices(visit.words)
