@@ -1,4 +1,4 @@
-"""What tests and student code would share in one process: the random state, and print options."""
+"""Global state that tests and student code would share in one process: RNGs and print options."""
 
 import random
 from contextlib import suppress
@@ -25,12 +25,12 @@ def current() -> dict[str, Any]:
 
 
 def table_options() -> dict[str, Any]:
-    """Too slow to read at every call."""
+    """The display options of pandas. They are too slow to read at every call, unlike `current`."""
     return {name: pd.get_option(f"display.{name}") for name in TABLE_OPTIONS}
 
 
 def adopt(changed: dict[str, Any]) -> None:
-    """What is not a valid setting is passed over."""
+    """Apply the other side's state, ignoring any invalid setting."""
     for name, value in changed.items():
         with suppress(Exception):
             SETTERS[name](value)
@@ -38,7 +38,7 @@ def adopt(changed: dict[str, Any]) -> None:
 
 def _set_numpy(state: tuple[Any, ...]) -> None:
     key, position, has_normal, normal = state
-    require(0 <= position <= TWISTER_WORDS and any(key))  # NumPy does not check
+    require(0 <= position <= TWISTER_WORDS and any(key))  # NumPy does not validate the state
     np.random.set_state(("MT19937", np.frombuffer(key, np.uint32), position, has_normal, normal))
 
 

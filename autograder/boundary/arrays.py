@@ -1,4 +1,4 @@
-"""NumPy's and SciPy's types that cross by value: a dtype as in an .npy file, and raw bytes."""
+"""The NumPy and SciPy types that are sent by value: a dtype as in an .npy file, and raw bytes."""
 
 import math
 from typing import Any
@@ -24,14 +24,14 @@ SPARSE = {
 
 
 class TooLarge(Exception):
-    """A value is past a limit. It is never cut short."""
+    """A value is too large to send. Values are never truncated."""
 
 
 def _take_apart(array: Any) -> tuple[Any, ...]:
     if array.nbytes > MAX_ARRAY_BYTES:
         raise TooLarge
     require(array.dtype == object or not array.dtype.hasobject)
-    order = "F" if array.flags.fnc else "C"  # which decides how a sum is rounded
+    order = "F" if array.flags.fnc else "C"  # the memory order affects how sums are rounded
     content = array.ravel(order).tolist() if array.dtype == object else array.tobytes(order)
     return dtype_to_descr(array.dtype), array.shape, order, content
 
@@ -50,7 +50,8 @@ def _array(description: Any, shape: tuple[int, ...], order: Any, content: Any) -
 def _overwrite(old: Any, new: Any) -> None:
     require(old.dtype == new.dtype and old.size == new.size)
     if old.shape != new.shape:
-        old.resize(new.shape, refcheck=False)  # of the same size, so its memory stays
+        # Safe: the size is the same, so nothing is reallocated.
+        old.resize(new.shape, refcheck=False)
     if old.flags.writeable:
         old[...] = new
 
@@ -72,7 +73,7 @@ def _sparse_parts(matrix: Any) -> tuple[Any, ...]:
 
 
 def _sparse(kind: str, rows: int, columns: int, data: Any, first: Any, second: Any) -> Any:
-    """SciPy's compiled code trusts the indices, so they are checked in full."""
+    """Build a sparse matrix, checking its indices in full: SciPy's compiled code trusts them."""
     require(data.dtype.kind in "biufc" and first.dtype.kind == second.dtype.kind == "i")
     if kind.startswith("coo"):
         return SPARSE[kind]((data, (first, second)), shape=(rows, columns))

@@ -1,4 +1,4 @@
-"""The types of pandas that cross by value, with their labels and dtypes."""
+"""The pandas types that are sent by value, with their labels and dtypes."""
 
 import datetime
 from operator import attrgetter
@@ -18,7 +18,7 @@ INDEXES = (
     pd.Index, pd.CategoricalIndex, pd.DatetimeIndex, pd.TimedeltaIndex, pd.PeriodIndex,
     pd.IntervalIndex,
 )  # fmt: skip
-# These are rebuilt from their items, and their dtypes from their names.
+# Extension arrays that are rebuilt from their items, and dtypes rebuilt from their names.
 BY_ITEMS = (
     "IntegerArray", "FloatingArray", "BooleanArray", "StringArray", "ArrowStringArray",
     "PeriodArray", "IntervalArray", "SparseArray", "ArrowExtensionArray",
@@ -56,7 +56,7 @@ def _multi_index(levels: list[Any], codes: list[Any], names: list[Any]) -> Any:
 
 
 def _listed(index: Any) -> Any:
-    """A range may be far longer than the bytes that tell of it."""
+    """Limit an index's length: a few bytes can describe a huge `RangeIndex`."""
     require(len(index) <= MAX_ARRAY_BYTES // 8)
     return index
 

@@ -1,4 +1,4 @@
-"""Handles: they stand for objects and classes that stay on the other side, and forward to them."""
+"""Handles: proxies for objects and classes that stay in the other process."""
 
 import inspect
 import sys
@@ -15,14 +15,14 @@ from autograder.boundary import operations
 from autograder.boundary.packets import ATOMS, CLASS_NAMES
 
 UNNAMED_BUILTINS = {c.__name__: c for c in vars(types).values() if isinstance(c, type)}
-# A library's own code may take a handle for one of these packages' objects.
+# A handle to an object of these packages reports the real `__class__`, so library code accepts it.
 DUCK_TYPED = (
     "altair", "builtins", "datascience", "matplotlib", "mpl_toolkits", "networkx", "plotly",
     "sklearn", "sqlalchemy", "sqlite3", "statsmodels",
 )  # fmt: skip
-# Every class has these, but a stand-in's own would not be the truth.
+# Every class has these attributes, so a class handle must fetch them rather than show its own.
 DESCRIBING = ("__doc__", "__init__", "__annotations__", "__dict__", "__mro__", "__flags__")
-COMPUTING_METHODS = ("compare", "sub", "subtract")  # with plain numbers, as a calculator's do
+COMPUTING_METHODS = ("compare", "sub", "subtract")  # these may be given plain numbers
 COMPARING_METHODS = (
     "equals", "identical", "eq", "ne", "compare", "isclose", "allclose", "issubset", "issuperset",
     "isin", "startswith", "endswith", "sub", "subtract", "__eq__", "__ne__", "__sub__",
@@ -39,7 +39,7 @@ class Owner(Protocol):
 
 @dataclass(frozen=True)
 class Origin:
-    """Of a class on the other side."""
+    """Describes a class in the other process."""
 
     owner: Owner
     module: str
@@ -48,7 +48,7 @@ class Origin:
 
     @property
     def loaded(self) -> Any:
-        """The class of that name here, if there is one. Nothing is imported to find it."""
+        """The class of the same name in this process, if it is already imported."""
         if self.module == "builtins" and self.name in UNNAMED_BUILTINS:
             return UNNAMED_BUILTINS[self.name]
         if self.module.partition(".")[0] in ("__main__", "autograder"):
@@ -69,7 +69,7 @@ def _own_attributes(kind: type) -> Any:
 
 
 def descends(kind: Any, ancestor: Any) -> bool:
-    """`issubclass`, for a stand-in too."""
+    """`issubclass` that also follows the real ancestors of a class handle."""
     if not isinstance(kind, type) or "_origin" not in _own_attributes(kind):
         return issubclass(kind, ancestor)
     own = origin(kind)
@@ -82,7 +82,7 @@ def is_instance(thing: Any, kind: Any) -> bool:
 
 
 def is_same(one: Any, other: Any) -> bool:
-    """`is`, where a handle may stand for a library's class, function or constant."""
+    """`is` that also matches a handle with the library class, function or constant behind it."""
     if one is other or is_handle(one) == is_handle(other):
         return one is other
     handle, real = (one, other) if is_handle(one) else (other, one)
@@ -94,7 +94,7 @@ def is_same(one: Any, other: Any) -> bool:
 
 
 def _full_name(function: Any) -> str:
-    """Empty unless it is a library's."""
+    """A library function's module and name. Empty for any other function."""
     module, name = (getattr(function, part, None) for part in ("__module__", "__name__"))
     return f"{module}.{name}" if type(module) is type(name) is str and module != "__main__" else ""
 
@@ -173,7 +173,7 @@ class Handle:
         if name in ("__array__", "__deepcopy__"):
             return object.__getattribute__(self, name)
         if own.owner.is_decoding or name.startswith(("__array_", "__pandas_")) or name == "_typ":
-            raise AttributeError(name)  # with these, a library would leave its work to the handle
+            raise AttributeError(name)  # else NumPy or pandas would delegate its work to the handle
         found = own.owner.ask("get", self, name)
         is_comparing = name in COMPARING_METHODS and callable(found)
         return _guarded(own.owner, name, found) if is_comparing else found

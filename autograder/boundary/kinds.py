@@ -1,6 +1,6 @@
-"""Python's own types that cross by value: how each is taken apart, and how it is built again.
+"""The Python types that are sent by value: how each is taken apart and rebuilt.
 
-The parts come from student code, so a builder takes nothing on trust.
+The parts come from student code, so every builder validates them.
 """
 
 import dataclasses
@@ -17,7 +17,7 @@ from types import NoneType
 from typing import Any
 from zoneinfo import ZoneInfo
 
-MAX_EQUAL_HASHES = 1000  # among one set's or dict's keys: more would take quadratic time
+MAX_EQUAL_HASHES = 1000  # in one set or dict: more would take quadratic time to insert
 MAX_PATTERN = 10_000
 MAX_FRACTION_BITS = 20_000
 FIELD_KINDS = {name: x for name, x in vars(dataclasses).items() if name == getattr(x, "name", 0)}
@@ -30,14 +30,14 @@ class Kind:
     of: type | tuple[type, ...]
     parts: Callable[[Any], Sequence[Any]]
     build: Callable[..., Any]
-    # The type of each part. A container has none: it takes any number of any objects.
+    # The type of each part. None for a container, which takes any number of any objects.
     expects: tuple[type | tuple[type, ...], ...] | None = None
-    assign: Callable[[Any, Any], object] | None = None  # gives an old object a new one's content
+    assign: Callable[[Any, Any], object] | None = None  # updates a mutable object in place
 
     def fits(self, parts: Sequence[Any]) -> bool:
         if self.expects is None:
             return True
-        kinds = map(type, parts)  # not `isinstance`, which a handle can talk round
+        kinds = map(type, parts)  # not `isinstance`, which a handle's `__class__` can fool
         return len(parts) == len(self.expects) and all(
             map(issubclass, kinds, self.expects, strict=True)
         )
@@ -149,7 +149,7 @@ PYTHON_KINDS = (
         (datetime.timedelta,),
     ),
     Kind("zone", ZoneInfo, lambda zone: [zone.key], ZoneInfo, (str,)),
-    # By these, `dataclasses.asdict` tells a handle's fields.
+    # `dataclasses.asdict` needs these markers to find a handle's fields.
     Kind("field", type(FIELD_KINDS["_FIELD"]), lambda k: [k.name], FIELD_KINDS.__getitem__, (str,)),
     constant("missing", dataclasses.MISSING),
     constant("ellipsis", ...),

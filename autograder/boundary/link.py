@@ -1,8 +1,8 @@
-"""One side of the conversation between a test and student code.
+"""One end of the connection between a test and student code.
 
-A message is a header and then a packet for each value. Either side may be asked something while it
-waits for an answer, as when student code calls a function that the test gave it. Data that has
-crossed is watched for a while, and what changes in it on one side follows on the other.
+A message is a header and then a packet for each value. Either side may get a request while it waits
+for an answer, as when student code calls a function that the test gave it. Mutable data that was
+sent recently is watched: a change to it on one side is repeated on the other.
 """
 
 import zlib
@@ -16,13 +16,13 @@ from autograder.boundary.others import Others, Parts
 from autograder.boundary.packets import Malformed, Objects
 
 MAX_PACKETS = 1000
-MAX_WATCHED = 12  # the latest objects, besides the arguments of the call that is under way
+MAX_WATCHED = 12  # the most recent objects, besides the current call's arguments
 MAX_WATCHED_BYTES = 2**16
 MAX_WATCHED_LIST_BYTES = 2**20  # tests often change a list or dict in place, and seldom a table
 RETURNED, RAISED = "returned", "raised"
-READING = ("look", "get")  # they change nothing
-LASTING = (*READING, "__getitem__", "__call__")  # their results may be part of the owner's state
-# Nothing is kept in step for these: Vidra's own probes work on copies, and seed for themselves.
+READING = ("look", "get")  # operations that change nothing
+LASTING = (*READING, "__getitem__", "__call__")  # their results may be shared state, so are watched
+# These operations send plain copies and synchronise nothing: probes need no shared state.
 COPYING = ("copy", "define", "probe", "home")
 
 
@@ -31,14 +31,14 @@ def _is_plain(data: Any) -> bool:
 
 
 class Link:
-    """A subclass says how messages travel, and what this side does for the other."""
+    """A subclass defines how messages travel, and which operations the other side may request."""
 
     def __init__(self, step: int) -> None:
         self.objects = Objects(step)
         self.others = Others(self.objects, self)
         self.is_decoding = False
-        self.doubts: list[str] = []  # reasons why the crossing may have changed the outcome
-        self._versions: dict[int, tuple[int, int]] = {}  # of shared data, as it last crossed
+        self.doubts: list[str] = []  # why the process boundary may have changed the outcome
+        self._versions: dict[int, tuple[int, int]] = {}  # by id: size and CRC when last sent
         self._watched: dict[int, Any] = {}
         self._oversized: set[int] = set()
         self._ambient: dict[str, Any] = {}
@@ -56,7 +56,7 @@ class Link:
         return self.others.build(tag, number, *parts)
 
     def news(self) -> dict[str, Any]:
-        """What else the next message tells."""
+        """The state that has changed here, to send in the next message's header."""
         before, self._ambient = self._ambient, ambient.current()
         changed = {key: now for key, now in self._ambient.items() if now != before.get(key)}
         return {"ambient": changed} if changed else {}
@@ -78,7 +78,7 @@ class Link:
         return self._await(operation, self._pack(operation, values, tuple(kwargs), is_lasting=True))
 
     def share_changes(self) -> None:
-        """Tell the other side what has changed here since the last message, and stop watching."""
+        """Send the changes made since the last message, and stop watching the shared data."""
         changed, news = self.changes(()), self.news()
         if changed or news:
             header = self._encode(("nothing", 0, (), news), is_shared=False)
@@ -98,7 +98,7 @@ class Link:
         return self._perform(*self._unpack(message, ""))
 
     def raised(self, error: BaseException) -> None:
-        """An operation ended with this error, which is about to be sent."""
+        """A hook, called when an operation raises an error that will be sent to the other side."""
 
     def _perform(self, name: str, values: list[Any], names: tuple[str, ...]) -> bytes:
         split = len(values) - len(names)
@@ -127,7 +127,7 @@ class Link:
         *,
         is_lasting: bool = False,
     ) -> bytes:
-        """The values, then whatever has changed among `also` and the watched data."""
+        """Build a message: the values, then the changed data among `also` and the watched."""
         body = [self._packet(value, is_lasting) for value in values]
         sent = set(map(id, values))
         changed = [] if also is None else self.changes(also, sent)
@@ -150,11 +150,12 @@ class Link:
         return [packet for thing, packet in fresh if self._note(thing, packet)]
 
     def _encode(self, value: Any, *, is_shared: bool = True) -> bytes:
-        """A value past the limits stays where it is, behind a handle."""
+        """Encode a value. One that is too large is sent as a handle."""
         if id(value) not in self._oversized:
             with suppress(TooLarge):
                 return packets.encode(value, self.objects, self.take_apart, is_shared=is_shared)
-            if id(value) in self._versions:  # it has grown, and the other side keeps what it had
+            if id(value) in self._versions:
+                # It has outgrown the limit, so the other side's copy is stale.
                 self.doubt("too_large")
             self._oversized.add(id(value))
 
@@ -164,7 +165,7 @@ class Link:
         return packets.encode(self, self.objects, other)
 
     def _note(self, thing: Any, packet: bytes) -> bool:
-        """Whether this is not how it last crossed."""
+        """Record the version of shared data, and return whether it differs from the last one."""
         version = len(packet), zlib.crc32(packet)
         before, self._versions[id(thing)] = self._versions.get(id(thing)), version
         return version != before

@@ -16,7 +16,7 @@ ARITHMETIC = (
     "lshift", "rshift",
 )  # fmt: skip
 
-# By special method: those that a handle forwards as they are.
+# The special methods that a handle forwards unchanged, if the real object has them.
 FORWARDED: dict[str, Callable[..., Any]] = {
     "__call__": operator.call, "__len__": len, "__iter__": iter, "__next__": next,
     "__reversed__": reversed, "__getitem__": operator.getitem, "__setitem__": operator.setitem,
@@ -29,7 +29,7 @@ FORWARDED: dict[str, Callable[..., Any]] = {
     "__exit__": lambda thing, kind, error, _: thing.__exit__(kind, error, None),
     "__fspath__": lambda thing: thing.__fspath__(),
 }  # fmt: skip
-# And those that every object has.
+# The special methods that every handle forwards.
 UNIVERSAL: dict[str, Callable[..., Any]] = {
     "__repr__": repr, "__str__": str, "__format__": format, "__dir__": dir, "__setattr__": setattr,
     "__delattr__": delattr, "__copy__": copy.copy,
@@ -38,7 +38,7 @@ BINARY = {name: getattr(operator, f"__{name}__") for name in (*COMPARISONS, *ARI
 
 
 def data_form(thing: Any) -> Any:
-    """The plain data that an object amounts to. `NotImplemented` if there is none."""
+    """Convert an object to equivalent plain data, or return `NotImplemented`."""
     match thing:
         case str():
             return str.__str__(thing)
@@ -60,14 +60,15 @@ def data_form(thing: Any) -> Any:
 
 
 def for_comparing(thing: Any, method: str, blank: Any) -> tuple[bool, Any] | None:
-    """Whether the method is the student's own, and the data to use in its place.
+    """Prepare a comparison that the other side will make, without seeing its value.
 
-    None if it does not take the like of `blank`, which stands for a value that is not sent.
+    Returns whether the student wrote `method`, and the object as plain data. Returns None if the
+    method rejects `blank`, an empty value of the other operand's type.
     """
     try:
         if getattr(type(thing), method)(thing, blank) is NotImplemented:
             return None
-    except AttributeError:  # it takes the other for one of its own
+    except AttributeError:  # the method assumes an operand of its own class
         return None
     except Exception:
         pass

@@ -1,4 +1,4 @@
-"""What is sent for an object that is not data, and what the other side makes of it."""
+"""Sends and receives the objects that are not data: as handles, or as copied exceptions."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -34,9 +34,9 @@ class Others:
         hashed = None
         with suppress(Exception):
             hashed = hash(thing)
-        if id(kind) in CLASS_NAMES:  # data that cannot cross, though its class does
+        if id(kind) in CLASS_NAMES:  # a data type, but this value cannot be sent as data
             kind = _namesake(kind)
-        self._objects.number(kind)  # so that it crosses as a handle too
+        self._objects.number(kind)  # so that the class is sent as a handle too
         return "object", self._objects.number(thing), (kind, hashed)
 
     def build(self, tag: str, number: int, *parts: Any) -> Any:
@@ -61,7 +61,7 @@ class Others:
 def _namesake(kind: type) -> type:
     try:
         return type(kind.__name__, (kind,), {"__module__": kind.__module__})
-    except TypeError:  # it cannot be subclassed
+    except TypeError:  # the type cannot be subclassed
         return type(kind.__name__, (), {"__module__": kind.__module__})
 
 
@@ -70,7 +70,7 @@ def _error_parts(error: BaseException) -> tuple[Any, ...]:
     with suppress(Exception):
         text = str(error)
         if isinstance(error, OSError):
-            arguments = tuple(error.__reduce__()[1])  # with the file's name
+            arguments = tuple(error.__reduce__()[1])  # these include the file name
     state = {k: v for k, v in vars(error).items() if not k.startswith("_")}
     return arguments, text, state, error.__cause__
 

@@ -1,6 +1,6 @@
-"""One value as bytes: a JSON tree of `[tag, number, *parts]`, then the raw bytes of its arrays.
+"""Encodes one value as a JSON tree of `[tag, number, *parts]`, then the raw bytes of its arrays.
 
-An object that can change has a number, by which both sides know it when it crosses again.
+A mutable object gets a number, by which both sides recognise it when it is sent again.
 """
 
 import builtins
@@ -17,9 +17,9 @@ from autograder.boundary.kinds import PYTHON_KINDS, require
 
 MAX_BYTES = 64 * 2**20
 MAX_DEPTH = 100
-# Each of these takes far more memory and time than its bytes.
+# Decoded nodes and items take far more memory and time than their bytes, so they are limited too.
 MAX_NODES, MAX_ITEMS = 500_000, 4_000_000
-MAX_SECONDS = 5  # of CPU time to write one value; reading it may take twice that
+MAX_SECONDS = 5  # CPU time to encode one value; decoding may take twice that
 LENGTH = struct.Struct("!I")
 
 ATOMS = {NoneType, bool, int, float, str}
@@ -29,11 +29,12 @@ DATA_TYPES = {
     for kind in KINDS.values()
     for of in (kind.of if isinstance(kind.of, tuple) else [kind.of])
 }
-KIND_OF = {id(of): kind for of, kind in DATA_TYPES.items()}  # a stand-in equals its real class
+# By id, as a class handle equals the real class.
+KIND_OF = {id(of): kind for of, kind in DATA_TYPES.items()}
 ERRORS = [
     c for c in vars(builtins).values() if isinstance(c, type) and issubclass(c, BaseException)
 ]
-# The classes that cross as themselves.
+# The classes that are sent by name, and arrive as the real class.
 CLASSES = {
     f"{c.__module__}.{c.__qualname__}": c for c in (*ATOMS, *DATA_TYPES, *ERRORS, bytes, object)
 }
@@ -41,17 +42,17 @@ CLASS_NAMES = {id(kind): name for name, kind in CLASSES.items()}
 
 
 class Malformed(Exception):
-    """The other side has sent something that is not a value."""
+    """The other side sent something that cannot be decoded."""
 
 
 class Objects:
-    """Those that both sides know by number. One side counts upward, and the other downward."""
+    """The objects that both sides know by number. One side counts up, and the other down."""
 
     def __init__(self, step: int) -> None:
         self._step = self._next = step
         self._numbers: dict[int, int] = {}
         self.by_number: dict[int, Any] = {}
-        self.described: set[int] = set()  # handles of which the other side has been told
+        self.described: set[int] = set()  # the handles that the other side already has
 
     def find(self, thing: Any) -> int:
         return self._numbers.get(id(thing), 0)
@@ -74,7 +75,7 @@ class Objects:
 
 
 class Other(Protocol):
-    """Takes apart what is not data, as a tag, a number and parts."""
+    """Takes apart an object that is not data, into a tag, a number and parts."""
 
     def __call__(self, thing: Any, /) -> tuple[str, int, Sequence[Any]]: ...
 
@@ -146,12 +147,12 @@ def _is_foreign(part: Any, expected: Any) -> bool:
 
 
 def encode(value: Any, objects: Objects, other: Other, *, is_shared: bool = True) -> bytes:
-    """A value that is not shared is a copy, which later changes on either side do not reach."""
+    """Encode a value. Unless `is_shared`, it is a plain copy that is not kept in sync."""
     encoder = _Encoder(objects, other)
     root = encoder.node(value, 0, is_shared)
     try:
         tree = json.dumps(root, separators=(",", ":"), check_circular=False).encode()
-    except (MemoryError, ValueError) as error:  # the latter: thousands of digits, in a list
+    except (MemoryError, ValueError) as error:  # ValueError: an int with too many digits
         raise TooLarge from error
     if not _is_within_limits(tree, LENGTH.size + len(tree) + sum(map(len, encoder.buffers))):
         raise TooLarge
@@ -175,7 +176,7 @@ class _Decoder:
             return bytes(content)
         if tag == "type":
             return CLASSES[parts[0]]
-        if tag == "known":  # no builder gets shared data: a few bytes could make it copy much
+        if tag == "known":  # builders get no shared data, or a few bytes could cause huge copies
             require(is_shared or not is_mutable(self._objects.by_number[number]))
             return self._objects.by_number[number]
         kind = KINDS.get(tag)
@@ -197,7 +198,7 @@ class _Decoder:
 
 
 def decode(packet: bytes, objects: Objects, other: Callable[..., Any]) -> Any:
-    """An object that is known by its number is brought up to date in place."""
+    """Decode a value. An object whose number is already known is updated in place."""
     try:
         end = LENGTH.size + LENGTH.unpack_from(packet)[0]
         tree = packet[LENGTH.size : end]
@@ -208,7 +209,7 @@ def decode(packet: bytes, objects: Objects, other: Callable[..., Any]) -> Any:
 
 
 def reference(number: int) -> bytes:
-    """To data that the other side has, as it now is."""
+    """A packet that refers to data of which the other side has an up-to-date copy."""
     return LENGTH.pack(len(tree := b'["known",%d]' % number)) + tree
 
 

@@ -1,4 +1,4 @@
-"""A library's object on its way from a test to student code. Nothing comes back pickled."""
+"""Pickles a library's objects from a test to student code. Nothing comes back pickled."""
 
 import io
 import pickle
@@ -18,13 +18,13 @@ def is_importable(thing: Any) -> bool:
 
 
 def is_tests_own(thing: Any) -> bool:
-    """Then it stays with the test, behind a handle. So does an open file."""
+    """Whether the test defined it, or it is an open file. Either is sent as a handle."""
     is_named = isinstance(thing, type | types.FunctionType | types.BuiltinFunctionType)
     return not is_importable(thing if is_named else type(thing)) or isinstance(thing, io.IOBase)
 
 
 def pickled(thing: Any) -> tuple[bytes, list[Any]]:
-    """A library's object, less the handles and the test's own objects in it, which are listed."""
+    """Pickle an object. Handles and the test's own definitions in it are returned separately."""
     left_out: list[Any] = []
 
     class Pickler(pickle.Pickler):

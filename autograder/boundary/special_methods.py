@@ -1,7 +1,7 @@
 """The operators of a handle.
 
-They are forwarded, with one exception. A handle is never given a value to compare itself with,
-since it could say yes to anything: that is done here, on the data that it amounts to.
+They are forwarded to the real object, except comparisons with a plain value: a student's object
+could claim to equal anything. Those are computed here, on the object's plain data.
 """
 
 import numbers
@@ -25,19 +25,20 @@ from autograder.boundary.handles import (
 from autograder.boundary.operations import ARITHMETIC, BINARY, COMPARISONS
 from autograder.boundary.packets import CLASS_NAMES
 
-PRIVATE_LETTERS = 0xE000  # where Unicode has none of its own
+PRIVATE_LETTERS = 0xE000  # the start of Unicode's private use area
 
 
 def _operator(name: str, method: str, is_reflected: bool = False) -> Callable[..., Any]:
     def apply(self: Any, other: Any) -> Any:
         owner = owner_of(self)
-        if owner.is_decoding:  # two keys of a dict with the same hash
+        if owner.is_decoding:  # called for two dict keys with the same hash
             return NotImplemented
         pair = (other, self) if is_reflected else (self, other)
         operation = f"i{name}" if method == f"__i{name}__" else name
         if is_handle(other):
             return _are_equal(owner, *pair) if name == "eq" else owner.ask(operation, *pair)
-        # A difference is a comparison too, and so may be whatever gives plain data.
+        # A test may compare by subtracting, or through any operator that gives plain data, so those
+        # results are computed here too.
         if name not in (*COMPARISONS, "sub"):
             result = owner.ask(operation, *pair)
             if is_handle(result) and not _amounts_to_numbers(type(result)):
@@ -52,7 +53,7 @@ def _amounts_to_numbers(kind: type) -> bool:
 
 
 def _are_equal(owner: Owner, one: Any, other: Any) -> Any:
-    """One that also equals a made-up text equals nothing."""
+    """Compare two handles. An object that also equals a random string is unequal to everything."""
     with suppress(Exception):
         if owner.ask("eq", one, secrets.token_hex()) is True:
             owner.doubt("comparison")
@@ -65,7 +66,7 @@ def _computed_here(handle: Any, name: str, method: str, value: Any, is_reflected
         return NotImplemented
     package = origin(type(handle)).module.partition(".")[0]
     if id(type(value)) not in CLASS_NAMES and type(value).__module__.startswith(f"{package}."):
-        # Two objects of one library, such as SymPy's, of which neither is plain data.
+        # Two objects of one library, such as SymPy, cannot be compared as plain data.
         owner_of(handle).doubt("comparison")
     blank: Any = 0
     with suppress(Exception):
@@ -81,7 +82,7 @@ def _computed_here(handle: Any, name: str, method: str, value: Any, is_reflected
 
 
 def _contains(self: Any, item: Any) -> bool:
-    """One that also holds two made-up items holds nothing."""
+    """`in`. A container that also claims to hold two random decoys is taken to hold nothing."""
     owner, far = owner_of(self), 1e200 * (1 + secrets.randbelow(10**6))
     if not owner.ask("contains", self, item):
         return False

@@ -1,4 +1,4 @@
-"""Makes a class here with the name, the bases and the special methods of one on the other side."""
+"""Builds a local class with the name, bases and special methods of one in the other process."""
 
 import numbers
 from collections import abc
@@ -24,7 +24,7 @@ ABSTRACT: dict[str, Any] = {
 
 @cache
 def describe_class(kind: type) -> tuple[Any, ...]:
-    """The parts of which `stand_in_class` makes its like."""
+    """The description from which `stand_in_class` builds a class."""
     defined = {name: x for base in kind.__mro__[-2::-1] for name, x in vars(base).items()}
     methods = [name for name in METHODS if defined.get(name) is not None]
     abstract = [name for name, base in ABSTRACT.items() if issubclass(kind, base)]
@@ -45,7 +45,7 @@ def stand_in_class(own: Origin, methods: tuple[str, ...], abstract: tuple[str, .
 
 
 def _error_class(own: Origin, name: str, bases: tuple[type, ...], namespace: Any) -> type:
-    """A real one, so that a test can catch it, by the student's name for it or by a library's."""
+    """Build a real exception class, which a test can catch by the student's or a library's name."""
     if own.loaded and issubclass(own.loaded, Exception):
         bases = (own.loaded, *(base for base in bases if not issubclass(own.loaded, base)))
 

@@ -33,7 +33,7 @@ class Checker:
         self._watch_cells()
 
     def _watch_cells(self) -> None:
-        """In a notebook, an earlier checker's place is taken."""
+        """Watch for failed cells, replacing the hook of any earlier checker."""
         if (shell := get_ipython()) and not Notebook._grading_mode:
             with suppress(ValueError):
                 shell.events.unregister("post_run_cell", Checker._watcher)
@@ -41,7 +41,7 @@ class Checker:
             shell.events.register("post_run_cell", Checker._watcher)
 
     def _note(self, run: Any) -> None:
-        """A failed cell leaves its answers unset, which must not pass for not having tried."""
+        """Remember why a cell failed, so that its unset answers are not reported as unattempted."""
         names = ASSIGNED.findall(run.info.raw_cell) if run else []
         for name in names:
             self._inspector.causes.pop(name, None)
@@ -87,7 +87,7 @@ class Checker:
             for finding in findings:
                 say_wrapped(str(finding).replace("`", ""), indent=6)
             if is_practised:
-                from autograder.checker.practice import say_verdict  # packed only then
+                from autograder.checker.practice import say_verdict  # not in every notebook
 
                 say_verdict(leak, self._words, indent=6)
         say_wrapped(
@@ -102,7 +102,7 @@ class Checker:
         return list(findings.values())
 
     def _finding(self, case: Any, env: dict[str, Any]) -> Finding | None:
-        """A test that takes the student's names as parameters may fail in any way."""
+        """Run one case. A test that takes student names as parameters may raise any error."""
         if isinstance(case.body, str):
             has_passed, told = run_doctest(case.name, case.body, env)
             return None if has_passed else Finding("check.failed", name=case.name, text=told)

@@ -23,7 +23,7 @@ def say_verdict(finding: Finding | None, words: Catalogue, indent: int = 0) -> N
 
 
 def find_leaks(function: Any, /, *args: Any, **kwargs: Any) -> None:
-    """For the lesson. It takes what `require_no_leak` does."""
+    """Print whether a function leaks, for the lesson. The arguments are `require_no_leak`'s."""
     found, Finding.catalogue = None, (words := Catalogue(**bundle()["words"]))
     try:
         require_no_leak(function, *args, **kwargs)

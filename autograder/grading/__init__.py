@@ -1,1 +1,1 @@
-"""One submission's verdict."""
+"""Grades one submission."""

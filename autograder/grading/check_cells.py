@@ -15,7 +15,7 @@ from autograder.sandbox.program import Program
 
 
 class CheckCells:
-    """Runs and judges a program as it is made, and leaves each part's verdict in `verdicts`."""
+    """The constructor runs and judges the program, and leaves the results in `verdicts`."""
 
     def __init__(
         self,
@@ -55,7 +55,7 @@ class CheckCells:
         yield from unchecked.values()
 
     def _explain_again(self, public: list[Check], guarded: set[Check]) -> None:
-        """What a public case got is shown only from a run that no hidden input has reached."""
+        """Rerun without hidden tests, to get the details redacted from public feedback."""
         self._program.renew_time()
         again = {c: f for _, verdict in self._run(public) for c, f in verdict.findings.items()}
         self.failures = first_failures(self._program.failed)

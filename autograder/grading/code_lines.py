@@ -1,6 +1,6 @@
-"""A student's code as lines of text, and which of them lead to which.
+"""A student's code as lines of text, and which lines feed which.
 
-It goes by the text alone, since it only chooses what the feedback shows.
+This works on the text alone, which is enough: it only chooses what the feedback quotes.
 """
 
 import re
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from autograder.model.failure import Place
 
-MAX_LINE, MAX_LINES = 500, 200  # that are looked at: characters of a line, lines of a statement
+MAX_LINE, MAX_LINES = 500, 200  # limits: characters per line, and lines per statement
 NO_CODE = re.compile(r'(?s)""".*?"""|\'\'\'.*?\'\'\'|(?<![\'"])#[^\n\'"]*(?=\n|$)|(?m:^ *#[^\n]*)')
 IMPORT = re.compile(r"\s*(import|from) ")
 TARGETS = re.compile(r"\s*(?:for (.*?) in |(?!def )([^=(]*?)[-+*/|&]?=(?!=))")
@@ -20,7 +20,7 @@ type Lines = dict[Place, str]
 
 
 def code_lines(cell: list[str], first: Place, end: int | None) -> Lines:
-    """From the first line up to `end`, without comments and imports."""
+    """A statement's lines, from `first` up to line `end`, without comments and imports."""
     own = cell[first.line - 1 : end and max(end - 1, first.line)]
     text = "\n".join(line[:MAX_LINE] for line in own[:MAX_LINES])
     code = NO_CODE.sub(lambda found: "\n" * found[0].count("\n"), text)
@@ -37,7 +37,7 @@ class Clause:
 
     places: list[Place]
     text: str
-    function: str  # the top-level one that it lies in
+    function: str  # the enclosing top-level function, if any
 
     @property
     def sets(self) -> set[str]:
@@ -61,7 +61,7 @@ def _clauses(lines: Lines) -> list[Clause]:
 
 
 def _feeders(clause: Clause, clauses: list[Clause]) -> Iterator[Clause]:
-    """Those that last set its names, the helpers that it calls, and the callers of its function."""
+    """The clauses that last set its names, the helpers it calls, and its function's callers."""
     wanted = set(NAME.findall(clause.text))
     yield from (other for other in clauses if other.function in wanted - {clause.function})
     yield from (other for other in clauses if _calls(other, clause.function))
@@ -77,7 +77,7 @@ def _calls(clause: Clause, function: str) -> bool:
 
 
 def leading_to(marked: Collection[Place], lines: Lines) -> list[Place]:
-    """The rest of the marked statements, and then those that feed them, the nearest first."""
+    """The lines of the marked statements, then of the statements that feed them, nearest first."""
     clauses = _clauses(lines)
     found = [clause for clause in clauses if not set(clause.places).isdisjoint(marked)]
     for _ in range(STEPS_BACK):
@@ -87,7 +87,7 @@ def leading_to(marked: Collection[Place], lines: Lines) -> list[Place]:
 
 
 def only_caller(place: Place, lines: Lines) -> list[Place]:
-    """Of the helper that this line lies in. What is passed to it may be the mistake."""
+    """The only call of the helper that holds this line, since its arguments may be the mistake."""
     clauses = _clauses(lines)
     function = next((clause.function for clause in clauses if place in clause.places), "")
     callers = [c.places[0] for c in clauses if c.function and _calls(c, function)]

@@ -15,7 +15,8 @@ from autograder.sandbox.outline import Rules
 from autograder.sandbox.program import Program
 from autograder.sandbox.scratch import Given
 
-# Pure Python, and not loaded before the fork: a loaded library's folder may stay open by chance.
+# This library is pure Python and is not loaded before the fork, so importing it proves that the
+# sandbox can read library files.
 LATE_IMPORT = "import sys; assert 'xlsxwriter' not in sys.modules; import xlsxwriter"
 
 

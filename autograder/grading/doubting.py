@@ -13,7 +13,7 @@ from autograder.model.failure import Failure
 from autograder.model.finding import Finding, Undecided
 from autograder.sandbox.program import Program, Statement
 
-MAX_FAILURES = 200  # the first ones of a part that are looked into
+MAX_FAILURES = 200  # only the first failures of a part are examined
 
 
 class Doubter:
@@ -24,7 +24,10 @@ class Doubter:
         self._obstacles = Obstacles(program)
 
     def with_doubts(self, part: Part, verdict: Verdict) -> Verdict:
-        """Where an obstacle is the cause of a finding, the student reads that in its place."""
+        """Add the doubts to a verdict.
+
+        A finding caused by the environment is reworded to say so.
+        """
         if not verdict.lost:
             return verdict
         failures = islice(self._failures(part, bool(verdict.slips_of_form)), MAX_FAILURES)
@@ -54,9 +57,10 @@ class Doubter:
             yield cause or failure, statement
 
     def _suspects(self, part: Part, is_malformed: bool) -> Iterator[Statement]:
-        """Any failed statement that touches a malformed answer.
+        """The failed statements that may have cost the part its points.
 
-        A well-formed one is the student's own, unless a failed statement should have replaced it.
+        If the answer is malformed, that is any that touches it. Otherwise it is only one that
+        should have given the answer, or something it needs, its final value.
         """
         changes = self._program.changes.items()
         last_set = {name: statement.place for statement, names in changes for name in names}

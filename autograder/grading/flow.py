@@ -1,4 +1,4 @@
-"""Which statements an answer rests on, and the orders in which their author may have meant them."""
+"""Which statements an answer depends on, and other orders in which they may be meant to run."""
 
 import builtins
 from collections import defaultdict
@@ -10,8 +10,8 @@ from autograder.sandbox.names import ANY_NAME
 from autograder.sandbox.program import Statement
 
 ALWAYS_THERE = {*dir(builtins), "_", "__", "___", "In", "Out", "display", "get_ipython"}
-MAX_NAMES_FOLLOWED = 200  # through the functions that one statement calls
-MAX_DEPTH = 100  # of statements that are moved up for one another
+MAX_NAMES_FOLLOWED = 200  # per statement, through the functions that it calls
+MAX_DEPTH = 100  # of a chain of definitions that are moved up
 
 
 class Flow:
@@ -27,7 +27,7 @@ class Flow:
                     helpers.update(statement.outline.reads_later[:MAX_NAMES_FOLLOWED])
 
     def names_behind(self, answers: Iterable[str]) -> set[str]:
-        """These names, and all that may go into them."""
+        """These names, and every name that their values may depend on."""
         names, visited = list(answers), set[Statement]()
         seen = set(names)
         for name in names:
@@ -44,11 +44,11 @@ class Flow:
         return {s for name in self.names_behind(answers) for s in self._binders[name]}
 
     def needed_by_checks(self, answers: Iterable[str]) -> set[str]:
-        """These answers, the others that they build on, and the helpers of all of them."""
+        """These answers, the answers that they depend on, and the helpers of all of them."""
         return set(self._with_helpers(self.names_behind(answers).intersection(self._answers)))
 
     def touching(self, answers: Iterable[str], among: Iterable[Statement]) -> Iterator[Statement]:
-        """Those that may have a hand in these names, if only by passing one to some function."""
+        """The statements that may change these names or their dependencies, even via a call."""
         names = self.names_behind(answers)
         imported = {name for s in self._statements for name in s.outline.imports}
         own = names - imported - ALWAYS_THERE
@@ -61,7 +61,7 @@ class Flow:
         return islice(self._with_helpers(statement.outline.reads), MAX_NAMES_FOLLOWED)
 
     def _with_helpers(self, names: Iterable[str]) -> Iterator[str]:
-        """These names, and the global ones that the functions among them use."""
+        """These names, and the globals that the functions among them use, recursively."""
         pending = list(names)
         seen = set(pending)
         for name in pending:
@@ -70,7 +70,7 @@ class Flow:
             seen |= self._reads_later[name]
 
     def definitions_first(self, needed: Collection[Statement]) -> list[Statement]:
-        """From top to bottom, but what a needed statement uses is moved up from below it."""
+        """All statements, with definitions moved above the needed statements that use them."""
         order: dict[Statement, None] = {}
         begun: set[Statement] = set()
 
@@ -90,24 +90,24 @@ class Flow:
         return list(order)
 
     def _sources(self, name: str, user: Statement, begun: set[Statement]) -> list[Statement]:
-        """Of a name that is not there yet: the first cell that sets it, as far as it does."""
+        """The statements to move up for an undefined name: those of the first cell that sets it."""
         binders = self._binders[name]
         if not binders or binders[0] in begun:
             return []
         own_cell = [binder for binder in binders if binder.cell == binders[0].cell]
-        if binders[0].cell == user.cell:  # as in a script: only what sets it, and what fills it
+        if binders[0].cell == user.cell:  # within one cell, move only what sets or updates the name
             return [binders[0], *(b for b in own_cell[1:] if name in b.outline.reads)]
         end = self._position[own_cell[-1]]
         upward = (self._statements[at] for at in range(end, end - own_cell[-1].index - 1, -1))
         return list(takewhile(lambda statement: statement not in begun, upward))[::-1]
 
     def as_last_run(self, work: Work) -> list[Statement]:
-        """The cells that have a number in the saved notebook, by that number."""
+        """The statements of the cells that the student ran, ordered by execution count."""
         numbered = [s for s in self._statements if work.cells[s.cell - 1].run_number]
         return sorted(numbered, key=lambda s: work.cells[s.cell - 1].run_number or 0)
 
     def differs(self, order: Sequence[Statement], among: Collection[Statement]) -> bool:
-        """Whether one of these statements would take a name from another source in this order."""
+        """Whether this order changes which statement supplies a name to any of `among`."""
 
         def sources(run: Sequence[Statement]) -> dict[tuple[Statement | None, str], object]:
             latest: dict[str, object] = {}
@@ -126,7 +126,7 @@ class Flow:
 def reuses(
     changes: Mapping[Statement, Collection[str]], answers: Collection[str], watched: set[str]
 ) -> Iterator[tuple[Statement, bool]]:
-    """Where a run changes a watched name again, once it has given these answers.
+    """The statements that change a watched name again, after all these answers have been set.
 
     Each comes with whether it only refines the statement before it, as `a = round(a, 3)` does.
     """
@@ -135,7 +135,7 @@ def reuses(
     known: set[str] = set()
     for _, cell in groupby(made, key=lambda statement: statement.cell):
         previous: set[str] = set()
-        in_a_row: set[str] = set()  # one experiment may change several names, each once
+        in_a_row: set[str] = set()  # consecutive changes to different names count as one reuse
         for statement in cell:
             names = made[statement]
             if (again := names & known) and not waiting:

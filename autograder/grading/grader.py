@@ -1,4 +1,4 @@
-"""One submission's way: intake, a run in the sandbox, the tests, a result."""
+"""Grades one submission: intake, a run in the sandbox, the tests, a result."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -60,7 +60,7 @@ class Grader:
             self._likeness = Likeness(assignment)
             self.checks = judging.listed(self._launcher, self._roles.judge())
         except BaseException:
-            if not launcher:  # a shared one serves other assignments too
+            if not launcher:  # a shared launcher serves other assignments too
                 self._launcher.__exit__()
             raise
 
@@ -71,7 +71,7 @@ class Grader:
         self._launcher.__exit__()
 
     def grade(self, files: Iterable[File], own_codes: tuple[str, ...] = ()) -> Result:
-        """Never raises for one submission: a bad file or a fault of ours is a result too."""
+        """Grade one hand-in. A bad file or a grader error is returned as a result, never raised."""
         setup = Setup.of(self.assignment, self.options.probe_seed, own_codes)
         try:
             work = submission.read(files, self.assignment)
@@ -95,7 +95,7 @@ class Grader:
             return Result.of_fault(error)
 
     def judge(self, work: Work, setup: Setup, parts: Collection[str] | None = None) -> Result:
-        """The points for one file's code, in all the parts or in some."""
+        """Run and score one file's code, for the given parts or else for all."""
         assignment = self.assignment
         chosen = [check for check in self.checks if parts is None or check.part in parts]
         time = TimeLimits(self.options.timeout or assignment.timeout, self._deadline)
@@ -138,7 +138,7 @@ class Grader:
             yield Doubt(Cause.NO_ANSWERS)
         rivals = {rival.file: rival for rival in work.rivals}
         for file in work.passed_over:
-            if file not in rivals:  # damaged, or one of too many: it could earn anything
+            if file not in rivals:  # it was not graded, being damaged or over the limit
                 yield Doubt(Cause.OTHER_FILE, file, tuple(short))
                 continue
             theirs = self.judge(rivals[file], setup, short)

@@ -1,4 +1,4 @@
-"""Has a confined judge run the checks, and carries its messages to and from the worker, unread."""
+"""Runs the checks in a confined judge, and relays its messages to and from the worker unread."""
 
 from collections.abc import Iterable
 from typing import Any, Self
@@ -15,8 +15,8 @@ from autograder.sandbox.limits import TimeLimits
 from autograder.sandbox.program import Program
 from autograder.sandbox.watchdog import Watchdog
 
-LEAST_TIME = 60  # CPU seconds of a judge for one check, however little a statement may take
-COST_OF_ASKING = 0.005  # seconds for each check, so that none is asked for without end
+LEAST_TIME = 60  # the judge's minimum CPU seconds per check, whatever the student's limit
+COST_OF_ASKING = 0.005  # seconds charged for each check, which bounds their number
 
 
 def listed(launcher: Launcher, role: Role) -> tuple[Check, ...]:
@@ -40,20 +40,20 @@ class Judging:
         self._launcher, self._role, self._program, self._setup = launcher, role, program, setup
         self._time = TimeLimits(max(LEAST_TIME, time.step), time.deadline)
         self._running: tuple[Job, Watchdog] | None = None
-        self._is_new = True  # the judge has had no check yet
-        self._has_heard = False  # from any judge
+        self._is_new = True  # the current judge has not run a check yet
+        self._has_heard = False  # some judge has replied
         self.typed_code: str | None = None
-        self.guarded: set[Check] = set()  # their findings leave out what the worker said
+        self.guarded: set[Check] = set()  # checks whose feedback omits the worker's output
 
     def __enter__(self) -> Self:
-        self._start()  # it gets ready while the notebook runs
+        self._start()  # the judge starts up while the notebook runs
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stop()
 
     def run(self, checks: Iterable[Check]) -> Findings:
-        """In this order, on the program as it stands."""
+        """Run the checks in this order, on the program's current state."""
         self._program.failed_calls.clear()
         findings: Findings = {}
         for check in checks:
@@ -69,20 +69,20 @@ class Judging:
         return findings
 
     def _ruling(self, check: Check, is_first: bool) -> Ruling:
-        """A check that ends its judge, twice or by running out of time, cannot tell."""
+        """Run one check. It is undecided if the judge crashes twice or runs out of time."""
         reason = "crash"
         for _ in range(2):
             try:
                 return self._converse(check, is_first)
             except Broken as broken:
                 self._stop()
-                self._program.stop()  # it may be waiting for the judge
+                self._program.stop()  # the worker may be waiting for the judge
                 if isinstance(broken, _OutOfTime):
                     reason = "time"
                     break
         if self._launcher.is_closed:
             raise GraderFault("grading was stopped")
-        if reason == "crash" and not self._has_heard:  # so nothing of the student's had reached it
+        if reason == "crash" and not self._has_heard:  # it died before any student data reached it
             raise GraderFault(f"a judge failed: {self._launcher.last_words()}")
         params = {"name": f"{check.part}/{check.id}", "case": check.id, "reason": reason}
         return Ruling(Message("case.undecided", params), "Undecided")

@@ -1,4 +1,4 @@
-"""What a file's text shows without running it. None of this gives or takes a point."""
+"""Recognises the handout, the solution or another assignment by text. No score depends on it."""
 
 import re
 from collections.abc import Iterable
@@ -13,10 +13,10 @@ from autograder.model.work import Cell, Work
 from autograder.report import catalogues, notebook
 from autograder.sources import folders
 
-# Shorter lines, or fewer, are what any right answer may have.
+# Shorter or fewer matching lines could occur in any correct answer.
 MIN_LINE_LENGTH, MIN_LINES = 25, 8
 SOLUTION_SHARE = 0.9
-PASSED = "{} results: All test cases passed!"  # otter's words
+PASSED = "{} results: All test cases passed!"  # otter's output
 BLANK = re.compile(r"(^|=|return) *\.\.\. *$", re.MULTILINE)
 
 
@@ -31,7 +31,7 @@ class Likeness:
         self._others = []
         self._otters = assignment if isinstance(assignment, OtterAssignment) else None
         for name, root in sorted(folders.available().items()) if not self._otters else ():
-            with suppress(UserError):  # a broken one must not stop this one
+            with suppress(UserError):  # a broken assignment must not stop this one
                 if name != assignment.name:
                     self._others.append(folders.load(name, root))
         self._solution: set[str] = set()
@@ -43,7 +43,10 @@ class Likeness:
             self._solution = {line for line in own if len(line) >= MIN_LINE_LENGTH}
 
     def is_handout(self, work: Work) -> bool:
-        """An otter handout passes some tests untouched, so its scores do not show it."""
+        """Whether it is an untouched otter handout.
+
+        Its score cannot tell: it may pass some tests.
+        """
         if not self._otters:
             return False
         if handout := self._otters.notes.handout:
@@ -51,12 +54,12 @@ class Likeness:
         return not answered(work, self._assignment) and any(map(BLANK.search, work.code))
 
     def is_solution(self, work: Work) -> bool:
-        """Whether it is the staff's own, line for line."""
+        """Whether the work has nearly all the lines of the staff's solution."""
         lines = {line.strip() for code in work.code for line in code.split("\n")}
         return len(self._solution & lines) >= max(MIN_LINES, SOLUTION_SHARE * len(self._solution))
 
     def other_assignment(self, work: Work) -> str | None:
-        """The one that it answers in place of this. Two assignments may share some names."""
+        """The assignment that the work answers instead of this one, if any."""
         if self._otters and self._otters.assignment_name and work.assignment_name:
             return (
                 None
@@ -70,7 +73,7 @@ class Likeness:
         return None
 
     def seen_passing(self, work: Work) -> list[str]:
-        """The parts that the notebook's own checks passed, by their saved output."""
+        """The parts that passed the notebook's own checks, according to its saved output."""
         if self._otters:
             return [p.id for p in self._otters.parts if PASSED.format(p.id) in work.checker_said]
         passing = []

@@ -1,4 +1,4 @@
-"""Tells a failure that the grader's surroundings may have caused from a student's own mistake."""
+"""Tells failures that the grading environment may have caused from a student's own mistakes."""
 
 import re
 import sys
@@ -18,7 +18,7 @@ NO_MODULE = re.compile(
 )
 UNKNOWN_NAME = re.compile(r"(?:attribute|import name|argument|named) '(?:[\w.]+\.)?(\w+)'")
 SAYS_REMOVED = re.compile(r"`(?:[\w.]+\.)?(\w+)` (?:was|has been) removed")
-REFUSED = re.compile(r"\[Errno (1|13|27|-\d)\]|unable to open database")  # SQLite's words
+REFUSED = re.compile(r"\[Errno (1|13|27|-\d)\]|unable to open database")  # the second is SQLite's
 NOT_FOUND = re.compile(r"^FileNotFoundError|non-existent directory|File `.*` not found")
 ONLY_IN_COLAB = "google"
 
@@ -30,7 +30,11 @@ def _owners() -> dict[str, set[str]]:
 
 
 class Obstacles:
-    """A doubt's subject is always a word of the student's code or ours, never an error's text."""
+    """Turns a failure into a doubt, if the environment may have caused it.
+
+    Students see a doubt's subject, so it is a word from their code or from Vidra's own lists. The
+    error's text could hold a hidden input.
+    """
 
     def __init__(self, program: Program) -> None:
         self._work = program.work
@@ -59,7 +63,7 @@ class Obstacles:
             return Doubt(Cause.SANDBOX)
         if self._is_own(module):
             return Doubt(Cause.FILE) if named else None
-        if libraries.is_installed(module):  # if it was not found, it is outside the sandbox
+        if libraries.is_installed(module):  # installed but not found: the sandbox hides it
             return Doubt(Cause.SANDBOX) if named and not inner else None
         if module in sys.stdlib_module_names or "python" in _owners().get(module, ()):
             return Doubt(Cause.VERSION, module)
@@ -77,7 +81,7 @@ class Obstacles:
         if not (unknown := UNKNOWN_NAME.search(failure.text)):
             return None
         context = failure.text
-        if failure.error == "TypeError" and failure.place:  # it may not say which function it was
+        if failure.error == "TypeError" and failure.place:  # the message may not name the function
             context += " ".join(self._work.code[failure.place.cell - 1 : failure.place.cell])
         owners = _owners().get(unknown[1], set()).intersection(re.findall(r"\w+", context))
         return Doubt(Cause.VERSION, unknown[1]) if owners else None
@@ -92,4 +96,4 @@ class Obstacles:
                 return Doubt(Cause.LEFT_OUT, name)
         return (
             Doubt(Cause.FILE) if failure.place else None
-        )  # else a test misses what they were to write
+        )  # with no place, a test missed the student's output file

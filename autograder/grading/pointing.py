@@ -1,7 +1,7 @@
-"""Finds the lines behind each mistake, and the parts that must be mended before another.
+"""Finds the lines behind each mistake, and the parts that must be fixed before another.
 
-An error or a leak brings its own line. Any other mistake lies in the code behind its answer, and
-its diagnosis's patterns narrow that down. Where none fits, all of that code is shown, unmarked.
+An error or a leak comes with its line. For any other mistake, the diagnosis's patterns pick lines
+from the code behind the answer. If none matches, all of that code is quoted, unmarked.
 """
 
 import re
@@ -23,7 +23,7 @@ from autograder.sandbox.program import Program, Statement
 
 MAX_MARKED, MAX_SHOWN, MAX_STATEMENTS = 3, 40, 8
 BRANCH = re.compile(r"\s*(el)?if\b.*:\s*$")
-LOOP = re.compile(r"\s*for\b.*:\s*$")  # a leak passes through it, but does not arise there
+LOOP = re.compile(r"\s*for\b.*:\s*$")  # a loop header is never a leak's cause
 IN_PLACE = re.compile(
     r"[-+*/|&^]=|\.(sort|reverse|append|extend|add|pop|remove|discard|clear|\w*update)\("
 )
@@ -36,7 +36,7 @@ def _usual_suspects() -> dict[str, list[re.Pattern[str]]]:
 
 
 def first_failures(failed: Mapping[Statement, Failure]) -> list[Failure]:
-    """Less those of statements that use what an earlier failed one should have set."""
+    """The failures, without those that only follow from an earlier one."""
     unset, found = set[str](), []
     for statement, failure in failed.items():
         if unset.isdisjoint((*statement.outline.reads, failure.missing_name)):
@@ -66,7 +66,7 @@ class Pointer:
 
     def _pointed(self, part: PartResult) -> PartResult:
         def pointed(check: CheckResult) -> CheckResult:
-            is_missing = check.message and check.message.key == "form.missing"  # or misspelt
+            is_missing = check.message and check.message.key == "form.missing"  # it may be misspelt
             if not check.message or not (check.outcome is Outcome.FAILED or is_missing):
                 return check
             params = check.message.params | self._located(check.message, part.before)
@@ -75,8 +75,8 @@ class Pointer:
         return replace(part, checks=tuple(map(pointed, part.checks)))
 
     def _located(self, message: Message, before: Place | None) -> dict[str, Any]:
-        """The parameters to add: the places to mark and to quote, and the parts it rests on."""
-        if is_choice(message):  # it shows its statement, and no code
+        """Message parameters: the lines to mark and quote, and the wrong parts it depends on."""
+        if is_choice(message):  # feedback on a choice question quotes no code
             return {}
         params = message.params
         names = [n for n in params.get("uses_names") or [params.get("name")] if isinstance(n, str)]
@@ -96,26 +96,27 @@ class Pointer:
         return found | {"quoted_places": list(map(asdict, region))} if region else found
 
     def _narrowed(self, traced: list[Place], lines: Lines, key: str) -> list[Place]:
-        """The lines to mark: those that the mistake was traced to, and those of its patterns."""
+        """The lines to mark: where the mistake was traced to, and those that match a pattern."""
         marked = [place for place in traced if not LOOP.match(lines.get(place, ""))]
         fits = ([at for at in lines if own.search(lines[at])] for own in self._patterns(key))
         fitting = next((own for own in fits if 0 < len(own) <= MAX_MARKED), [])
         if fitting and set(fitting).isdisjoint(marked):
             marked = marked[: MAX_MARKED - 1] + fitting
-        if len(marked) == 1 and BRANCH.match(lines.get(marked[0], "")):  # and what it guards
+        if len(marked) == 1 and BRANCH.match(lines.get(marked[0], "")):
+            # Mark the branch's first line too.
             marked += [place for place in lines if place > marked[0]][:1]
         marked += [at for at in only_caller(marked[0], lines) if at not in marked] if marked else []
         body = [place for place, text in lines.items() if not text.startswith("def ")]
         return marked[:MAX_MARKED] or traced or (body if len(body) == 1 else [])
 
     def _patterns(self, key: str) -> list[re.Pattern[str]]:
-        """The diagnosis's own, or else those of its first word."""
+        """The patterns for this diagnosis id, or else for the part before its dot."""
         return self._suspects.get(key, self._suspects.get(key.partition(".")[0], []))
 
     def _setters(self, name: str, statements: Sequence[Statement]) -> list[Statement]:
-        """The last one that makes it anew, and those that may change it afterwards.
+        """The last statement that assigns the name afresh, and later ones that may modify it.
 
-        If none does, those of a name that is spelt almost so.
+        For an answer that is never assigned, a similarly spelt name is used.
         """
         bound = {own for statement in statements for own in statement.outline.binds}
         if name not in bound and name in self._part_of:
@@ -135,9 +136,9 @@ class Pointer:
     def _behind(
         self, names: list[str], statements: Sequence[Statement]
     ) -> tuple[list[Statement], list[str]]:
-        """The student's statements that these names rest on, and the other answers among them.
+        """The student's statements that these names depend on, and the other answers that they use.
 
-        An answer that has passed its own checks is not looked into.
+        The code behind an answer that passed its own checks is left out.
         """
         found: dict[Statement, None] = {}
         pending, answers = [(name, statements) for name in names], []
@@ -166,7 +167,7 @@ class Pointer:
     def _overwriting(
         self, behind: Iterable[Statement], statements: Sequence[Statement]
     ) -> tuple[Statement, str] | None:
-        """A statement that changes the given data, before one of these takes it up."""
+        """A statement that changes the given data before one in `behind` reads it, and the name."""
         for user in behind:
             for name in (name for name in self._assignment.given if name in user.outline.reads):
                 setters = [

@@ -1,9 +1,9 @@
 """Judges a notebook as its author meant it.
 
-It is run from top to bottom. A part that loses points is then judged in the other ways in which
-the notebook can be read: in another order, and before a later statement reuses one of its names.
-Only the public checks of form choose among the readings, so trying several answers gains nothing.
-If a reading that they do not choose would earn more, that is a doubt.
+The notebook is run from top to bottom. A part that loses points is then judged under other
+readings: in another cell order, and before a later statement reuses one of its names. Only the
+public checks choose among the readings, so trying several answers gains nothing. If a reading that
+is not chosen would earn more, that is a doubt.
 """
 
 from collections import defaultdict
@@ -20,11 +20,11 @@ from autograder.model.assignment import Assignment
 from autograder.model.doubt import Cause, Doubt
 from autograder.sandbox.program import Program, Statement
 
-MAX_REUSES = 4  # of a part that are tried, from each end
+MAX_REUSES = 4  # per part, the first and the last so many are tried
 
 
 class Readings:
-    """Runs and judges a program as it is made, and leaves each part's verdict in `verdicts`."""
+    """The constructor runs and judges the program, and leaves the results in `verdicts`."""
 
     def __init__(
         self,
@@ -71,7 +71,7 @@ class Readings:
             is_choice = not self._assignment.choices.keys().isdisjoint(own)
             found = list(reuses(program.changes, own, self._flow.needed_by_checks(own)))
             for statement, is_refinement in found[:MAX_REUSES] + found[-MAX_REUSES:]:
-                at[statement][part] = is_refinement or is_choice  # a new letter is no experiment
+                at[statement][part] = is_refinement or is_choice  # a new letter replaces the answer
         for statement in [statement for statement in program.changes if statement in at]:
             program.rewind(statement)
             yield {
@@ -81,7 +81,7 @@ class Readings:
 
     @staticmethod
     def _choose(usual: Verdict, others: list[Verdict]) -> Verdict:
-        """A whole run comes before one that stops early, and a later stop before an earlier."""
+        """Pick the reading that counts. Ties go to a whole run, then to the latest stop."""
         others = [v for v in others if not v.before] + [v for v in reversed(others) if v.before]
         chosen = usual
         for other in others:
@@ -98,7 +98,8 @@ class Readings:
     def _judge(self, parts: Collection[str]) -> dict[str, Verdict]:
         by_part: dict[str, Findings] = defaultdict(dict)
         chosen = [check for check in self._checks if check.part in parts]
-        chosen.sort(key=lambda check: check.is_hidden)  # so that public errors can be shown in full
+        # Public first: their errors can then be shown.
+        chosen.sort(key=lambda check: check.is_hidden)
         for check, found in self._judging.run(chosen).items():
             by_part[check.part][check] = found
         return {

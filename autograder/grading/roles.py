@@ -15,7 +15,7 @@ from autograder.sandbox.program import WORKER
 from autograder.sandbox.scratch import Given
 
 IMPORT = re.compile(r"^[ \t]*(?:from|import) +([\w.]+)", re.MULTILINE)
-SHARED_WITH_THE_JUDGE = {"datascience"}  # tests borrow its functions from the notebook
+SHARED_WITH_THE_JUDGE = {"datascience"}  # tests take its functions from the notebook's names
 
 
 def _loadable(modules: Iterable[str]) -> set[str]:
@@ -48,7 +48,7 @@ class Roles:
             self.given = Given(files)
 
     def _libraries(self, work: Work | None) -> set[str]:
-        """A zip need not name those of its notebook, so the submission's own imports count."""
+        """The libraries to preload. An otter zip may not list them, so the work's imports count."""
         own = imported_libraries(work) if work and self._follows_students else set()
         return self._for_code | own
 

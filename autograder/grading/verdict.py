@@ -18,11 +18,11 @@ class Verdict:
     findings: Findings
     doubts: tuple[Doubt, ...] = ()
     before: Place | None = None  # the statement at which the reading stops, if it stops early
-    is_superseded: bool = False  # that statement clearly gives the answer anew
+    is_superseded: bool = False  # that statement clearly replaces the answer
     is_all_or_nothing: bool = False
 
     def cost(self, check: Check) -> float:
-        """Of its failing."""
+        """The points lost if this check fails."""
         return sum(c.points for c in self.findings) if self.is_all_or_nothing else check.points
 
     @property
@@ -36,9 +36,10 @@ class Verdict:
 
 
 def results(parts: Sequence[Part], verdicts: Mapping[str, Verdict]) -> Iterator[PartResult]:
-    """A mistake is told once: in the part whose answer has it, if it shows there too.
+    """The parts' results, with each mistake reported by one check only.
 
-    The other checks that meet it count as skipped.
+    That check is in the part whose answer has the mistake, if possible. The other checks that raise
+    the same finding count as skipped.
     """
     tellers: dict[Hashable, Check] = {}
     defines = {part.id: part.defines for part in parts}

@@ -1,4 +1,4 @@
-"""Reads a notebook or a script, known by its content and not by its name."""
+"""Reads a notebook or a script, recognising the format by content and not by file name."""
 
 import base64
 import json
@@ -64,10 +64,10 @@ def _notebook(name: str, text: str) -> Work:
         raise Refusal(Status.UNREADABLE, cause) from error
     try:
         cells = notebook.get("cells")
-        if cells is None:  # format 3
+        if cells is None:  # nbformat 3
             cells = [cell for sheet in notebook["worksheets"] for cell in sheet["cells"]]
         cells = [cell for cell in cells if isinstance(cell, dict)]
-        has_outputs = any(map(_outputs, cells))  # if they were cleared, they show no error either
+        has_outputs = any(map(_outputs, cells))  # cleared outputs would hide errors too
         read = tuple(_cell(cell, has_outputs) for cell in cells)
         checks = (cell for cell, own in zip(cells, read, strict=True) if CHECK.search(own.source))
         return Work(
@@ -104,7 +104,7 @@ def _printed(cell: dict[str, Any]) -> list[str]:
 
 
 def _figures(cell: dict[str, Any]) -> tuple[str, ...]:
-    """Those that it shows or has attached, as data URLs."""
+    """The images in a cell's outputs, attachments and text, as data URLs."""
     attached = cell.get("attachments")
     bundles = [output.get("data") for output in _outputs(cell)]
     bundles += attached.values() if isinstance(attached, dict) else ()
@@ -139,6 +139,6 @@ def _cell(cell: dict[str, Any], has_outputs: bool) -> Cell:
 
 
 def _clean(text: str) -> str:
-    """Unix line ends, and nothing that cannot be written as UTF-8."""
+    """Normalise line ends, and drop NULs and whatever cannot be encoded as UTF-8."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
     return text.encode(errors="replace").decode()

@@ -9,7 +9,8 @@ from autograder.model.work import Work
 
 START = "<!-- explanation "
 END = "<!-- /explanation -->"
-# Both stand between the markers, so that an answer typed beside either of them is found.
+# The instruction and the placeholder both lie between the markers, so an answer typed beside either
+# is found.
 INSTRUCTIONS = {
     "hu": "Néhány mondat elég. Kattintson duplán a következő cellára, és oda írja a válaszát.",
     "en": "A few sentences will do. Double-click the next cell, and write your answer there.",
@@ -20,14 +21,14 @@ PLACEHOLDERS = {
 }
 MAX_LENGTH = 10_000
 
-# After the end marker the notebook has one sentence of its own, and then only its next heading.
+# The handout has one fixed sentence between the end marker and the next heading.
 CHECK_NOTE = re.compile(rf"{END}([\s#]*(A következő cella ellenőrzi|The next cell checks)[^.]*\.)?")
 NEXT_SECTION = re.compile(
     rf"^(# )?##++ (.*\([\d.,]+ (pont|points)\)|Beadás|Handing in)$|{START}", re.MULTILINE
 )
 HEADING = re.compile(r"^#+ .*", re.MULTILINE)
 JUPYTEXT_REGION = re.compile(r"<!-- #(end)?region.*")
-# Prose among code: a long string, a comment, a string that is all its line holds, or a sentence.
+# Prose in code: a triple-quoted string, a comment, a string alone on its line, or a sentence.
 PROSE = re.compile(
     r"""(?s:\"{3}(.*?)\"{3}|'{3}(.*?)'{3})|^[ \t]*+#(?! ?%%)(.*)"""
     r"""|^(?:\w++ ?= ?|print\()?["']([^"'\n]{10,}+)["']\)?$"""
@@ -45,14 +46,17 @@ def cell_id(exercise: str) -> str:
 
 
 def collect(work: Work, assignment: Assignment) -> dict[str, str]:
-    """Whatever could be the answer is offered: a marker can give it 0, but only if they see it."""
+    """The written answers, by exercise.
+
+    Any text that could be an answer is included: a marker can reject it only if they see it.
+    """
     texts = "\n\n".join(cell.source for cell in work.cells if not cell.is_code)
     # An exported script keeps its text cells only as comments or strings.
     if work.is_script and not texts:
         texts = re.sub(r'^# ?(In\[.*\]:)?|"""', "", work.cells[0].source, flags=re.MULTILINE)
         texts = re.sub(r"^checker\.check.*", "", texts, flags=re.MULTILINE)
     with_code = "\n\n".join(cell.source for cell in work.cells[: 1 if work.is_script else None])
-    # In a notebook of the student's own making, any of the text may explain any of the answers.
+    # In a notebook without the markers, any text may explain any answer.
     is_own_making = not any(mark in texts for mark in (END, START)) and not work.is_script
     has_answers = any(
         name in cell.source for cell in work.cells for name in assignment.answer_names
@@ -70,7 +74,7 @@ def collect(work: Work, assignment: Assignment) -> dict[str, str]:
 
 
 def _section(text: str, exercise: str) -> str:
-    """From the start marker, past the end marker, up to the notebook's next heading."""
+    """The text from an exercise's start marker to the next heading, even past the end marker."""
     _, marker, after = text.rpartition(start_marker(exercise))
     return NEXT_SECTION.split(after, 1)[0] if marker else ""
 

@@ -1,4 +1,4 @@
-"""A student's files, wherever they lie: on disk, in a folder or in a zip. Nothing is unpacked."""
+"""Lists and reads a student's files, in folders and zips. Nothing is extracted to disk."""
 
 import hashlib
 import io
@@ -38,12 +38,12 @@ class File:
 
 
 def is_litter(name: str) -> bool:
-    """Checkpoints, virtual environments, and what operating systems leave behind."""
+    """Whether the path is a checkpoint, a virtual environment or an operating system's file."""
     return any(p in LITTER or p.startswith((".", "~$")) for p in PurePosixPath(name).parts)
 
 
 def normal(name: str) -> str:
-    """One spelling for accents, which macOS stores as separate marks."""
+    """Normalise a file name's accents, which macOS stores as separate marks."""
     return unicodedata.normalize("NFC", decode(name.encode(errors="surrogateescape")))
 
 
@@ -68,7 +68,7 @@ def in_zip(archive: zipfile.ZipFile) -> Iterator[File]:
     for member in archive.infolist():
         name = member.filename
         if not member.flag_bits & UTF8_FLAG:
-            with suppress(UnicodeError):  # macOS writes UTF-8 without saying so
+            with suppress(UnicodeError):  # macOS writes UTF-8 names without setting the flag
                 name = name.encode("cp437").decode()
         parts = [part for part in normal(name).replace("\\", "/").split("/") if part.strip(".")]
         if parts and not member.is_dir() and not is_litter("/".join(parts)):
@@ -80,7 +80,7 @@ def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
         raise Refusal(Status.UNREADABLE, "encrypted")
     try:
         with archive.open(member) as stream:
-            return stream.read(member.file_size)  # never more than it declared
+            return stream.read(member.file_size)  # never more than the declared size
     except ZIP_ERRORS as error:
         raise Refusal(Status.UNREADABLE, "broken_zip") from error
 
@@ -113,7 +113,7 @@ def unpacked(files: Iterable[File]) -> dict[str, bytes]:
 
 
 def _members(content: bytes) -> list[File] | None:
-    """None for a broken zip, and for an office document, which only happens to be one."""
+    """The files in a zip. None if it is broken or is an Office document, which is a zip too."""
     try:
         members = list(in_zip(zipfile.ZipFile(io.BytesIO(content))))
     except ZIP_ERRORS:
@@ -122,12 +122,12 @@ def _members(content: bytes) -> list[File] | None:
 
 
 def digest(files: Iterable[File]) -> str:
-    """Changes whenever a name or a content does."""
+    """A hash of the files' names and contents."""
     whole, size = hashlib.sha256(), 0
     for file in files:
         size += file.size
         whole.update(f"{file.name}\0{file.size}\0".encode())
-        if size <= refusal.MAX_UNPACKED:  # past it, the content makes no difference
+        if size <= refusal.MAX_UNPACKED:  # a larger hand-in is refused whatever it holds
             with suppress(Refusal):
                 whole.update(file.read())
     return whole.hexdigest()

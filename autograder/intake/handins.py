@@ -25,13 +25,13 @@ class HandIn:
     source: str = ""
     number: str = ""  # of the participant, group or user
     is_late: bool | None = None
-    addresses: tuple[str, ...] = ()  # the names under which the LMS takes feedback back
+    addresses: tuple[str, ...] = ()  # the folder names under which the LMS accepts feedback files
     # From the roster:
-    own_codes: tuple[str, ...] = ()  # with personal variants: of those whose work it is
+    own_codes: tuple[str, ...] = ()  # the Neptun codes of its authors, with personal variants
 
 
 def file_name(student: str) -> str:
-    """The student's id itself, unless a file system would refuse or misread it."""
+    """The student's id as a file name: unchanged if safe, else cleaned and given a hash."""
     safe = UNSAFE_IN_FILE_NAME.sub("_", student).encode()[:MAX_NAME_BYTES].decode(errors="ignore")
     return safe if safe == student else f"{safe}~{hashlib.sha256(student.encode()).hexdigest()[:8]}"
 
@@ -41,7 +41,7 @@ def stem(name: str) -> str:
 
 
 def plain(path: Path, ignored: Collection[Path]) -> list[HandIn]:
-    """A file is one student, and so is each file or subfolder directly in a folder."""
+    """One hand-in for a file, or one for each file and subfolder directly in a folder."""
     entries = [path]
     if path.is_dir():
         visible = (entry for entry in sorted(path.iterdir()) if not is_litter(entry.name))
@@ -54,7 +54,7 @@ def plain(path: Path, ignored: Collection[Path]) -> list[HandIn]:
 
 
 def distinct(hand_ins: list[HandIn]) -> list[HandIn]:
-    """Where two would share an id, both keep a row, under a longer one."""
+    """Lengthen the ids that several hand-ins share, so that each keeps its own row."""
     hand_ins = list({(h.student, h.name, h.origin.absolute()): h for h in hand_ins}.values())
     longer: list[Callable[[HandIn, int], str]] = [
         lambda h, _: h.origin.name if h.student == normal(stem(h.origin.name)) else h.student,

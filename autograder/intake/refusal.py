@@ -1,4 +1,4 @@
-"""The limits on what is read, and how a file is turned away."""
+"""Size limits for hand-ins, and the exception for a file that cannot be graded."""
 
 from typing import Any
 

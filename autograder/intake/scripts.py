@@ -9,16 +9,16 @@ from autograder.model.work import Cell, Work
 
 LOOKS_LIKE_CODE = re.compile(r"^(def \w+|import \w|from [\w.]+ import |\w+ *=(?!=))", re.MULTILINE)
 TEXT_CELL = re.compile(r"^# ?%%.*\[(?:markdown|md)\].*\n((?:(?!# ?%%).+\n?|\n)*)", re.MULTILINE)
-MARIMO = re.compile(r"^app = marimo\.App\(", re.MULTILINE)  # its cells are functions' bodies
+MARIMO = re.compile(r"^app = marimo\.App\(", re.MULTILINE)  # its cells are function bodies
 
-# Colab and jupytext turn magics into comments. Those that run or write the student's code return.
+# Colab and jupytext export magics as comments. Magics that run or write code are restored.
 EXPORTED = re.compile(r"^# (Commented out IPython magic|%%( |$)| +jupytext:)", re.MULTILINE)
 LINE_MAGIC = re.compile(r"^([ \t]*)# ([ \t]*%(?:time|prun|run|pylab)\b)", re.MULTILINE)
 COLAB_CELL_MAGIC = re.compile(
     r"^(# Commented out IPython.*\n)# %%(time|capture|writefile)\b(.*)\n((?:#.*\n?)*)", re.MULTILINE
 )
 
-# As jupytext, Quarto, R Markdown and MyST mark a cell.
+# The opening of a code cell in jupytext, Quarto, R Markdown and MyST.
 PYTHON_FENCE = r" ?\{?(i?python3?\b|code-cell\})"
 MYST_OPTIONS = re.compile(r"\A(---\n.*?\n---\n|(:[\w-]+:[^\n]*\n)+)", re.DOTALL)
 
@@ -39,7 +39,7 @@ def python(name: str, source: str) -> Work:
 
 
 def _restored(cell: re.Match[str]) -> str:
-    """With every line where it was."""
+    """Uncomment a cell magic that Colab exported, keeping the line numbers."""
     note, magic, options, lines = cell.groups()
     if magic == "writefile":
         arguments = magic, options.strip(), _uncommented(lines)

@@ -13,16 +13,16 @@ from autograder.model.assignment import Assignment
 from autograder.model.result import Status
 from autograder.model.work import Work
 
-# The rest of a statement: its line, and the indented or blank lines after it.
+# The rest of a statement: the end of its line, and the indented or blank lines after it.
 REST = r".*(?:\n(?:[ \t].*)?$)*"
 UNFILLED = re.compile(r"(=|return|:|\n)[ \t]*\.\.\.\s*(#.*)?\s*\Z")
 MAY_HOLD_WORK = re.compile(r"\.(ipynb|py|zip)$", re.IGNORECASE)
 OTTERS_OWN = re.compile(r"(^|/)__zip_filename__$")  # in the zip that `grader.export` makes
-MAX_RIVALS = 3  # other files with answers that are graded too, to see whether the choice matters
+MAX_RIVALS = 3  # other files with answers that are also graded, for comparison
 
 
 def read(files: Iterable[File], assignment: Assignment) -> Work:
-    """The choice is blind to what the files would earn, so handing in several gains nothing."""
+    """Pick the file with the most answers. Scores play no part, so extra files gain nothing."""
     contents = {name: x for name, x in unpacked(files).items() if not OTTERS_OWN.search(name)}
     works, refusals = [], {}
     for name, content in contents.items():
@@ -31,7 +31,7 @@ def read(files: Iterable[File], assignment: Assignment) -> Work:
         except Refusal as refused:
             refusals[name] = refused
     own = {work.file: answered(work, assignment) for work in works}
-    # A stray module or template must not turn a damaged hand-in, or a PDF, into a zero.
+    # If the real work is damaged or a PDF, report that, rather than give a stray module a zero.
     causes = sorted(
         refusals.values(), key=lambda refused: refused.status in (Status.EMPTY, Status.UNSUPPORTED)
     )
@@ -42,7 +42,7 @@ def read(files: Iterable[File], assignment: Assignment) -> Work:
     modules = [work for work in works if own[work.file]][:50]
 
     def merit(work: Work) -> tuple[int, bool, str]:
-        """Of two versions, the later one tends to have the name that sorts later."""
+        """Ties go to a notebook, then to the name that sorts last: often the later version."""
         answers = own[work.file].union(*(_imported(work, m, own[m.file]) for m in modules))
         return len(answers), not work.is_script, stem(work.file).casefold()
 
@@ -66,7 +66,7 @@ def read(files: Iterable[File], assignment: Assignment) -> Work:
 
 
 def answered(work: Work, assignment: Assignment) -> set[str]:
-    """The answers that seem to be filled in. This only chooses a file; it grades nothing."""
+    """The answers that look filled in, judging by the text alone. No score depends on this."""
     code, names = work.source, set()
     for name in assignment.answer_names:
         pattern = rf"^[ \t]*(?:def {name}\b|(?:\w+, *)*{name}\b[\w ,:]*=){REST}"
@@ -78,7 +78,7 @@ def answered(work: Work, assignment: Assignment) -> set[str]:
 
 
 def _imported(work: Work, module: Work, names: set[str]) -> set[str]:
-    """Which of a module's names this work takes over, by `from … import` or `%run`."""
+    """Which of `names` the work takes from `module`, by `from … import` or `%run`."""
     folder, path = PurePosixPath(work.file).parent, PurePosixPath(module.file)
     if work is module or path.suffix not in (".py", ".ipynb") or not path.is_relative_to(folder):
         return set()
@@ -92,7 +92,7 @@ def _imported(work: Work, module: Work, names: set[str]) -> set[str]:
 
 
 def with_companions(work: Work, contents: dict[str, bytes], room: int) -> Work:
-    """The files beside and below the work, modules first, as far as there is room."""
+    """Attach the files beside and below the work, modules first, up to `room` bytes."""
     folder = PurePosixPath(work.file).parent
     beside = [n for n in contents if n != work.file and PurePosixPath(n).is_relative_to(folder)]
     beside.sort(key=lambda name: (not name.endswith(".py"), len(contents[name])))

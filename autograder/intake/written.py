@@ -10,18 +10,18 @@ from autograder.model.assignment import Assignment
 from autograder.model.otter_assignment import UNNAMED_SECTIONS, OtterAssignment
 from autograder.model.work import Cell, Work
 
-BRACKET = re.compile(r"<!-- (BEGIN|END) QUESTION -->")  # otter's, around a manual question
+BRACKET = re.compile(r"<!-- (BEGIN|END) QUESTION -->")  # otter's marker for a manual question
 UNWRITTEN = re.compile(
     r"(?m)^(_?Type your answer here, replacing this text\._?|\.\.\.|grader\.check\(.*) *$"
 )
-FIGURE_NAME = re.compile(r"\[#([0-9a-f]{10})\]")  # where a figure stands in an answer
-MIN_GIVEN = 15  # letters: a shorter text could be part of an answer
+FIGURE_NAME = re.compile(r"\[#([0-9a-f]{10})\]")  # a figure's placeholder in an answer
+MIN_GIVEN = 15  # characters: a shorter handout text could occur in an answer by chance
 MAX_FIGURES = 50  # in one answer
-MAX_FIGURE_BYTES = 8 * 2**20  # of one student's, together
+MAX_FIGURE_BYTES = 8 * 2**20  # for all of one student's figures
 
 
 def collect(work: Work, assignment: Assignment) -> tuple[dict[str, str], dict[str, str]]:
-    """The answers by exercise, from this file or else from another, and the figures in them."""
+    """The answers by exercise, and their figures. A missing one is sought in the other files."""
     answers: dict[str, str] = {}
     figures: dict[str, str] = {}
     for version in (work, *work.rivals):
@@ -40,7 +40,7 @@ def figures_in(answer: str, figures: Mapping[str, str]) -> list[str]:
 
 
 def bracketed(cells: Sequence[Cell]) -> Iterator[range]:
-    """The closing bracket is in the first cell after a question."""
+    """The cell ranges of the manual questions. Otter puts each end marker in the following cell."""
     start = None
     for at, cell in enumerate(cells):
         for bracket in () if cell.is_code else BRACKET.findall(cell.source):
@@ -60,12 +60,16 @@ def _squeezed(text: str) -> str:
 
 
 def _sections(work: Work, assignment: OtterAssignment) -> Iterator[tuple[str, range]]:
-    """Between the nearest cells that are as handed out, so a deleted bracket loses nothing."""
+    """The cells of each manual question.
+
+    They lie between the nearest unchanged handout cells, so a deleted marker loses no answer.
+    """
     cells, handout = work.cells, assignment.notes.handout
     if not handout:
         for name, span in zip(UNNAMED_SECTIONS, bracketed(cells), strict=False):
             yield name, span[1:]
-            yield name, range(span.start, min(span.stop + 1, len(cells)))  # if that was blank
+            # If the cells above were blank.
+            yield name, range(span.start, min(span.stop + 1, len(cells)))
     if not assignment.notes.manual:
         return
     given, own = ([_squeezed(cell.source) for cell in side] for side in (handout, cells))
@@ -78,7 +82,7 @@ def _sections(work: Work, assignment: OtterAssignment) -> Iterator[tuple[str, ra
 
 
 def _own_text(cell: Cell, handout: Mapping[str, Cell]) -> str:
-    """Less a given text that it was typed into."""
+    """The cell's text without any handout text, in case the answer was typed into a given cell."""
     text, squeezed = unbracketed(cell.source), _squeezed(cell.source)
     if squeezed in handout:
         return ""
@@ -89,7 +93,10 @@ def _own_text(cell: Cell, handout: Mapping[str, Cell]) -> str:
 
 
 def _answer(work: Work, span: range, handout: Mapping[str, Cell], figures: dict[str, str]) -> str:
-    """A figure is named by its content, so that another one is marked again."""
+    """The student's text and figures.
+
+    A figure is named by its hash, so a change needs a new mark.
+    """
     names = []
     for figure in (figure for at in span for figure in work.figures.get(at + 1, ())):
         names.append(name := hashlib.sha256(figure.encode()).hexdigest()[:10])

@@ -1,4 +1,4 @@
-"""The tests' side of the link, and what student code may ask of a test's own objects in return."""
+"""The judge's end of the link to the worker, and what student code may do to a test's objects."""
 
 import builtins
 import io
@@ -15,18 +15,18 @@ from autograder.judge.protocol import Turn
 from autograder.model.failure import Failure
 from autograder.sandbox.channel import Channel
 
-# These change nothing, and tell student code nothing of a test but the names that it uses.
+# Operations that change nothing, and reveal nothing of a test but the names that it uses.
 HARMLESS = ("begin", "home", "look", "copy", "get", "define", "__repr__", "__str__", "__len__")
-REASONS = ("comparison", "too_large", "subclass")  # that a worker may give for a doubt
+REASONS = ("comparison", "too_large", "subclass")  # the doubts that a worker may report
 ON_OWN_OBJECTS = {*operations.FORWARDED, *operations.BINARY, "__repr__", "__str__", "__format__"}
 ON_OWN_OBJECTS |= {"contains", "for_comparing", "deepcopy", "__copy__", "array"}
-HEAP_TYPE = 1 << 9  # the flag of a class that Python code defined
-FROM_WORKER = "_failure"  # marks an error of the student's code, and says where it was
+HEAP_TYPE = 1 << 9  # the type flag of a class defined in Python
+FROM_WORKER = "_failure"  # the attribute that holds the `Failure` on a student's error
 KEYBOARD = builtins.input
 
 
 class Stopped(BaseException):
-    """The worker can answer no more. A test's `except Exception` does not hide that."""
+    """The worker has stopped. It is no `Exception`, so that a test's `except` does not hide it."""
 
 
 class Asking(Link):
@@ -35,11 +35,11 @@ class Asking(Link):
         self._contact, self._is_first = contact, True
         self.failure: Failure | None = None  # of the latest request
         self.is_stopped = self._has_changes = False
-        self.has_got_a_view = False  # of an argument, which is a plain copy here
-        self.names: dict[str, str | None] = {}  # the student's; with their homes, once asked for
+        self.has_got_a_view = False  # a result was a view of an argument, but is a copy here
+        self.names: dict[str, str | None] = {}  # the student's globals → `home`, once asked
         self._looked: dict[str, Any] = {}
-        self._ambient = ambient.current()  # so that the worker's is the first to be told
-        self._copied: dict[int, Any] = {}  # library objects that the worker has a copy of
+        self._ambient = ambient.current()  # so that the worker's state is adopted first
+        self._copied: dict[int, Any] = {}  # by id: library objects that were pickled to the worker
         self._changed_copies: list[int] = []
 
     def begin_case(self) -> None:
@@ -49,7 +49,7 @@ class Asking(Link):
 
     @property
     def keeps_changed_copy(self) -> bool:
-        """Whether the test still has an object whose copy student code has changed."""
+        """Whether the test still holds an object whose copy student code has changed."""
         return any(sys.getrefcount(self._copied[key]) > 2 for key in self._changed_copies)
 
     def ask(self, operation: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -69,7 +69,7 @@ class Asking(Link):
             raise
 
     def home(self, name: str) -> str | None:
-        """The module that a name is from; "" for the student's own, and None if it is not set."""
+        """The module that a name comes from: "" if the student defined it, None if it is unset."""
         if name in self.names and self.names[name] is None:
             if type(home := self.ask("home", name)) is str:
                 self.names[name] = home
@@ -78,7 +78,7 @@ class Asking(Link):
         return self.names.get(name)
 
     def look(self, name: str) -> Any:
-        """Large data is fetched again only once student code has run."""
+        """A global's value. It is cached until student code runs again, unless it is watched."""
         if name in self._looked:
             return self._looked[name]
         if not self.is_watched(value := self.ask("look", name)):
@@ -135,12 +135,12 @@ class Asking(Link):
         return "pickle", 0, (id(thing), content, *left_out)
 
     def _is_withheld(self, thing: Any) -> bool:
-        """An exception is copied by its parts, and the worker cannot import a withheld module."""
+        """Whether it must not be pickled: an exception, or from a module the worker cannot read."""
         module = getattr(thing, "__module__", None) or ""
         return isinstance(thing, BaseException) or self._contact.files.is_withheld_module(module)
 
     def operation(self, name: str, args: Sequence[Any]) -> Callable[..., Any]:
-        """Nothing here may lead from an object to the test's code or globals."""
+        """What student code may do to a test's object. Nothing may reach the test's globals."""
         if name == "input":
             return lambda prompt: None if builtins.input is KEYBOARD else input(str(prompt))
         own = [arg for arg in args[:2] if self.objects.is_ours(self.objects.find(arg))]
@@ -164,7 +164,7 @@ def _is_open_to_students(thing: Any, attribute: str) -> bool:
 
 
 class Contact:
-    """The judge's way to the worker, through the grader. It outlasts a worker that dies."""
+    """The judge's connection to the worker, through the grader. It survives a worker's restart."""
 
     def __init__(self, channel: Channel, files: Files) -> None:
         self._channel, self.files = channel, files
@@ -177,23 +177,23 @@ class Contact:
         return told, answer
 
     def about(self, name: str) -> tuple[Any, ...]:
-        """The failed statement that should have set a name, and whether it is still a stub."""
+        """The failure that left a name unset, if any, and whether the name is still a stub."""
         if name not in self._told:
             self._told[name] = self.request(Turn(about=name))[0]
         return tuple(self._told[name])
 
     def forget(self) -> None:
-        """The student's program has moved on, so what is known of its objects is old."""
+        """Drop what is known of the student's objects, because more of the program has run."""
         self._link, self._told = None, {}
 
     @property
     def link(self) -> Asking:
-        """The latest, even if it has stopped."""
+        """The latest link, even if its worker has stopped."""
         assert self._link
         return self._link
 
     def attempt[Outcome](self, action: Callable[[Asking], Outcome]) -> Outcome:
-        """A death with no known cause is tried once more: the host may have killed the worker."""
+        """Run the action, and once more after an unexplained crash: the host may have caused it."""
         try:
             return action(self._connected())
         except Stopped:

@@ -1,4 +1,4 @@
-"""Which of the notebook's imports a test takes from the judge's own, unpatched libraries."""
+"""Lets a test take the notebook's imports from the judge's own, unpatched libraries."""
 
 import importlib
 import importlib.abc
@@ -12,7 +12,8 @@ from typing import Any
 
 from autograder.judge.files import Files
 
-# Their functions only compute, and their results are data. Other libraries run in the worker.
+# Libraries that only compute and return data, so the judge may run its own copy. Any other runs in
+# the worker.
 COMPUTING = (
     "cmath", "collections", "copy", "datascience", "datetime", "decimal", "fractions", "functools",
     "hashlib", "itertools", "json", "math", "numbers", "numpy", "operator", "pandas", "random",
@@ -35,16 +36,17 @@ USUAL_MEANINGS = {
 
 
 def imported(home: str) -> Any:
-    """For `module` or `module:name`."""
+    """Import `module` or `module:name`."""
     module, _, name = home.partition(":")
     found = importlib.import_module(module)
     return getattr(found, name) if name else found
 
 
 def borrow(name: str, home: str, meanings: Mapping[str, str], files: Files) -> Any | None:
-    """The worker says where a name is from, and may lie. So a function must have its own name.
+    """The judge's own copy of something that the notebook imported, or None if that is unsafe.
 
-    Else `get_hash = exec` would run the student's text here.
+    The worker reports `home` and may lie, so a function is borrowed only under its own name.
+    Otherwise `get_hash = exec` would run the student's text here.
     """
     module, _, member = home.partition(":")
     package, own_name = module.partition(".")[0], member or module.rpartition(".")[2]
@@ -71,7 +73,7 @@ def remote_module(name: str, ask: Callable[..., Any]) -> types.ModuleType:
 
 
 class StudentsModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
-    """A test may import a module that the student handed in or wrote. It runs in the worker."""
+    """Lets a test import a module that the student wrote. The module runs in the worker."""
 
     def __init__(self, ask: Callable[..., Any]) -> None:
         self._ask = ask
@@ -84,4 +86,4 @@ class StudentsModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         return remote_module(spec.name, self._ask)
 
     def exec_module(self, module: types.ModuleType) -> None:
-        """It has run in the worker, or will there."""
+        """Nothing runs here: the worker executes the module."""

@@ -1,4 +1,4 @@
-"""Words a case that did not pass: as a blank, a mistake, or something that it could not examine."""
+"""Explains a failed test case: as a blank answer, a mistake, or something it could not examine."""
 
 import re
 import traceback
@@ -18,9 +18,9 @@ from autograder.model.finding import Finding, NotAttempted, Undecided
 from autograder.model.places import describe
 from autograder.probes.student import as_finding
 
-MAX_NAMES = 8  # of the student's, whose code the feedback quotes
+MAX_NAMES = 8  # the most student names whose code the feedback quotes
 MAX_SHOWN = 1000
-# These look at, or change, a process that is not the student's.
+# Test code that inspects or changes its own process, which here is not the student's.
 OWN_PROCESS = re.compile(
     r"""sys\.(modules|stdin|stderr|settrace|setprofile) | os\.(chdir|environ) | tracemalloc
     | \bpatch(\.\w+)?\((?!.(builtins\.input|sys\.stdout))
@@ -29,11 +29,12 @@ OWN_PROCESS = re.compile(
     | timeit | \btime\(\) | perf_counter | monotonic | process_time""",
     re.VERBOSE,
 )
-# These ask for what a copy does not keep. The first could even pass by that.
+# Test code about memory and identity, which a copy does not keep. A test that matches `MEMORY`
+# could even pass wrongly.
 MEMORY = re.compile(r"shares?_memory|\.base +is\b|owndata", re.IGNORECASE)
 IDENTITY = re.compile(r"\.flags\b|\b(id|getsizeof)\(")
 SETS_AN_ITEM = re.compile(r"\] *[-+*/]?=(?!=)")
-# They treat a handle as they would the object: by its methods, or as an array.
+# Libraries that treat a handle like the real object: by its methods, or as an array.
 DUCK_TYPING = ("dataclasses", "inspect", "numpy", "pandas")
 NO_LIBRARIES = ("__main__", "_pytest", "autograder", "doctest", "otter", "unittest")
 BLAND = {"", "True", "False", "None", "np.True_", "np.False_"}
@@ -45,7 +46,7 @@ def undecided(case: Case, reason: str) -> Undecided:
 
 
 def failure_of(miss: Miss) -> Failure | None:
-    """In the student's code, or else in the test's."""
+    """The error that failed the case, whether student code or the test raised it."""
     if miss.error is None or isinstance(miss.error, Stopped):
         return None
     return vars(miss.error).get(FROM_WORKER) or describe(miss.error, {})
@@ -59,7 +60,7 @@ class Explainer:
         self._own_error = miss.error if is_own else None  # raised by the test, not by student code
 
     def finding(self, *, is_exposed: bool, shows_asserts: bool) -> Finding:
-        """`is_exposed`: hidden inputs have reached the worker, so what it says is not shown."""
+        """`is_exposed` means that the worker has seen hidden inputs, so its output is redacted."""
         link, error = self._names.link, self._own_error
         if link.is_stopped and link.failure and link.failure.kind in set(FATAL) - {"budget"}:
             return as_finding(link.failure)
@@ -130,9 +131,9 @@ class Explainer:
         return "library" if self._has_tripped_a_library() else ""
 
     def _has_tripped_a_library(self) -> bool:
-        """Whether its code failed on a handle, where it might have taken the real object."""
+        """Whether a library failed on a handle, where the real object might have worked."""
         error, failure = self._miss.error, failure_of(self._miss)
-        if error is None or (failure and failure.place):  # that is a line of the student's
+        if error is None or (failure and failure.place):  # the error is in the student's own code
             return False
         is_of_type = isinstance(error, TypeError) or type(error) is AttributeError
         for frame, _ in traceback.walk_tb(error.__traceback__):
@@ -157,7 +158,7 @@ class Explainer:
         }
         if miss.printed:
             wanted, got = (_shown(text.rstrip(), str) for text in miss.printed)
-            if not (shown and "True" in wanted and "False" in got):  # else the sides tell more
+            if not (shown and "True" in wanted and "False" in got):  # else the operands say more
                 shown = {"expected": wanted, "got": got}
         if is_own_assert and miss.error and miss.error.args:
             shown["text"] = _shown(miss.error, str).strip()
@@ -165,7 +166,7 @@ class Explainer:
 
 
 def _stands_for_data(thing: Any) -> bool:
-    """A subclass of a list or table, or one that is past the limits."""
+    """Whether it is a handle to data: a subclass of a data type, or a value too large to send."""
     kind = type(thing)
     return issubclass(kind, handles.Handle) and handles.descends(kind, (*DATA_TYPES, str))
 

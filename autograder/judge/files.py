@@ -13,12 +13,15 @@ OWN_RECORDS = {("autograder.model.failure", "Failure"), ("autograder.model.failu
 
 
 class Files:
-    """`given` is the assignment's own copy, which student code cannot reach."""
+    """Controls a test's file access.
+
+    `given` is the assignment's copy, which students cannot reach.
+    """
 
     def __init__(self, scratch: Path, given: Path, withheld: Collection[str]) -> None:
         self._scratch, self._given, self._withheld = scratch, given, withheld
         self._last_opened = ""
-        self.has_written = False  # in the latest case, where student code can read it
+        self.has_written = False  # the latest case wrote a file that student code can read
         self._refuse: Callable[[str], None] | None = None
         sys.path.append(str(given))
         sys.addaudithook(self._audit)
@@ -36,8 +39,8 @@ class Files:
         return exists and not self.is_withheld_module(module)
 
     def hand_over(self, arguments: Iterable[Any]) -> None:
-        """A test that passes a withheld file's name to student code means it to be read."""
-        self._last_opened = ""  # what the worker answers is no file of the assignment's
+        """Copy a withheld file to the student's folder if the test passes its name to them."""
+        self._last_opened = ""  # so that nothing in the worker's reply can be unpickled
         for argument in arguments if self._withheld else ():
             is_path = issubclass(type(argument), str | Path)
             if is_path and (name := self._name(argument)) in self._withheld:
@@ -45,7 +48,7 @@ class Files:
                 shutil.copyfile(self._given / name, self._scratch / name)
 
     def _name(self, path: str | Path) -> str:
-        """From the student's folder. Empty for a path outside it."""
+        """The path relative to the student's folder. Empty for a path outside it."""
         whole = Path(os.path.normpath(self._scratch / path))
         is_inside = whole.is_relative_to(self._scratch)
         return whole.relative_to(self._scratch).as_posix() if is_inside else ""
@@ -58,7 +61,7 @@ class Files:
 
     @contextmanager
     def guarded(self, refuse: Callable[[str], None]) -> Iterator[None]:
-        """Meanwhile, a test unpickles only the assignment's files, and takes no other for them."""
+        """In this context, only unchanged assignment files are unpickled or read as withheld."""
         self._refuse, self._last_opened, self.has_written = refuse, "", False
         try:
             yield
@@ -67,7 +70,7 @@ class Files:
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event in ("open", "pickle.find_class") and (refuse := self._refuse):
-            self._refuse = None  # the checks open files too
+            self._refuse = None  # avoid recursion: the checks below open files too
             is_allowed = self._may_open(*args) if event == "open" else self._may_unpickle(args)
             self._refuse = refuse
             if not is_allowed:

@@ -11,7 +11,7 @@ from autograder.probes.student import ENV_KEY, Student
 
 
 class Names:
-    """What one run of a case asks for, and learns on the way."""
+    """Fetches the student's globals for one run of a case, and records which were used."""
 
     def __init__(
         self,
@@ -20,13 +20,13 @@ class Names:
         meanings: Mapping[str, str],
         student: Callable[[], Student],
         *,
-        takes_usual: bool = False,  # meanings, in place of the student's replacements
+        takes_usual: bool = False,  # use the real `np`, `abs`, ... if the student rebound them
     ) -> None:
         self.link, self._files, self._meanings = link, files, meanings
         self._student, self._takes_usual = student, takes_usual
-        self.used: dict[str, Any] = {}  # the student's own
+        self.used: dict[str, Any] = {}  # the student's values that the case fetched
         self.missing: list[str] = []
-        self.replaced: list[str] = []  # a judging name, such as `np`, that is the student's own
+        self.replaced: list[str] = []  # names such as `np` that the student rebound
         self.uses_probes = False
 
     def has(self, name: object) -> bool:
@@ -52,7 +52,7 @@ class Names:
 
 
 class Env(dict[str, Any]):
-    """A copy, which each doctest gets, keeps what it is given. The original passes it on."""
+    """A test's globals. Assignments go to the worker, except in the copy that a doctest gets."""
 
     def __init__(self, names: Names, *, is_copy: bool = False) -> None:
         super().__init__(__name__="__main__")

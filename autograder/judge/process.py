@@ -1,4 +1,4 @@
-"""The judge's process: it loads the tests before the fork, and rules on them after it."""
+"""The judge's process: it loads the tests before the fork, and runs them after it."""
 
 import importlib
 import os
@@ -55,7 +55,7 @@ class Judge:
         return self._remote.call(call, function)
 
     def begin(self, setup: Setup) -> None:
-        """Some checks in a row, on the program as it now stands."""
+        """Start a series of checks on the program's current state."""
         self._contact.forget()
         self._student = cache(lambda: Student(self._remote, setup))
         self._has_variants = setup.variants is not None
@@ -75,7 +75,7 @@ class Judge:
         if not miss and names.used and explaining.MEMORY.search(case.code):
             return explaining.undecided(case, "identity")
         if not miss:
-            # It must not owe its success to the student's own `np` or `abs`.
+            # The case must also pass with the real `np` or `abs`, if the student rebound them.
             is_in_doubt = names.replaced and self._run(case, takes_usual=True)[1]
             return explaining.undecided(case, "replaced") if is_in_doubt else None
         error = miss.error
@@ -106,7 +106,7 @@ class Judge:
             names = names_on(link)
             with self.files.guarded(link.doubt):
                 miss = running.run(case, Env(names))
-            if not names.uses_probes:  # they have their own words for a worker that stops
+            if not names.uses_probes:  # probes report a stopped worker themselves
                 if link.is_stopped:
                     raise Stopped
                 link.share_changes()
@@ -119,7 +119,7 @@ class Judge:
 
 
 def _ask_worker(operation: str, *args: Any) -> Any:
-    """While the tests are being loaded, there is none."""
+    """Send a request to the worker. There is no worker while the tests are being loaded."""
     if not Judge.present:
         raise AttributeError("no student code is running")
     return Judge.present.ask(operation, *args)
@@ -132,7 +132,7 @@ def _call_in_worker(function: Any, call: Call) -> Reply:
 
 @cache
 def _load_libraries() -> None:
-    """Once confined, the judge can read none of Vidra's files."""
+    """Import everything before the fork: once confined, the judge cannot read Vidra's files."""
     for module in pkgutil.iter_modules(probes.__path__, f"{probes.__name__}."):
         importlib.import_module(module.name)
     taps.load_usual_modules()
@@ -141,7 +141,7 @@ def _load_libraries() -> None:
         untrusted.validator(kind)
     warmth.use_scikit_learn()
     rewriting.install()
-    # The figures are the student's, so a test's `plt` is the worker's too.
+    # The student's figures are in the worker, so a test's `plt` must forward to it.
     sys.modules[PYPLOT] = borrowing.remote_module(PYPLOT, _ask_worker)
     if matplotlib := sys.modules.get("matplotlib"):
         vars(matplotlib)["pyplot"] = sys.modules[PYPLOT]

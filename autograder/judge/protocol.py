@@ -17,7 +17,7 @@ FINDINGS = {kind.__name__: kind for kind in (Finding, NotAttempted, Undecided)}
 
 
 def write_brief(assignment: Assignment) -> str:
-    """What the judge needs in order to load the tests. Both languages have the same."""
+    """Serialise what the judge needs to load the tests. It is the same for every language."""
     if isinstance(assignment, OtterAssignment):
         return json.dumps(str(assignment.folder))
     plain = assignment.model_copy(update={"language": "hu", "is_personal": False})
@@ -33,10 +33,10 @@ def read_brief(brief: str) -> Assignment:
 
 @dataclass(frozen=True)
 class Opening:
-    """Comes with the first of some checks that see the program in one state."""
+    """Sent with the first of a series of checks that see the program in the same state."""
 
     setup: Setup
-    sources: dict[int, str]  # of the cells, if this judge has not had them
+    sources: dict[int, str]  # the cells' code; empty if this judge already has it
 
 
 @dataclass(frozen=True)
@@ -58,12 +58,13 @@ class Listing:
 
 @dataclass(frozen=True)
 class Ruling:
-    """On one check."""
+    """The judge's decision on one check."""
 
     message: Message | None = None  # None where it passes
     kind: Literal["Finding", "NotAttempted", "Undecided"] = "Finding"
-    is_guarded: bool = False  # it would say more if no hidden input had reached the worker
-    failures: dict[str, list[Failure]] = field(default_factory=dict)  # by function; "" for any
+    is_guarded: bool = False  # details were left out, as the worker has seen hidden inputs
+    # By function, or "" for the part.
+    failures: dict[str, list[Failure]] = field(default_factory=dict)
     typed_code: str | None = None
     fault: str = ""
 
@@ -89,9 +90,9 @@ class Ruling:
 
 @dataclass(frozen=True)
 class Turn:
-    """A ruling, or what the judge needs first."""
+    """The judge's reply to the grader: a ruling, or a request that must be answered first."""
 
     ruling: Ruling | None = None
-    is_telling: bool = False  # some of the test's inputs are in the message, or in a file
-    is_first: bool = False  # of a new link
-    about: str = ""  # a name, to hear why it may have no answer
+    is_telling: bool = False  # test inputs are in the message, or in a file
+    is_first: bool = False  # the first message of a new link
+    about: str = ""  # a name: the judge asks why it is unset

@@ -1,5 +1,4 @@
-"""Small changes to a test's code: handles pass for their classes, and both sides of a comparison
-are kept for the feedback."""
+"""Rewrites a test's code: `isinstance` and `is` see through handles, and operands are recorded."""
 
 import ast
 import builtins
@@ -19,17 +18,17 @@ LITERALS = (ast.Constant, ast.List, ast.Tuple, ast.Set, ast.Dict, ast.UnaryOp)
 
 @dataclass
 class Sides:
-    """Of the latest statement's comparison: "got", and "expected" if it is an equality."""
+    """The latest comparison's operands, for feedback: "got", and "expected" for an equality."""
 
     seen: dict[str, Any] = field(default_factory=dict)
-    has_compared_copies: bool = False  # in the present case
+    has_compared_copies: bool = False  # the current case used `is` on equal copies
 
     def keep(self, side: str, value: Any) -> Any:
         self.seen[side] = value
         return value
 
     def are_same(self, one: Any, other: Any) -> bool:
-        """A text or tuple that has crossed is a copy, so nobody knows if it was the same."""
+        """`is`. Equal strings or tuples may be copies of one object, so that case is recorded."""
         is_same = handles.is_same(one, other)
         if not is_same and type(one) is type(other) in (str, bytes, tuple, frozenset, int, float):
             with suppress(Exception):
@@ -101,7 +100,7 @@ class _Rewriter(ast.NodeTransformer):
         return self._watched(node, node.value) if isinstance(node.value, ast.Call) else node
 
     def visit_Interactive(self, node: ast.Interactive) -> ast.AST:
-        """A doctest's example: it is judged by what it prints, after it has ended."""
+        """Keep a doctest example's operands after it ends, since its output is checked later."""
         match node.body:
             case [ast.Expr(value) as statement]:
                 self.generic_visit(statement)

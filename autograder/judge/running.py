@@ -1,4 +1,4 @@
-"""Runs one test case with otter's own runner for its format, and notes how it first went wrong."""
+"""Runs one test case with otter's own runner for its format, and records its first failure."""
 
 import ast
 import dis
@@ -24,10 +24,10 @@ from autograder.model.finding import Finding
 
 @dataclass(frozen=True)
 class Miss:
-    statement: str  # of the test
+    statement: str  # the test's statement that failed
     error: BaseException | None = None
     sides: dict[str, Any] = field(default_factory=dict)
-    printed: tuple[str, str] | None = None  # what a doctest wants, and what it got
+    printed: tuple[str, str] | None = None  # a doctest's expected and actual output
     scope: object = None  # keeps the test's own objects alive, as an error's traceback does
 
 
@@ -38,7 +38,7 @@ def run(case: Case, env: Env) -> Miss | None:
 
 
 def _function(case: Case, env: Env) -> Miss | None:
-    """Otter gives None for a missing name. Here a case that uses one fails."""
+    """Run an exception-based case. A missing name that it uses fails it; otter would pass None."""
     code = case.otters.body.test_func.__code__
     try:
         for name in code.co_varnames[: code.co_argcount]:
@@ -69,7 +69,7 @@ def _pair(loaded: object) -> tuple[str, ...]:
 
 @cache
 def _statements(source: str) -> dict[int, str]:
-    """The innermost one at each line."""
+    """The text of the innermost statement at each line."""
     nodes = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.stmt)]
     lines = source.splitlines()
     found: dict[int, str] = defaultdict(str)
@@ -90,9 +90,9 @@ def _compiled(source: str, *settings: Any) -> Any:
 
 
 def prepare(case: Case) -> None:
-    """Once, before the fork."""
+    """Parse a doctest's examples once, before the fork."""
     code = case.code
-    with suppress(SyntaxError, ValueError):  # it fails when it is run
+    with suppress(SyntaxError, ValueError):  # the error is reported when the case runs
         for example in doctest.DocTestParser().get_examples(code) if case.is_doctest else ():
             _example(example.source)
 

@@ -1,4 +1,4 @@
-"""The student's program as Vidra's own probes reach it."""
+"""The `Subject` through which probes reach the student's program in the worker."""
 
 import pickle
 from collections import defaultdict
@@ -45,12 +45,12 @@ class Remote:
             return Definition({}, is_empty=False, is_handout=False, place=None)
 
     def call(self, call: Call, *function: Any) -> Reply:
-        """Of the function of that name, unless a handle to one is given."""
+        """Call the student's function named in `call`, or the one whose handle is given."""
         try:
             result, facts = self._ask(REPLY, "probe", pickle.dumps(call), *function)
         except Stopped:
             result, facts = None, ()
-        except Exception as error:  # not in the student's function: that is part of the reply
+        except Exception as error:  # a protocol error: the student's errors come in the reply
             raise _unreadable(call) from error
         failure = self._contact.link.failure
         if not facts and not (failure and failure.kind in FATAL):
@@ -62,6 +62,6 @@ class Remote:
         return Reply(Value(), failure, *facts)
 
     def _ask(self, kind: Any, operation: str, *args: Any) -> tuple[Any, tuple[Any, ...]]:
-        """Objects of the student's, and a record about them."""
+        """Ask the worker for student objects, and a record about them, validated as `kind`."""
         objects, record = self._contact.attempt(lambda link: link.ask(operation, *args))
         return objects, untrusted.read(kind, record)

@@ -29,7 +29,7 @@ class Case:
     check: Check
     otters: Any  # otter's `TestCase`
     file: Path
-    source: str  # of the file
+    source: str  # the text of the whole file
 
     @property
     def is_doctest(self) -> bool:
@@ -46,7 +46,7 @@ class Case:
 
 @contextmanager
 def importable(files: Path, folder: Path) -> Iterator[None]:
-    """Two assignments may each have a module of the same name, so these are forgotten again."""
+    """Make an assignment's modules importable, then unload them: another's may share a name."""
     before, sys.path = sys.path, [str(folder), str(files), *sys.path]
     try:
         with chdir(files if files.is_dir() else folder):
@@ -59,7 +59,7 @@ def importable(files: Path, folder: Path) -> Iterator[None]:
 
 
 def read(file: Path, source: str) -> Any:
-    """Otter's `TestFile`, in either format."""
+    """Load a test file of either format as otter's `TestFile`."""
     try:
         tree = ast.parse(source, file)
         if any(isinstance(node, ast.Name) and node.id == "test" for node in _assigned(tree)):
@@ -90,7 +90,7 @@ def _of_part(assignment: Assignment, part: Part) -> list[tuple[Any, Path, str]]:
     named = [case.name for case, *_ in found if not case.name.startswith(f"{part.id} - ")]
     if len(set(named)) < len(named):
         raise UserError(f"{file}: every case here and in its public twin needs a name of its own")
-    for number, (case, *_) in enumerate(found, 1):  # otter numbers each file's from 1
+    for number, (case, *_) in enumerate(found, 1):  # otter numbers each file's cases from 1
         case.name = case.name if case.name in named else f"{part.id} - {number}"
     if not isclose(points := sum(case.points for case, *_ in found), part.points):
         raise UserError(

@@ -1,4 +1,4 @@
-"""Gives rows new contents. Each column keeps its type, its gaps and its set of categories."""
+"""The ways to change rows. Each column keeps its type, missing values and set of categories."""
 
 import re
 import zlib
@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.random import Generator
 
 Column = Any  # a NumPy array of any type
-FEW = 12  # whole numbers with no more different values than this may be categories
+FEW = 12  # a numeric column with at most this many distinct values may be categorical
 NEW_WORDS = " zebrawood quillwort" * 20
 
 
@@ -37,7 +37,7 @@ def _like(new: Column, values: Column) -> Column:
 
 
 def _beyond(values: Column, at: Any, rng: Generator) -> Column:
-    """Far outside the range, but not below zero where nothing is."""
+    """Values far outside the column's range. A non-negative column stays non-negative."""
     if not _is_number(values):
         return _within(values, at, rng)
     noise, spread = rng.normal(size=len(at)), values.std() or 1.0
@@ -47,26 +47,28 @@ def _beyond(values: Column, at: Any, rng: Generator) -> Column:
 
 
 def _within(values: Column, at: Any, rng: Generator) -> Column:
-    """Values that these rows have among them, so they pass the same filters and join no other
-    group. The first row of each value keeps it, so none is lost."""
+    """Values that already occur among these rows, so they pass the same filters and groupings.
+
+    The first row with each value keeps it, so that no category disappears.
+    """
     codes, kinds = pd.factorize(values)
     if _is_measured(values):
         new = rng.choice(np.sort(values[at])[-1 - len(at) // 10 :], len(at))
-    else:  # the second most common may then overtake the first
+    else:  # use the second most common value, which may change the mode
         common = np.argsort(-np.bincount(codes), kind="stable")
         new = kinds[common[np.isin(common, codes[at])][:2][-1]]
     return np.where(np.isin(at, np.unique(codes, return_index=True)[1]), values[at], new)
 
 
 def _outward(values: Column, at: Any, rng: Generator) -> Column:
-    if _is_prose(values):  # words that other rows have, and words that none has
+    if _is_prose(values):  # append words of other rows, and words that no row has
         known = " ".join(re.findall(r"[^\W\d]+", " ".join(map(str, values[:5])))[:60])
         return np.array([f"{text} {known}{NEW_WORDS}" for text in values[at]], object)
     return (_beyond if _is_measured(values) else _within)(values, at, rng)
 
 
 def _inward(values: Column, at: Any, rng: Generator) -> Column:
-    """Near the middle, which draws in the limits of an outlier filter."""
+    """Values near the median, which narrow the limits of an outlier filter."""
     if not _is_measured(values):
         return values[at]
     low, high = np.quantile(values, [0.4, 0.6])
@@ -74,7 +76,7 @@ def _inward(values: Column, at: Any, rng: Generator) -> Column:
 
 
 def _blurred(values: Column, at: Any, rng: Generator) -> Column:
-    """With noise added, which a model on more columns averages out better."""
+    """Values with added noise, which favours a model that uses more columns."""
     if not _is_measured(values):
         return values[at]
     return _like(values[at] + 2 * values.std() * rng.normal(size=len(at)), values)
@@ -103,11 +105,11 @@ OF_FEATURES: dict[str, Style] = {
     "blurred": _blurred, "blank": _blank, "typical": _typical,
 }  # fmt: skip
 OF_LABELS: dict[str, Style] = {"opposite": _opposite, "one_label": _within}
-COPIED = "copied"  # the labels of other rows
+COPIED = "copied"  # the style that gives rows the labels of other rows
 
 
 def changed(column: Column, positions: Any, style: str) -> Column:
-    """The same for equal columns, wherever they stand."""
+    """A copy of the column with these positions changed. Equal columns get equal changes."""
     is_there = ~pd.isna(column)
     if column.dtype.kind == "f":
         is_there &= np.isfinite(column)

@@ -1,4 +1,4 @@
-"""Forces a choice: gives the held-out rows labels under which another model is the best."""
+"""Relabels the held-out rows so that another model scores best, to expose a choice made on them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,10 +14,10 @@ from autograder.leaks.scorings import Scoring
 
 @dataclass(eq=False)
 class Rival:
-    """A model's predictions for the held-out rows. A search makes them fold by fold."""
+    """One model's predictions for the held-out rows, joined over the folds of a search."""
 
     model: Event
-    scores: Numbers  # NaN where it made none
+    scores: Numbers  # NaN for rows that it did not predict
     decided: Numbers
 
     def gap(self, other: "Rival") -> float:
@@ -28,7 +28,7 @@ class Rival:
 
 
 def rivals(scorings: list[Scoring], rows: Rows) -> list[Rival]:
-    """`rows` are sorted."""
+    """The models that predicted any of these rows without training on them. `rows` is sorted."""
     found: dict[object, list[Rival]] = {}
     for scoring in {s.model: s for s in sorted(scorings, key=lambda s: len(s.rows))}.values():
         part, model = scoring.only(np.isin(scoring.rows, rows) & ~scoring.is_seen), scoring.model
@@ -43,18 +43,18 @@ def rivals(scorings: list[Scoring], rows: Rows) -> list[Rival]:
 
 
 def relabelled(scoring: Scoring, wanted: Numbers) -> Edit:
-    """Each row takes the nearest label that one of the rows has. NaN keeps its own."""
+    """An edit that gives each row the existing label nearest to `wanted`. NaN means no change."""
     wanted = np.where(np.isnan(wanted), scoring.labels, wanted)
     order = np.argsort(scoring.labels)
     known = scoring.labels[order]
     nearest = np.searchsorted((known[1:] + known[:-1]) / 2, wanted)
-    if np.ptp(known[nearest]) == 0:  # no metric takes labels that are all the same
+    if np.ptp(known[nearest]) == 0:  # metrics reject labels that are all the same
         nearest[0] = len(known) - 1 if known[nearest[0]] == known[0] else 0
     return Edit(changes.COPIED, scoring.rows, scoring.model.label, scoring.rows[order[nearest]])
 
 
 def favouring(rival: Rival, over: Rival) -> Iterator[Numbers]:
-    """Labels under which it wins: by its decisions, then by ranking, then by a loss."""
+    """Labels under which one model beats the other: by decisions, by ranking, and by a loss."""
     if "classifier" not in rival.model.roles:
         yield rival.decided + np.sign(rival.decided - over.decided) * 0.3 * np.nanstd(rival.decided)
         return

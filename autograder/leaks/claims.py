@@ -1,4 +1,4 @@
-"""What must stay the same when held-out rows change, and how it fails to."""
+"""Claims that held-out rows affect nothing, and the differences between runs that refute them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,10 +14,10 @@ from autograder.leaks.scorings import Scoring, scorings
 @dataclass(frozen=True)
 class Shift:
     what: Literal["model", "rows", "inputs", "choice", "flipped", "result", "unclear"]
-    event: Event | None = None  # of the unchanged run: where it shows. None for the result.
+    event: Event | None = None  # where it shows in the unchanged run; None for the result
 
 
-UNCLEAR = Shift("unclear")  # the change proves nothing: it was refused, or it moved the split
+UNCLEAR = Shift("unclear")  # the change proves nothing: the code failed, or the split moved
 
 
 def altered(edits: Sequence[Edit]) -> Rows:
@@ -31,9 +31,9 @@ def changes_labels(edits: Sequence[Edit]) -> bool:
 
 
 class Claim:
-    """That these held-out rows do not shape something."""
+    """A claim that these held-out rows do not affect some part of the run."""
 
-    model: Event | None = None  # that is tested on them
+    model: Event | None = None  # the fit that the rows must not affect
 
     def __init__(self, base: Record, rows: Rows, label: str) -> None:
         self.base, self.rows, self.label = base, rows, label or base.label
@@ -43,7 +43,7 @@ class Claim:
 
 
 class Unmoved(Claim):
-    """They have no say at all: the result stays as it is, and so does what `step` learns."""
+    """The rows must affect nothing: neither the result, nor what `step` learns."""
 
     def __init__(
         self,
@@ -64,7 +64,7 @@ class Unmoved(Claim):
         is_repeated = not step or any(alike(fit.learned, step.learned) for fit in fits)
         if is_repeated and self._is_same(other):
             return None
-        # Rows that are drawn by their labels rightly move with them.
+        # A stratified split rightly changes with the labels, so that proves nothing.
         pairs = list(zip(self.base.fits(), fits, strict=False))
         is_moved = any(a.site == b.site and not np.array_equal(a.rows, b.rows) for a, b in pairs)
         if changes_labels(edits) and is_moved and not self._is_split_given:
@@ -73,7 +73,7 @@ class Unmoved(Claim):
 
 
 class Scored(Claim):
-    """They do not shape the model that scores them at one place, nor each other's inputs."""
+    """The rows must affect neither the model that is scored on them, nor each other's inputs."""
 
     def __init__(self, base: Record, scoring: Scoring, *, checks_relabelled: bool = False) -> None:
         rows = np.unique(scoring.rows)
@@ -89,10 +89,10 @@ class Scored(Claim):
     def _shift(
         self, old: Scoring, now: list[Scoring], other: Record, edits: Sequence[Edit]
     ) -> Shift | None:
-        """`now` are the scorings that may have taken the old one's place."""
+        """Compare a scoring with `now`, its possible counterparts in the changed run."""
         changed, now = altered(edits), [new for new in now if _covers(new, old.rows)]
         if now and self._has_made_up_rows(old, changed) and not _is_among(old.model, other):
-            return Shift("model", old.model)  # which rows there are then changes too
+            return Shift("model", old.model)  # the synthetic rows have changed too
         if not (now := [new for new in now if _has_arrived(old, new, changed)]):
             return UNCLEAR
         if any(new.model.repeats(old.model) for new in now):
@@ -104,7 +104,10 @@ class Scored(Claim):
         return shift if not shift or self._is_comparable(old, other) else UNCLEAR
 
     def _of_inputs(self, old: Scoring, now: list[Scoring], intact: Rows) -> Shift | None:
-        """One prediction that stays will do, as a later one may shuffle the rows on purpose."""
+        """Compare the inputs of unchanged rows.
+
+        One match suffices: other calls may shuffle them.
+        """
         before = [old, *(s for s in scorings(self.base) if s.model is old.model)]
         after = [s for s in now if s.model.repeats(old.model) and _covers(s, intact)]
         if any(a.treats_alike(b, intact) for a in before if _covers(a, intact) for b in after):
@@ -123,32 +126,34 @@ class Scored(Claim):
             return Shift("choice", old.event)
         if set(model.known_rows) != set(new.model.known_rows):
             return UNCLEAR if changes_labels(edits) else Shift("rows", model)
-        # An earlier step may have used up more of the shared random numbers.
+        # A different model proves nothing if an earlier step left the global random state
+        # different.
         return Shift("model", model) if was_there or model.luck == new.model.luck else UNCLEAR
 
     def _has_made_up_rows(self, old: Scoring, changed: Rows) -> bool:
-        """Whether a sampler that had the changed rows made some of those that are scored."""
+        """Whether some scored rows are synthetic, from a sampler that saw the changed rows."""
         has_sampled = any(np.isin(changed, fit.rows).any() for fit in self.base.fits("sampler"))
         return has_sampled and len(old.event.known_rows) < 0.95 * len(old.event.rows)
 
     def _is_comparable(self, old: Scoring, other: Record) -> bool:
-        """To list the categories of all rows is no leak, so a change must keep that list."""
+        """Whether the categories found in all rows are unchanged. Listing them is not a leak."""
         trained, known = len(np.unique(old.model.rows)), {v for _, v in self.base.vocabularies}
         of_all = (v for size, v in other.vocabularies if size > trained or size == len(old.rows))
         return known.issuperset(of_all)
 
 
-Explain = Callable[[Record], tuple[str, list[Scoring]]]  # a metric, and the scorings that fit it
+# A function that finds the metric behind a returned number, and the scorings that give it.
+Explain = Callable[[Record], tuple[str, list[Scoring]]]
 
 
 class Behind(Scored):
-    """The same, for the model behind a returned number. Others may be shown for comparison."""
+    """The same claim, for the model behind a returned score. Any other model may leak."""
 
     def __init__(self, base: Record, explain: Explain, candidates: list[Scoring]) -> None:
         super().__init__(base, candidates[-1], checks_relabelled=True)
         # Two models can give the same number by chance. One of them must pass every experiment.
         self._explain, self._candidates = explain, candidates
-        self.metrics = [explain(base)[0]]  # in each run; empty where the number is unexplained
+        self.metrics = [explain(base)[0]]  # one per run; "" if no known metric gives the number
 
     def shift(self, other: Record, edits: Sequence[Edit]) -> Shift | None:
         if other.failure:
@@ -156,7 +161,7 @@ class Behind(Scored):
         metric, now = self._explain(other)
         pool = now if metric and self.metrics[0] else [*scorings(other), *now]
         shifts = {old: self._shift(old, pool, other, edits) for old in self._candidates}
-        if pool is not now:  # then nothing shows which model the number follows
+        if pool is not now:  # no metric matched, so the number's model is unknown
             shifts |= {
                 old: UNCLEAR
                 for old, shift in shifts.items()
@@ -180,14 +185,14 @@ def _is_among(model: Event, record: Record) -> bool:
 
 
 def _has_arrived(old: Scoring, new: Scoring, changed: Rows) -> bool:
-    """Whether the changed rows are scored as changed. If not, other rows were taken for them."""
+    """Whether the change reached the scored rows. If not, the rows were misidentified."""
     before, after = old.inputs_of(new, changed)
     is_all_there = len(before) == np.isin(np.unique(old.rows), changed).sum()
     return bool(is_all_there and (not len(before) or np.mean(~np.isclose(before, after)) > 1 / 3))
 
 
 def _has_crossed(old: Scoring, new: Scoring) -> bool:
-    """Whether a row has gone over to the other side of the split."""
+    """Whether a row has moved to the other side of the split."""
     held_out, trained = old.rows[~old.is_seen], np.setdiff1d(old.model.known_rows, old.rows)
     return bool(
         np.isin(held_out, new.model.rows).any() or np.isin(trained, new.rows[~new.is_seen]).any()

@@ -1,4 +1,4 @@
-"""What an estimator is for and what it has learned. No name of the code's is trusted."""
+"""An estimator's role and learned state, read from library classes and not the student's names."""
 
 import inspect
 from contextlib import suppress
@@ -10,7 +10,7 @@ import numpy as np
 from autograder.leaks import tables
 from autograder.leaks.records import Numbers, as_numbers
 
-# By a library's base class, or by the package that it is from.
+# Roles, by the name of a library's base class or subpackage.
 ROLES = {
     "Pipeline": "pipeline", "SelectorMixin": "selector", "SelectKBest": "k_best",
     "impute": "imputer", "OneToOneFeatureMixin": "scaler", "model_selection": "search",
@@ -19,7 +19,8 @@ ROLES = {
     "LogisticRegression": "logistic", "LogisticRegressionCV": "logistic",
     "LabelEncoder": "encoder", "LabelBinarizer": "encoder",
     "OrdinalEncoder": "encoder", "OneHotEncoder": "encoder",
-    # These hold estimators of the code's own choosing. What the others use inside is their affair.
+    # A "holder" wraps estimators that the student chose, so fits inside it are recorded. Fits
+    # inside any other estimator are not.
     **dict.fromkeys(("pipeline", "compose", "calibration", "multiclass", "multioutput"), "holder"),
     "feature_selection": "holder",
 }  # fmt: skip
@@ -48,7 +49,7 @@ def _defaults(kind: type) -> dict[str, Any]:
 
 
 def settings_of(estimator: Any) -> tuple[int, dict[str, str]]:
-    """A digest of the parameters that are not the defaults, and the plain ones among them."""
+    """A hash of the non-default parameters, and the plain ones among them as text."""
     defaults, state = _defaults(estimator.__class__), vars(estimator)
     names = estimator.get_params(deep=False) if "kwargs" in defaults else defaults
     given = {n: state[n] for n in names if n in state and state[n] is not defaults.get(n)}
@@ -57,7 +58,7 @@ def settings_of(estimator: Any) -> tuple[int, dict[str, str]]:
 
 
 def learned_by(estimator: Any) -> Numbers:
-    """Its weights if it is linear, and where it stopped if it may stop early."""
+    """A linear model's weights, and the best iteration of one that stops early."""
     state, found = vars(estimator), [as_numbers()]
     with suppress(Exception):
         found = [as_numbers(state["coef_"]), as_numbers(state["intercept_"])]
@@ -68,7 +69,7 @@ def learned_by(estimator: Any) -> Numbers:
 
 
 def in_numbers(estimator: Any, labels: Any) -> Numbers:
-    """A class as its place among the estimator's classes. Of several targets, the first."""
+    """Labels as numbers: a class becomes its index. Of several targets, the first is used."""
     column = np.asarray(labels).reshape(len(labels), -1)[:, 0]
     if "regressor" in roles_of(estimator):
         return as_numbers(column)

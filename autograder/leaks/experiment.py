@@ -13,11 +13,11 @@ from autograder.leaks.verdicts import LeakVerdict
 from autograder.model.failure import Place
 
 Run = Callable[[Trial], Record]
-GENTLER = ("within", "inward")  # for code that refuses values that it has not seen
+GENTLER = ("within", "inward")  # fallback styles, for code that fails on unseen values
 
 
 def first_run(run: Run, record: Record) -> Record:
-    """The record of the unchanged code, with every row that can be told."""
+    """Complete the record of the unchanged run, by identifying rows that it could not."""
     if not record.failure and any(map(marking.is_lost, record.events.values())):
         marking.identify(run, record)
     return record
@@ -26,11 +26,11 @@ def first_run(run: Run, record: Record) -> Record:
 class Experiment:
     def __init__(self, run: Run, base: Record) -> None:
         self._run, self.base, self.verdict = run, base, LeakVerdict()
-        self.until: Place | None = None  # past which no claim looks
+        self.until: Place | None = None  # reruns may stop after this line
         self._records: dict[object, Record] = {}
 
     def record(self, *edits: Edit, traced: Rows | None = None) -> Record:
-        """With the splits of the first run."""
+        """Run the code with these edits and the first run's splits. Results are cached."""
         key = [(e.style, e.label, e.rows.tobytes(), e.donors.tobytes()) for e in edits]
         known = *key, self.until, None if traced is None else traced.tobytes()
         if known not in self._records:
@@ -41,9 +41,9 @@ class Experiment:
         return self._records[known]
 
     def test(self, claim: Claim, *edits: Edit, is_needed: bool = False) -> bool:
-        """Whether the claim still stands. If a needed change proves nothing, that is a doubt."""
+        """Whether the claim survives these edits. If a needed edit proves nothing, set a doubt."""
         edits = tuple(replace(edit, label=claim.label) for edit in edits)
-        if not claim.shift(self.record(*edits), edits):  # mostly, one run settles them all
+        if not claim.shift(self.record(*edits), edits):  # usually one run with all edits is enough
             return True
         for edit in edits:
             has_gentler = is_needed and not changes_labels([edit])
@@ -60,9 +60,10 @@ class Experiment:
         return True
 
     def _confirm(self, claim: Claim, edits: Sequence[Edit]) -> None:
-        """The change must show again, and an unchanged run must not."""
+        """Record a leak if the difference recurs with the edit, and not in an unchanged run."""
         rows, model = edits[0].rows, claim.model
-        for traced in (rows, as_rows()):  # tracing may take too long, and then there is no line
+        for traced in (rows, as_rows()):
+            # If tracing takes too long, confirm without finding the line.
             control, again = (self.record(*e, traced=traced) for e in ((), edits))
             shift = None if claim.shift(control, ()) else claim.shift(again, edits)
             if shift and shift is not UNCLEAR:
@@ -74,7 +75,7 @@ class Experiment:
 
 
 def _start(control: Record, shift: Shift) -> int | None:
-    """The statement in which the shift shows; for a result, the function's last."""
+    """The statement in which the difference shows. For a result, it is the function's last."""
     if shift.event:
         twin = control.events.get(shift.event.number)
         return twin.statement if twin else None
@@ -82,5 +83,5 @@ def _start(control: Record, shift: Shift) -> int | None:
 
 
 def halves(rows: Rows) -> tuple[Rows, Rows]:
-    """The later one first: a lagged feature of the earlier half cannot depend on it."""
+    """The later half first: lagged features of the earlier half cannot depend on it."""
     return rows[len(rows) // 2 :], rows[: len(rows) // 2]

@@ -19,7 +19,7 @@ MAX_RIVALS, MAX_NUMBERS = 3, 500
 
 
 def first_change(claim: Claim) -> tuple[Edit, Edit]:
-    """The features of one half, and all the labels."""
+    """Edits that change the features of half of the rows, and the labels of all."""
     half, _ = halves(claim.rows)
     return Edit("outward", half, claim.label), Edit("opposite", claim.rows, claim.label)
 
@@ -32,7 +32,7 @@ def change_rows(experiment: Experiment, claim: Claim, *, twice: bool = True) -> 
 
 
 def forced_labels(base: Record, own: Scoring) -> Iterator[Edit]:
-    """For the rivals that differ most from this model: labels that favour each over it."""
+    """Relabellings that favour or disfavour each of the models most different from this one."""
     held = own.only(np.unique(own.rows, return_index=True)[1])
     if np.isnan(held.labels).any() or not (winner := choices.rivals([own], held.rows)):
         return
@@ -45,7 +45,7 @@ def forced_labels(base: Record, own: Scoring) -> Iterator[Edit]:
 
 
 def force_choices(experiment: Experiment, claim: Behind) -> bool:
-    """Labels under which the model is bad, perfect, and worse than each of its rivals."""
+    """Test labels under which the model is bad, perfect, and worse than each other candidate."""
     own = claim.scoring
     edits = [Edit("opposite", claim.rows), *forced_labels(claim.base, own)]
     if not np.isnan(own.labels).any():
@@ -56,7 +56,7 @@ def force_choices(experiment: Experiment, claim: Behind) -> bool:
 
 
 def leave_unused(experiment: Experiment, claim: Unmoved) -> bool:
-    """For rows that must have no say at all."""
+    """Test that the rows affect nothing at all. Returns whether the claim survives."""
     base, rows = claim.base, claim.rows
     if not experiment.test(claim, Edit("outward", rows), Edit("opposite", rows), is_needed=True):
         return False
@@ -100,7 +100,7 @@ def _explaining(position: int) -> Explain:
 
 
 def examine(run: Run, base: Record, unused: Any = None) -> LeakVerdict:
-    """`unused` are rows that must have no say at all. Other held-out rows show by being scored."""
+    """Look for leaks. `unused` are rows that must affect nothing; scored rows are found anyway."""
     experiment, numbers = Experiment(run, first_run(run, base)), _numbers(base.returned)
     if not base.sizes:
         return LeakVerdict(doubt="lost_rows")
@@ -125,6 +125,7 @@ def examine(run: Run, base: Record, unused: Any = None) -> LeakVerdict:
     if not claims:
         verdict = programs.examine(run, base)
         is_aside = verdict.has_clean_model and any(leak.kind != "tuning" for leak in verdict.leaks)
-        return LeakVerdict(doubt="unexplained") if is_aside else verdict  # it may only be printed
+        # The leak may not feed the result.
+        return LeakVerdict(doubt="unexplained") if is_aside else verdict
     all(change_rows(experiment, claim) and force_choices(experiment, claim) for claim in claims)
     return experiment.verdict

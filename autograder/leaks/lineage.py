@@ -1,4 +1,4 @@
-"""Tells which rows of the sources a table holds."""
+"""Identifies which rows of the source data a table holds."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -16,9 +16,9 @@ from autograder.leaks import tables
 from autograder.leaks.records import UNKNOWN, Rows, as_rows
 from autograder.leaks.tables import Matrix
 
-REMEMBERED = 40  # tables besides the sources
+REMEMBERED = 40  # the number of derived tables to keep
 SAMPLE, COLUMNS_TRIED = 100, 10
-RARE = 50  # a value that occurs more often says little about its row
+RARE = 50  # a value that occurs more often than this does not identify a row
 
 
 @dataclass(eq=False)
@@ -49,7 +49,7 @@ class SourceTable:
 
     @cached_property
     def by_hash(self) -> tuple[Any, Rows]:
-        """Sorted hashes, and the row of each. Different rows that look the same are unknown."""
+        """The sorted row hashes, and each one's row: `UNKNOWN` where different rows are equal."""
         order = np.argsort(self.hashes)
         hashes, rows = self.hashes[order], self.rows[order]
         shared = hashes[1:][(hashes[1:] == hashes[:-1]) & (rows[1:] != rows[:-1])]
@@ -69,7 +69,7 @@ class SourceTable:
 
 
 def likeness(one: Matrix, other: Matrix) -> Matrix:
-    """The rank correlation of each column of one with each of the other, without its sign."""
+    """The absolute rank correlation of each column of `one` with each column of `other`."""
 
     def ranks(matrix: Matrix) -> Matrix:
         centred = rankdata(np.nan_to_num(matrix), axis=0) - (len(matrix) + 1) / 2
@@ -79,7 +79,7 @@ def likeness(one: Matrix, other: Matrix) -> Matrix:
 
 
 def _by_whole_rows(new: SourceTable, old: SourceTable) -> tuple[float, Rows]:
-    """The share of the new rows that the old table has too."""
+    """Match rows by hash. Returns the share of new rows found, and their row numbers."""
     if old.cells.shape[1] != new.cells.shape[1]:
         return 0, new.rows
     hashes, rows = old.by_hash
@@ -98,7 +98,7 @@ def _alignments(new: SourceTable, old: SourceTable) -> Iterator[Any]:
 
 
 def _by_alignment(new: SourceTable, old: SourceTable) -> tuple[float, Rows]:
-    """By pandas' labels or by position, with how well the columns then rise and fall together."""
+    """Match rows by pandas index or by position. The score is the columns' rank correlation."""
     best, step = (0.0, new.rows), 1 + len(new.rows) // SAMPLE
     for positions in _alignments(new, old) if len(new.rows) >= 10 else ():
         fits = np.sort(likeness(new.varied[::step], old.cells[positions[::step]]).max(axis=1))
@@ -108,7 +108,7 @@ def _by_alignment(new: SourceTable, old: SourceTable) -> tuple[float, Rows]:
 
 
 def _by_values(new: SourceTable, old: SourceTable) -> tuple[float, Rows]:
-    """The columns vote, since a filled or clipped value may be another row's."""
+    """Match rows by cell values. Columns vote, as an imputed or clipped value may mislead."""
     values, order = old.by_value
     ballots, size = [], len(old.rows)
     for column in new.varied.T:
@@ -129,7 +129,8 @@ def _by_values(new: SourceTable, old: SourceTable) -> tuple[float, Rows]:
     wins &= np.bincount(voter[wins], minlength=len(most))[voter] == 1
     rows = new.rows.copy()
     rows[voter[wins]] = old.rows[pairs[wins] % size]
-    if len(np.unique(rows)) < len(rows) / 10:  # a plot's grid, made of a few rows' values
+    if len(np.unique(rows)) < len(rows) / 10:
+        # Probably a plot's grid, built from a few rows' values.
         return 0, new.rows
     return np.mean(rows != UNKNOWN), rows
 
@@ -147,11 +148,11 @@ class Lineage:
             self._derived.appendleft(table)
 
     def remember_variable(self, table: SourceTable) -> None:
-        """Apart from the rest, which the folds of one search are enough to push out."""
+        """Keep a variable's rows apart from `_derived`, which one search's folds can fill."""
         self._named.appendleft((table.hashes, table.rows))
 
     def identify(self, new: SourceTable) -> bool:
-        """Fill in its rows, as far as they can be told."""
+        """Fill in `new.rows` as far as possible, and return whether that succeeded."""
         known = [*list(self._derived), *self.sources]
         as_large = [old for old in known if old.cells.shape == new.cells.shape]
         for hashes, rows in chain(((old.hashes, old.rows) for old in as_large), list(self._named)):
@@ -159,10 +160,10 @@ class Lineage:
                 new.rows = rows
                 return True
         for old in as_large if len(new.rows) >= 10 else ():
-            if new.shares_columns_with(old):  # only a column is shuffled, or filled in
+            if new.shares_columns_with(old):  # the same rows, with some columns shuffled or imputed
                 new.rows = old.rows
                 return True
-        for old in known:  # a sampler puts its new rows below the old ones
+        for old in known:  # a sampler appends its new rows to the old ones
             size = len(old.rows)
             if 10 < size < len(new.rows) and np.array_equal(old.hashes, new.hashes[:size]):
                 below = new.take(slice(size, None))
@@ -174,7 +175,8 @@ class Lineage:
         def best(way: Any, among: list[SourceTable]) -> tuple[float, Rows]:
             return max((way(new, old) for old in among), key=lambda x: x[0], default=(0, new.rows))
 
-        largest = sorted(known, key=lambda old: -len(old.rows))  # they show which rows look alike
+        # Large tables reveal duplicate rows.
+        largest = sorted(known, key=lambda old: -len(old.rows))
         share, rows = best(_by_whole_rows, largest)
         if (rows == UNKNOWN).any():
             if (aligned := best(_by_alignment, known))[0] > 0.93:
@@ -184,7 +186,7 @@ class Lineage:
                 share, rows = voted if voted[0] > share + 0.1 else (share, rows)
         rest = np.flatnonzero(rows == UNKNOWN)
         if len(rest) in {len(source.rows) for source in self.sources} - {len(rows)}:
-            rows, part = rows.copy(), new.take(rest)  # two sources, one below the other
+            rows, part = rows.copy(), new.take(rest)  # two concatenated sources
             rows[rest] = part.rows if self.identify(part) else UNKNOWN
         if is_found := np.mean(rows != UNKNOWN) > 0.25:
             new.rows = as_rows(rows)
@@ -192,7 +194,7 @@ class Lineage:
         return bool(is_found)
 
     def guess(self, new: SourceTable) -> bool:
-        """By its length alone. An experiment sees whether its change arrives where it should."""
+        """Match a table by length alone. A wrong guess shows when an edit misses its rows."""
         for old in (*self._derived, *self.sources):
             if len(old.rows) == len(new.rows):
                 new.rows = old.rows

@@ -1,4 +1,4 @@
-"""Follows a difference between two traced runs back to the statements at which it arose."""
+"""Traces a difference between two runs back to the statements that caused it."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -16,16 +16,20 @@ def _turns(statements: list[TracedStatement]) -> Iterator[tuple[Place, int]]:
 
 
 def _writes(own: TracedStatement, twin: TracedStatement | None) -> dict[str, int]:
-    """Also what it changes only in the other run: centring does nothing to centred data."""
+    """A statement's writes, including values that it changes only in the other run.
+
+    For example, centring does not change data that is already centred.
+    """
     return {
         name: own.reads[name] for name in own.reads if twin and name in twin.writes
     } | own.writes
 
 
 class Trail:
-    """Statements are known by their numbers in the unchanged run.
+    """The statements through which a difference flows to `start`, traced backwards.
 
-    With `follows_copies`, a table that holds a changed row twice counts as different.
+    Statements are identified by their numbers in the unchanged run. With `follows_copies`, a table
+    that holds a changed row twice counts as different.
     """
 
     def __init__(
@@ -37,9 +41,9 @@ class Trail:
         self._writes = list(map(_writes, self._all, self._twins))
         self._follows_copies = follows_copies
         self.passed = [number for number in range(len(self._all)) if number == start]
-        self.origins: list[int] = []  # they read nothing that differs
-        self.branches: list[int] = []  # a condition let their value through, and not another
-        self._readers: dict[int, int] = {}  # of a statistic: the first statement to take it up
+        self.origins: list[int] = []  # where the difference arises: none of their inputs differ
+        self.branches: list[int] = []  # statements that run or not, depending on the change
+        self._readers: dict[int, int] = {}  # a statistic's statement → its first reader
         if self.passed and self._is_conditional(self.passed[0]):
             self.branches.append(self.passed[0])
             self.passed += self._condition(self.passed[0])
@@ -51,16 +55,16 @@ class Trail:
             self.passed += [lead for lead in dict.fromkeys(leads) if lead not in self.passed]
         self.start = start
         self.passed.sort()
-        # A trail that runs in a circle, through a callback and its caller, arose at the caller.
+        # If the trail is a cycle through a callback and its caller, the caller is the origin.
         self.origins = sorted({*self.origins, *self.branches}) or self.passed[:1]
 
     def _is_conditional(self, number: int) -> bool:
-        """Whether its line runs another number of times when the rows are changed."""
+        """Whether the statement's line runs a different number of times in the two runs."""
         place, runs = self._all[number].place, (self.control, self.changed)
         return len({sum(s.place == place for s in run.statements) for run in runs}) > 1
 
     def _is_begun_by(self, number: int | None, start: int) -> bool:
-        """Before that statement, or from within it."""
+        """Whether the statement began before `start`, or was called from within it."""
         if number is None or number <= start:
             return number is not None
         caller = self._all[number].caller
@@ -73,21 +77,22 @@ class Trail:
         return digest != theirs or (self._follows_copies and digest in own.copies)
 
     def _maker(self, number: int, name: str) -> tuple[int, str] | None:
-        """The statement that gave a read value its content, and under which name."""
+        """The statement that wrote a value that this one reads, and the name that it wrote."""
         reader = self._all[number]
         is_result = name.startswith(f"{RETURNED} ")
         span = range(number + 1, len(self._all)) if is_result else range(number - 1, -1, -1)
         written = [(n, key) for n in span for key in self._writes[n]]
         found = [(n, key) for n, key in written if self._writes[n][key] == reader.reads[name]]
         if not found and reader.caller is None:
-            # It changed under another name, or in a loop too long to trace.
+            # The value was changed through an alias, or in a loop too long to trace.
             found = [pair for pair in written if self._differs(*pair, is_write=True)]
         return next((pair for pair in found if pair[1] == name), next(iter(found), None))
 
     def _leads(self, number: int) -> Iterator[int]:
         statement = self._all[number]
         names = [name for name in statement.reads if self._differs(number, name, is_write=False)]
-        # A refitted model forgets what it knew, and a list of scores does not reach the next one.
+        # Skip what the statement also writes: a refit discards the model's old state, and a list of
+        # scores does not affect the next score.
         if self.events(number, "fit") or (
             number == self.passed[0] and self.events(number, "predict")
         ):
@@ -106,7 +111,7 @@ class Trail:
                 yield from self._condition(made[0])
 
     def _condition(self, number: int) -> list[int]:
-        """The nearest statement above that sets nothing, and reads something that differs."""
+        """The likely `if` above: the nearest statement that writes nothing and reads a change."""
         own = self._all[number]
         above = [
             n
@@ -126,7 +131,7 @@ class Trail:
         return [self._readers[number] for number in numbers if number in self._readers]
 
     def sources(self, numbers: Iterable[int]) -> list[int]:
-        """The statements that made what these read."""
+        """The statements that wrote the values that these statements read."""
         makers = (self._maker(n, name) for n in numbers for name in self._all[n].reads)
         return [made[0] for made in makers if made]
 

@@ -1,4 +1,4 @@
-"""The events of one run: where in the code each happens, and inside which others."""
+"""Collects the events of one run, with each one's line of code and enclosing fit."""
 
 import sys
 import threading
@@ -17,12 +17,13 @@ MAX_BYTES, MAX_BYTES_PER_SITE, EVENT_BYTES = 16 * 2**20, 4 * 2**20, 2000
 
 
 class Log:
-    """`namespace` tells the code's own frames from the libraries'."""
+    """`namespace` is the student's globals, which tell their frames from a library's."""
 
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.record, self._namespace = Record(), namespace
         self.statement_behind: Callable[[FrameType], int | None] = lambda frame: None
-        self._open: dict[int, list[tuple[Any, int | None]]] = {}  # by thread: estimator, event
+        # The calls in progress, by thread: each one's estimator and event number.
+        self._open: dict[int, list[tuple[Any, int | None]]] = {}
         self._lock = threading.Lock()
 
     def own_frames(self) -> Iterator[FrameType]:
@@ -63,7 +64,7 @@ class Log:
         return event
 
     def thinned(self) -> Record:
-        """A long loop keeps only its last events."""
+        """The record within its size limit: of a long loop, only the last events are kept."""
         record, room = self.record, MAX_BYTES
         spent: Counter[Site] = Counter()
         needed, share = (

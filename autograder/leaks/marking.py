@@ -1,4 +1,4 @@
-"""Identifies rows by experiment, where the code's own arithmetic has hidden them."""
+"""Identifies rows by experiment, where the code's transformations have made them unrecognisable."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +9,10 @@ from autograder.leaks.records import UNKNOWN, Edit, Event, Numbers, Record, Tria
 
 
 def is_lost(event: Event) -> bool:
-    """A fit may hold some synthetic rows, but every row that is scored has a label."""
+    """Whether its rows need identifying: any of a prediction's, or all of a fit's.
+
+    A fit may rightly include synthetic rows.
+    """
     is_unknown = event.rows == UNKNOWN
     return bool(is_unknown.any() if event.action == "predict" else is_unknown.all())
 
@@ -25,15 +28,16 @@ def _counterpart(event: Event, other: Record) -> Event | None:
 
 
 def _twins(inputs: Numbers) -> Any:
-    """1 for each row in the largest group of equal rows."""
+    """A mask of the largest group of equal rows."""
     _, group, sizes = np.unique(inputs.round(8), return_inverse=True, return_counts=True)
     return (group == sizes.argmax()) * (sizes.max() > 1)
 
 
 def identify(run: Callable[[Trial], Record], record: Record) -> None:
-    """Each row gets a binary code, and there is one run for each bit.
+    """Identify the unknown rows of a record, in place.
 
-    The rows that have the bit set are made identical, and stay so under any preprocessing.
+    Each row gets a binary code, and there is one run for each bit. The rows that have the bit set
+    are made identical, and stay so under any preprocessing.
     """
     size = record.sizes[0] if record.sizes else 0
     codes = np.random.default_rng(0).permutation(2 ** size.bit_length())
@@ -55,7 +59,7 @@ def identify(run: Callable[[Trial], Record], record: Record) -> None:
 
 
 def borrow(base: Record, other: Record, *, is_split_same: bool) -> None:
-    """Rows that cannot be told are those that stood in their place in the first run."""
+    """Fill in a rerun's unknown rows from the matching events of the first run."""
     for event in other.events.values():
         if is_lost(event) and (old := _counterpart(event, base)):
             fits = ((event.rows == UNKNOWN) | (event.rows == old.rows)).all()

@@ -13,11 +13,11 @@ from autograder.leaks.scorings import Scoring, scorings
 from autograder.leaks.verdicts import LeakVerdict
 
 MAX_ROUNDS = 8
-FEW = 6  # rows
+FEW = 6  # the fewest rows worth changing for an evaluation
 
 
 def _held_out(own: list[Scoring], test_sides: set[frozenset[int]]) -> list[Scoring]:
-    """Of one model's scorings. Rows that it never saw count only if they were not mixed in."""
+    """Among one model's scorings, those of its test set, even one that overlaps training."""
     sets = {s: frozenset(s.rows.tolist()) for s in own}
     trained = frozenset(own[0].model.known_rows.tolist())
     apart = [s for s in own if sets[s].isdisjoint(trained)]
@@ -35,7 +35,7 @@ def _held_out(own: list[Scoring], test_sides: set[frozenset[int]]) -> list[Scori
 
 
 def evaluations(record: Record) -> list[Scoring]:
-    """The scorings that are meant as a test: not of the training rows, nor after a last refit."""
+    """The scorings that are meant as tests: not of training rows, nor after a final refit."""
     test_sides = {frozenset(split.known_rows.tolist()) for split in record.of("split")}
     by_model: dict[Event, list[Scoring]] = {}
     for scoring in scorings(record):
@@ -44,8 +44,9 @@ def evaluations(record: Record) -> list[Scoring]:
         if is_labelled and is_told and len(scoring.model.known_rows):
             by_model.setdefault(scoring.model, []).append(scoring)
     found = [s for own in by_model.values() for s in _held_out(own, test_sides)]
-    found = [s for s in found if s.event.parent is None] or found  # else a search is all there is
-    if not found:  # a split by hand may have taken both parts from one end
+    # A search's own folds count only if nothing else does.
+    found = [s for s in found if s.event.parent is None] or found
+    if not found:  # a manual split may have sliced both parts from the same end
         every = (scoring for own in by_model.values() for scoring in own)
         split = (s for s in every if len(s.model.rows) < 0.95 * min(record.sizes))
         found = [s for s in split if 0.1 < len(s.rows) / len(s.model.rows) < 0.9]
@@ -53,7 +54,7 @@ def evaluations(record: Record) -> list[Scoring]:
 
 
 def _without_validations(found: list[Scoring]) -> list[Scoring]:
-    """Rows may guide choices if the same work is tested on others, which took no part."""
+    """Drop validation sets: rows may guide choices if separate, untouched rows are the test."""
     sides = {s: (frozenset(s.rows.tolist()), frozenset(s.model.known_rows.tolist())) for s in found}
     last = {pair: s.event.number for s, pair in sides.items()}
 
@@ -71,7 +72,7 @@ def _without_validations(found: list[Scoring]) -> list[Scoring]:
 
 
 def _with_their_groups(claim: Scored, rows: Rows) -> Rows:
-    """Where the split keeps groups together, a row may rightly depend on those of its own."""
+    """Extend the rows to whole groups: in a grouped split, a row may depend on its group."""
     for pin in claim.base.pins.values():
         if len(pin.groups):
             own = pin.rows[np.isin(pin.groups, pin.groups[np.isin(pin.rows, rows)])]
@@ -80,7 +81,7 @@ def _with_their_groups(claim: Scored, rows: Rows) -> Rows:
 
 
 def _rounds(claims: list[Scored]) -> Iterator[tuple[Rows, list[Scored]]]:
-    """Rows that several evaluations hold out serve them all in one run."""
+    """Group the claims by shared held-out rows, so that one run tests a whole group."""
     waiting, share = sorted(claims, key=lambda claim: -len(claim.rows)), 0.4
     while waiting:
         first, group = waiting[0], []
@@ -100,10 +101,10 @@ def _further_styles(base: Record, claim: Scored, rows: Rows) -> Iterator[str]:
     scoring, model = claim.scoring, claim.scoring.model
     earlier = (step for step in verdicts.suspects(base, rows) if step.number < model.number)
     if any("model" not in step.roles and step.site != model.site for step in earlier):
-        yield "beyond"  # also the columns that look like categories
+        yield "beyond"  # this also changes numeric columns that look categorical
     used = np.union1d(scoring.model.known_rows, scoring.rows)
     if len(used) < base.sizes[rows[0] // ROWS_PER_SOURCE]:
-        yield "inward"  # rows were left out, perhaps as outliers
+        yield "inward"  # some rows were dropped, perhaps as outliers
 
 
 def examine(run: Run, base: Record) -> LeakVerdict:
@@ -118,7 +119,7 @@ def examine(run: Run, base: Record) -> LeakVerdict:
 
 
 def _examine_later_steps(run: Run) -> LeakVerdict:
-    """From the first table whose rows cannot be told, such as a join. Earlier ones go untested."""
+    """Treat an unidentified table, such as a join, as a source. Earlier steps go untested."""
 
     def adopting(trial: Trial) -> Record:
         return run(replace(trial, adopts=True))
@@ -128,13 +129,14 @@ def _examine_later_steps(run: Run) -> LeakVerdict:
 
 
 def _examine(run: Run, base: Record, found: list[Scoring]) -> LeakVerdict:
-    # Of a loop over splits, the last turn: it also shows what is carried over from the others.
+    # In a loop over splits, test the last iteration: it also shows state left by earlier ones.
     last = {scoring.event.site: scoring.rows for scoring in found}
     claims = [Scored(base, s) for s in found if np.array_equal(s.rows, last[s.event.site])]
     experiment, standing = Experiment(run, base), []
     tested = {claim.model.number for claim in claims if claim.model}
     sites = {e.site for e in base.of("predict") if e.owner in tested and len(e.known_rows)}
-    if all(len(site) in range(1, MAX_DEPTH) for site in sites):  # later plots can be very slow
+    if all(len(site) in range(1, MAX_DEPTH) for site in sites):
+        # Stop early: later plots can be very slow.
         experiment.until = max(site[-1] for site in sites)
     for turn, (rows, group) in enumerate(_rounds(claims)):
         if turn == MAX_ROUNDS:

@@ -1,4 +1,4 @@
-"""Takes the tapped calls of one run, and notes the rows, inputs and results of each."""
+"""Handles the intercepted library calls of one run, and records their rows, inputs and results."""
 
 import random
 import re
@@ -21,12 +21,12 @@ from autograder.leaks.splits import Splitter
 from autograder.leaks.tracing import LineTracer
 from autograder.leaks.variables import RowFinder
 
-MAX_COPIES = 20  # of all the rows in one prediction. More are the grid of a plot.
+MAX_COPIES = 20  # a prediction on more than this multiple of the data is a plot's grid
 ENCODES_FOR_ITSELF = re.compile(r"seaborn|sklearn\.(metrics|model_selection|utils\.class_weight)")
 
 
 class Stop(BaseException):
-    """Ends a run that has shown what its trial wanted to see."""
+    """Ends a run early, once the trial has seen what it needs."""
 
 
 def _luck() -> int:
@@ -35,7 +35,7 @@ def _luck() -> int:
 
 
 class Recorder:
-    """Its public methods are those that `taps` calls."""
+    """The listener of `taps`, which calls its public methods in place of the libraries'."""
 
     def __init__(self, trial: Trial, namespace: dict[str, Any], *, guesses: bool = False) -> None:
         self.log, self._trial, self._namespace = Log(namespace), trial, namespace
@@ -45,7 +45,7 @@ class Recorder:
         self.log.statement_behind = self._tracer.statement_behind
         splitter = Splitter(self.log, self.rows, trial.pins)
         self.split, self.hold_out = splitter.split, splitter.hold_out
-        self._fitted: dict[int, tuple[Any, int]] = {}  # by estimator: itself and its last fit
+        self._fitted: dict[int, tuple[Any, int]] = {}  # by id: the estimator and its last fit
         self.has_loaded = self.has_stopped = False
 
     @contextmanager
@@ -59,7 +59,7 @@ class Recorder:
     # Estimators
 
     def _note_inputs(self, event: Event, data: Any, labels: Any, weights: Any) -> None:
-        """A row of weight zero is not learned from, nor is a column of zeros."""
+        """Record a fit's input, leaving out rows of weight zero and a model's all-zero columns."""
         matrix = tables.as_matrix(data)
         is_weighted = np.ndim(weights) == 1 and len(weights) == len(matrix)
         weights = as_numbers(weights) if is_weighted else np.ones(len(matrix))
@@ -94,7 +94,7 @@ class Recorder:
         with self.log.inside(estimator, event.number):
             result = original(estimator, *args, **kwargs)
         self._derive(result, rows)
-        with suppress(Exception):  # an odd estimator is then known by less
+        with suppress(Exception):  # an unusual estimator is recorded with fewer details
             event.state = tables.digest(estimator) if self._tracer.is_on else 0
             if "selector" in roles:
                 event.learned = as_numbers(estimator.get_support(indices=True))
@@ -125,7 +125,7 @@ class Recorder:
         return result
 
     def rank(self, original: taps.Original, /, X: Any, y: Any, **kwargs: Any) -> Any:
-        """Mutual information. What it learns is a score for each column."""
+        """Record mutual information as a fit that learns a score for each column."""
         rows = self.rows.table_of(X, y).rows
         event = self.log.begin("fit", original.__name__, ["ranker"], rows)
         event.width, event.luck = tables.width(X), _luck()
@@ -140,7 +140,7 @@ class Recorder:
         return result
 
     def _predict(self, original: taps.Original, estimator: Any, args: Any, kwargs: Any) -> Any:
-        """The result, and the event that is to hold it: its own, or that of a `predict` around."""
+        """Predict, and return the result with its event: a new one, or the enclosing call's."""
         data, roles = taps.argument(args, kwargs, 0, "X"), estimators.roles_of(estimator)
         is_data = 0 < tables.length(data) <= MAX_COPIES * sum(self.sources.sizes)
         if "model" not in roles or not is_data or self.log.is_inner_detail(estimator):
@@ -160,14 +160,14 @@ class Recorder:
     def _fit_behind(self, estimator: Any) -> int | None:
         if id(estimator) in self._fitted:
             return self._fitted[id(estimator)][1]
-        with suppress(Exception):  # a copy of a model that was fitted here
+        with suppress(Exception):  # it may be a copy of a model that was fitted here
             known = estimators.settings_of(estimator)[0], estimators.learned_by(estimator).tolist()
             fits = reversed(self.record.events.items())
             return next(n for n, e in fits if (e.settings, e.learned.tolist()) == known)
         return None
 
     def _labels_of(self, rows: Rows, model: Event) -> Any:
-        """In the model's own terms, by what the training rows show of the two."""
+        """The rows' true labels, encoded as the model's training labels were."""
         given, wanted = (self.sources.values(model.label, r) for r in (model.rows, rows))
         is_known = ~np.isnan(given)
         if np.array_equal(given[is_known], model.labels[is_known]):
@@ -206,7 +206,7 @@ class Recorder:
         return result
 
     def _note_vocabulary(self, data: Any, categories: list[Any]) -> None:
-        """Metrics and plots encode too, for themselves."""
+        """Record the categories that an encoder found, unless a metric or a plot called it."""
         frames = (frame for frame, _ in traceback.walk_stack(None))
         callers = takewhile(lambda frame: frame.f_globals is not self._namespace, frames)
         is_inner = any(ENCODES_FOR_ITSELF.match(f.f_globals.get("__name__", "")) for f in callers)

@@ -1,4 +1,4 @@
-"""What an experiment asks of one run of the code, and what comes back."""
+"""The request for one run of the code (`Trial`), and the record of what happened (`Record`)."""
 
 import base64
 from dataclasses import dataclass, field
@@ -11,17 +11,17 @@ from autograder.model.failure import Failure, Place
 
 ROWS_PER_SOURCE = 2**24  # row 5 of the third table that the code loads is 2 * 2**24 + 5
 UNKNOWN = -1
-MAX_DEPTH = 6  # of a site
+MAX_DEPTH = 6  # the most stack frames in a `Site`
 
 
 @dataclass(frozen=True)
 class _Packed:
-    """Between processes, an array is its bytes in base64."""
+    """Makes pydantic read an array from its bytes in base64."""
 
     dtype: str
 
     def __get_pydantic_core_schema__(self, *_: Any) -> Any:
-        from pydantic_core import core_schema  # which a student's notebook may not have
+        from pydantic_core import core_schema  # a student's environment may lack it
 
         return core_schema.no_info_after_validator_function(
             lambda text: np.frombuffer(base64.b64decode(text), self.dtype), core_schema.str_schema()
@@ -29,7 +29,7 @@ class _Packed:
 
 
 def packed(record: "Record | None") -> Any:
-    """Plain data for another process, which validates it as a `Record`."""
+    """Convert a record to JSON data for another process, which validates it as a `Record`."""
     from pydantic_core import to_jsonable_python
 
     def plain(array: Any) -> Any:
@@ -40,7 +40,7 @@ def packed(record: "Record | None") -> Any:
 
 Rows = Annotated[NDArray[np.integer[Any]], _Packed("i4")]
 Numbers = Annotated[NDArray[np.float64], _Packed("f8")]
-Site = tuple[Place, ...]  # the code's own lines on the call stack, from the innermost out
+Site = tuple[Place, ...]  # the student's lines on the call stack, innermost first
 
 
 def as_rows(positions: Any = ()) -> Rows:
@@ -52,39 +52,39 @@ def as_numbers(values: Any = ()) -> Numbers:
 
 
 def alike(one: Numbers, other: Numbers) -> bool:
-    """To within the rounding of 32-bit floats."""
+    """Whether two arrays are equal to within the rounding of 32-bit floats."""
     return len(one) == len(other) and np.allclose(one, other, rtol=1e-6, atol=2e-5, equal_nan=True)
 
 
 @dataclass(eq=False)
 class Event:
-    """One watched use of a library."""
+    """One recorded library call."""
 
     number: int
     action: Literal["fit", "predict", "split"]
     step: str
     roles: list[str]
     site: Site
-    statement: int | None  # in a traced run: the one that made the call
-    parent: int | None  # the fit inside which this happened
-    rows: Rows  # of a split: its test side
+    statement: int | None  # the calling statement, in a traced run
+    parent: int | None  # the enclosing fit
+    rows: Rows  # for a split, the test rows
     width: int = 0
-    inputs: Numbers = field(default_factory=as_numbers)  # equal inputs give equal numbers
-    # By row, as the place of the class or the number. In a prediction, NaN where there is none.
+    inputs: Numbers = field(default_factory=as_numbers)  # a fingerprint of the input
+    # The true label of each row, as a class index or a number. In a prediction, NaN if unknown.
     labels: Numbers = field(default_factory=as_numbers)
-    scores: Numbers = field(default_factory=as_numbers)  # by row, and continuous
-    # Of a fit:
-    label: str = ""  # the column of the source behind its labels
-    settings: int = 0  # a digest of its parameters
+    scores: Numbers = field(default_factory=as_numbers)  # a continuous score for each row
+    # Only for a fit:
+    label: str = ""  # the source column that its labels come from
+    settings: int = 0  # a hash of its parameters
     is_continued: bool = False  # the same object was fitted before
-    state: int = 0  # in a traced run: a digest of all that it learned
-    luck: int = 0  # a digest of the shared random generators, as it began
-    given: dict[str, str] = field(default_factory=dict)  # its parameters that are plain values
-    learned: Numbers = field(default_factory=as_numbers)  # of a selector: the columns that it kept
+    state: int = 0  # a hash of all that it learned, in a traced run
+    luck: int = 0  # a hash of the global random state at its start
+    given: dict[str, str] = field(default_factory=dict)  # its plain parameters
+    learned: Numbers = field(default_factory=as_numbers)  # weights, or a selector's columns
     scorer: str = ""  # a selector's scoring function, if it is scikit-learn's own
     matrix: Numbers = field(default_factory=as_numbers)  # its input, if the trial asks
-    # Of a prediction:
-    owner: int | None = None  # the fit behind it
+    # Only for a prediction:
+    owner: int | None = None  # the fit of the model that predicts
     decided: Numbers = field(default_factory=as_numbers)
 
     @property
@@ -106,7 +106,7 @@ class Event:
 
 @dataclass(frozen=True)
 class Pin:
-    """What a splitter was given. Given the same again, it draws the same split."""
+    """A splitter's input in the first run. Passing it again reproduces the split."""
 
     rows: Rows
     labels: Rows
@@ -115,60 +115,61 @@ class Pin:
 
 @dataclass(frozen=True)
 class Output:
-    """The few numbers in something that a program printed, or kept under a name."""
+    """The numbers in a line that a program printed, or in a variable that it set."""
 
     site: Site
     name: str
     numbers: tuple[str, ...]  # as written
     after: int  # the number of events before it
-    word: str = ""  # a variable's short text or whole number
+    word: str = ""  # the value, if it is a short string or an integer
 
 
 @dataclass
 class TracedStatement:
-    """One traced statement. By name, each value has a digest that leaves out the changed rows."""
+    """One executed statement, with a hash of each variable that leaves out the changed rows."""
 
     place: Place
     caller: int | None
     reads: dict[str, int]
     writes: dict[str, int] = field(default_factory=dict)
-    tables: list[str] = field(default_factory=list)  # those of the writes that hold rows
-    copies: list[int] = field(default_factory=list)  # digests of values with a changed row twice
+    tables: list[str] = field(default_factory=list)  # the written names that hold rows
+    copies: list[int] = field(default_factory=list)  # hashes of tables that repeat a changed row
 
 
 @dataclass(frozen=True)
 class Edit:
-    """New contents for some rows of the sources. `changes.py` has the styles."""
+    """A change to some rows of the source data. `changes.py` defines the styles."""
 
     style: str
     rows: Rows
     label: str = ""  # the column that holds the labels
-    donors: Rows = field(default_factory=as_rows)  # for each row, the one whose label it takes
+    donors: Rows = field(default_factory=as_rows)  # the row from which each takes its label
 
 
 @dataclass(frozen=True)
 class Trial:
     edits: tuple[Edit, ...] = ()
     pins: dict[str, Pin] = field(default_factory=dict)
-    traced: Rows | None = None  # trace each statement, leaving these rows out of the digests
-    until: Place | None = None  # a program may end after the statement that has this line
-    adopts: bool = False  # a table that comes from no known one is a source too
-    is_marking: bool = False  # keep a number for each row of a fit too
+    traced: Rows | None = None  # if set, trace each statement, leaving these rows out of the hashes
+    until: Place | None = None  # a program may stop after the statement at this line
+    adopts: bool = False  # treat a table of unknown origin as a new source
+    is_marking: bool = False  # record a fingerprint of each row of a fit
     matrices: bool = False  # keep the input of models and of mutual information
-    stop_at_scorer: bool = False  # end the run when mutual information is first asked for
+    stop_at_scorer: bool = False  # end the run at the first call of mutual information
 
 
 @dataclass
 class Record:
     events: dict[int, Event] = field(default_factory=dict)  # by number; long loops are thinned
     pins: dict[str, Pin] = field(default_factory=dict)
-    vocabularies: list[tuple[int, int]] = field(default_factory=list)  # rows encoded; digest
+    # Each encoding's row count and hash of categories.
+    vocabularies: list[tuple[int, int]] = field(default_factory=list)
     outputs: list[Output] = field(default_factory=list)
     statements: list[TracedStatement] = field(default_factory=list)
-    sizes: list[int] = field(default_factory=list)  # of the sources
-    label: str = ""  # the column of labels, where the arguments or the loader name one
-    failure: Failure | None = None  # that ended the run
-    returned: Any = None  # a function's result, which its caller adds
+    sizes: list[int] = field(default_factory=list)  # the number of rows of each source
+    label: str = ""  # the label column, if the arguments or the loader show it
+    failure: Failure | None = None  # the error that ended the run
+    returned: Any = None  # a function's result, added by its caller
 
     def of(self, action: str, role: str | None = None) -> list[Event]:
         return [e for e in self.events.values() if e.action == action and role in (None, *e.roles)]
@@ -177,7 +178,7 @@ class Record:
         return self.of("fit", role)
 
     def ancestors(self, event: Event) -> list[Event]:
-        """The fits inside which this event happened, from the innermost out."""
+        """The fits that enclose this event, innermost first."""
         parent = self.events.get(-1 if event.parent is None else event.parent)
         return [parent, *self.ancestors(parent)] if parent else []
 
@@ -186,7 +187,7 @@ class Record:
         return [fit for fit in self.fits() if outer in (fit, *self.ancestors(fit))]
 
     def is_sound(self) -> bool:
-        """The code can reach its recorder, so nothing in a record is taken on trust."""
+        """Whether the record is consistent. Student code can reach the recorder and forge one."""
         limits = np.array([*self.sizes, 0])
 
         def is_whole(number: int, event: Event) -> bool:

@@ -1,4 +1,4 @@
-"""Which model scored which rows, and what the usual metrics make of it."""
+"""Which model predicted which rows, and the usual metrics of those predictions."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -13,14 +13,14 @@ BY_ROW = ("rows", "inputs", "labels", "scores", "decided")
 
 @dataclass(frozen=True, eq=False)
 class Scoring:
-    """One model's predictions, in the order of the rows."""
+    """One model's predictions, sorted by row."""
 
     model: Event
-    event: Event  # where they were made
+    event: Event  # the call that made them
     rows: Rows
     inputs: Numbers
     labels: Numbers
-    scores: Numbers  # NaN where there are only decisions
+    scores: Numbers  # NaN if only classes were predicted
     decided: Numbers
 
     @staticmethod
@@ -40,11 +40,11 @@ class Scoring:
 
     @property
     def is_seen(self) -> Any:
-        """By row: whether the model was trained on it."""
+        """A mask of the rows that the model was trained on."""
         return np.isin(self.rows, self.model.rows)
 
     def inputs_of(self, other: "Scoring", rows: Rows) -> tuple[Numbers, Numbers]:
-        """Its own and the other's, for those of these rows that both have."""
+        """This scoring's inputs and the other's, for those of `rows` that both have."""
         shared, here, there = np.intersect1d(self.rows, other.rows, return_indices=True)
         is_asked = np.isin(shared, rows)
         return self.inputs[here[is_asked]], other.inputs[there[is_asked]]
@@ -54,7 +54,7 @@ class Scoring:
 
 
 def scorings(record: Record) -> list[Scoring]:
-    """Each prediction; and each model's predictions on new rows, however they were batched."""
+    """A scoring for each prediction, and one for each model's unseen rows across all batches."""
     if "scorings" not in vars(record):
         vars(record)["scorings"] = _scorings(record)
     return list(vars(record)["scorings"])
@@ -86,14 +86,14 @@ def roc_auc(labels: Any, scores: Any) -> float:
 
 
 def _f1(labels: Numbers, decided: Numbers) -> Numbers:
-    """Of each class."""
+    """The F1 score of each class."""
     classes = np.unique(labels)[:, None]
     is_true, is_said = labels == classes, decided == classes
     return as_numbers(2 * (is_true & is_said).sum(1) / (is_true.sum(1) + is_said.sum(1)))
 
 
 Metric = Callable[[Scoring], Any]
-# Higher is better, so an error counts as its negative.
+# Higher is always better, so error metrics are negated.
 OF_CLASSIFIERS: dict[str, Metric] = {
     "accuracy": lambda s: np.mean(s.labels == s.decided),
     "error": lambda s: -np.mean(s.labels != s.decided),
@@ -122,7 +122,7 @@ def metrics(scoring: Scoring) -> dict[str, float]:
 
 
 def reads_as(written: str, value: float) -> bool:
-    """Whether the text is this value or its percentage, rounded or not, of either sign."""
+    """Whether the text is this value or its percentage, possibly rounded, ignoring the sign."""
     decimals, number = len(written.partition(".")[2]), abs(float(written))
     room = 0.5 * 10**-decimals + 1e-6 * (1 + number)
     return any(abs(number - abs(scale * value)) <= room for scale in (1, 100))

@@ -1,4 +1,4 @@
-"""The data that the code starts from: numbered by row, and changed there as the trial asks."""
+"""The data that the code loads or is given: its rows are numbered, and edited as the trial asks."""
 
 import os
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ SAMPLE = 300
 
 
 def at_hand(path: Any) -> Any:
-    """For a path on the author's machine, or an address: the file of that name that came along."""
+    """Replace a missing path or a URL by the handed-in file of the same name, if there is one."""
     if isinstance(path, str | Path) and not os.path.exists(path):  # noqa: PTH110  (it never raises)
         name = PureWindowsPath(path).name
         namesakes = [file for file in islice(Path().rglob("*"), 2000) if file.name == name]
@@ -51,9 +51,9 @@ def _edited_column(column: Any, name: str, edits: Sequence[Edit], number: int) -
 
 
 def edited(part: Any, position: int, edits: Sequence[Edit], number: int = 0) -> Any:
-    """A table of the source with this number, in its own type.
+    """Apply the edits to one table of source `number`, keeping the table's type.
 
-    It is rebuilt even with no edits: its layout in memory decides the last digits of a sum.
+    An array or frame is rebuilt even with no edits, since its memory layout affects rounding.
     """
     edits = [edit for edit in edits if (edit.rows // ROWS_PER_SOURCE == number).any()]
     if not edits and (sparse.issparse(part) or isinstance(part, list)):
@@ -65,7 +65,8 @@ def edited(part: Any, position: int, edits: Sequence[Edit], number: int = 0) -> 
         frame = pd.DataFrame(part).copy()
         for at, name in enumerate(names):
             old = frame.iloc[:, at]
-            with suppress(TypeError, ValueError):  # a column of lists, say, stays as it is
+            with suppress(TypeError, ValueError):
+                # Such as a column of lists, which stays unchanged.
                 new = _edited_column(old.to_numpy(), name, edits, number)
                 frame.isetitem(at, pd.Series(new, old.index, old.dtype))
         return frame if part.ndim == 2 else frame.iloc[:, 0].rename(part.name)
@@ -77,7 +78,7 @@ def edited(part: Any, position: int, edits: Sequence[Edit], number: int = 0) -> 
 
 
 def _without_twins(edit: Edit, part: Any, rows: Rows) -> Edit:
-    """A row that occurs twice stays as it is, or `drop_duplicates` would keep another."""
+    """Leave duplicated rows out of an edit, or `drop_duplicates` would keep different rows."""
     if not isinstance(part, pd.DataFrame) or edit.style in (changes.COPIED, "typical"):
         return edit
     is_twin = pd.Series(tables.row_hashes(tables.as_matrix(part))).duplicated(keep=False)
@@ -86,7 +87,7 @@ def _without_twins(edit: Edit, part: Any, rows: Rows) -> Edit:
 
 
 def _determines(columns: Any, labels: Numbers) -> Any:
-    """Of each column that the labels follow, its number of different values; else infinity."""
+    """For each column, its number of distinct values if it determines the labels, else infinity."""
     order = np.argsort(columns, axis=0)
     is_new = np.diff(np.take_along_axis(columns, order, axis=0), axis=0) != 0
     moves, counts = np.diff(labels[order], axis=0), is_new.sum(axis=0) + 1
@@ -98,13 +99,13 @@ def _determines(columns: Any, labels: Numbers) -> Any:
 class Sources:
     def __init__(self, lineage: Lineage, edits: Sequence[Edit]) -> None:
         self._lineage, self._edits = lineage, edits
-        self._numbers: dict[int, int] = {}  # by content: a file that is read twice is one source
+        self._numbers: dict[int, int] = {}  # by content hash, so a file read twice is one source
         self._columns: list[dict[str, Numbers]] = []
         self.sizes: list[int] = []
         self.label = ""
 
     def admit(self, things: Sequence[Any]) -> list[Any]:
-        """Those tables among them that are as long as the first become one source."""
+        """Register the equally long tables among these as one source, and return them edited."""
         size = next((n for n in map(tables.length, things) if n >= MIN_ROWS), 0)
         places = [at for at, thing in enumerate(things) if size and tables.length(thing) == size]
         if not places or size >= ROWS_PER_SOURCE or len(self.sizes) >= MAX_SOURCES:
@@ -126,7 +127,7 @@ class Sources:
         return given
 
     def admit_loaded(self, loaded: Any) -> Any:
-        """A loader gives one table, several, or a dictionary of them."""
+        """Register a loader's result: a table, a sequence of tables, or a dict of them."""
         if isinstance(loaded, dict):
             loaded.update(zip(list(loaded), self.admit([*loaded.values()]), strict=True))
             return loaded
@@ -134,7 +135,7 @@ class Sources:
         return type(loaded)(self.admit(loaded)) if is_several else self.admit([loaded])[0]
 
     def values(self, column: str, rows: Rows) -> Numbers:
-        """NaN for a row whose source has no such column."""
+        """A source column's values for these rows. NaN where a row's source lacks the column."""
         found, (numbers, positions) = np.full(len(rows), np.nan), divmod(rows, ROWS_PER_SOURCE)
         for number, columns in enumerate(self._columns):
             if column in columns:
@@ -142,7 +143,7 @@ class Sources:
         return found
 
     def label_column(self, rows: Rows, labels: Numbers) -> str:
-        """The column from which these rows' labels were made, if one is."""
+        """The source column from which these rows' labels were derived, or "" if none was."""
         sample = np.flatnonzero(rows != UNKNOWN)[:: 1 + len(rows) // SAMPLE]
         if len(sample) < MIN_ROWS // 2:
             return ""

@@ -1,4 +1,4 @@
-"""Draws a split as it was drawn before, whatever has become of the rows' values and labels."""
+"""Reproduces the first run's splits, however the rows' values and labels have been edited."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -13,7 +13,7 @@ from autograder.leaks.log import Log
 from autograder.leaks.records import UNKNOWN, Pin, Rows, Site, as_rows
 from autograder.leaks.variables import RowFinder
 
-MAX_PINNED = 500_000  # rows, of all the splits together
+MAX_PINNED = 500_000  # rows, over all splits
 
 Sides = tuple[Any, Any]  # the positions of the training rows and of the test rows
 
@@ -27,12 +27,12 @@ def pin_of(rows: Rows, labels: Any, groups: Any) -> Pin:
 
 
 def _numbered(rows: Rows) -> Rows:
-    """Unknown rows go by their order."""
+    """Give the unknown rows distinct negative numbers, in their order."""
     return np.where(rows == UNKNOWN, -np.cumsum(rows == UNKNOWN), rows)
 
 
 def _positions_now(pin: Pin, rows: Rows, is_resampled: bool) -> Any:
-    """Of each row of the pin; -1 for one that is gone. None if they cannot be matched."""
+    """The current position of each pinned row, or -1 if it is gone. None if too few match."""
     if len(rows) == len(pin.rows):
         is_unknown = (rows == UNKNOWN) | (pin.rows == UNKNOWN)
         if (is_unknown | (rows == pin.rows)).all():
@@ -49,7 +49,7 @@ def _positions_now(pin: Pin, rows: Rows, is_resampled: bool) -> Any:
 def redrawn(
     pin: Pin, rows: Rows, draw: Callable[[Any, Any, Any], Iterable[Sides]], is_resampled: bool
 ) -> Iterator[Sides] | None:
-    """`draw` takes what a splitter does. A row that was not there before is on neither side."""
+    """Repeat a pinned split with `draw(X, y, groups)`. Any new row is left out of both sides."""
     if (now := _positions_now(pin, rows, is_resampled)) is None:
         return None
     labels, groups = (codes if len(codes) else None for codes in (pin.labels, pin.groups))
@@ -58,7 +58,7 @@ def redrawn(
 
 
 class Splitter:
-    """Takes the tapped calls that split rows. `pins` are those of the first run."""
+    """Handles the intercepted calls that split rows. `pins` come from the first run."""
 
     def __init__(self, log: Log, rows: RowFinder, pins: dict[str, Pin]) -> None:
         self.log, self.rows, self._pins, self.record = log, rows, pins, log.record
@@ -109,7 +109,7 @@ class Splitter:
         return noted(self._drawn(table, strata, groups, draw))
 
     def hold_out(self, original: taps.Original, /, *arrays: Any, **options: Any) -> Any:
-        """`train_test_split`."""
+        """Handle `train_test_split`."""
         sizes = set(map(tables.length, arrays))
         if len(sizes) != 1 or 0 in sizes or self.log.is_inner_detail():
             return original(*arrays, **options)

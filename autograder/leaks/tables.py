@@ -14,8 +14,8 @@ from scipy import sparse
 from autograder.leaks.records import Numbers
 
 Matrix = NDArray[np.floating[Any]]
-MAX_PARTS = 4000  # of one object, the outermost first
-SPARSE_COLUMNS = 4  # a sparse matrix is read as so many mixtures of its columns
+MAX_PARTS = 4000  # the most parts of one object to hash, outermost first
+SPARSE_COLUMNS = 4  # a sparse matrix is projected onto this many random columns
 
 
 @cache
@@ -24,7 +24,7 @@ def weights(*shape: int) -> Matrix:
 
 
 def length(thing: Any) -> int:
-    """Its number of rows; 0 for what is no table."""
+    """The number of rows, or 0 if it is not a table."""
     if isinstance(
         thing, np.ndarray | pd.DataFrame | pd.Series | pd.api.extensions.ExtensionArray
     ) or sparse.issparse(thing):
@@ -41,7 +41,7 @@ def width(thing: Any) -> int:
 
 
 def _column(values: Any) -> Matrix:
-    """A text becomes a whole number that a 32-bit float holds exactly."""
+    """A column as floats. Text is hashed to an integer that a 32-bit float holds exactly."""
     with suppress(TypeError, ValueError):
         return np.asarray(values, dtype=float)
     texts = pd.Series(values).astype(str).to_numpy(object, na_value="")
@@ -50,7 +50,7 @@ def _column(values: Any) -> Matrix:
 
 
 def as_matrix(thing: Any) -> Matrix:
-    """It never fails, as it runs inside the code's own calls."""
+    """A table as a float matrix. This must never raise, as it runs inside the student's calls."""
     with suppress(Exception):
         if sparse.issparse(thing):
             return np.asarray(thing @ weights(thing.shape[1], SPARSE_COLUMNS), dtype=float)
@@ -61,7 +61,7 @@ def as_matrix(thing: Any) -> Matrix:
 
 
 def row_hashes(matrix: Matrix) -> NDArray[np.uint64]:
-    """Rounded to 32 bits, so that a cast keeps them."""
+    """A hash of each row, taken in 32-bit floats so that a cast does not change it."""
     bits = (matrix + 0.0).astype(np.float32).view(np.uint32).astype(np.uint64)
     factors = (weights(matrix.shape[1]) * 2**52).astype(np.uint64) | 1
     hashes: NDArray[np.uint64] = bits @ factors
@@ -69,7 +69,7 @@ def row_hashes(matrix: Matrix) -> NDArray[np.uint64]:
 
 
 def row_sums(matrix: Matrix) -> Numbers:
-    """One number a row, in which a small column counts beside a large one."""
+    """A weighted sum of each row, scaled so that large columns do not hide small ones."""
     sums = np.arcsinh(matrix) @ weights(matrix.shape[1])
     if not np.isfinite(sums).all():
         return row_sums(np.nan_to_num(matrix, nan=0.123))
@@ -77,13 +77,13 @@ def row_sums(matrix: Matrix) -> Numbers:
 
 
 def sketch(*columns: Numbers) -> Numbers:
-    """A few numbers that move with any of these, and with their order."""
+    """A short fingerprint of these arrays, which depends on their values and their order."""
     parts = (np.bincount(np.arange(len(c)) % 8, c * weights(len(c)), 8) for c in columns)
     return np.concatenate([part / np.sqrt(max(1, len(columns[0]) / 8)) for part in parts])
 
 
 def _content(thing: Any) -> Any:
-    """The bytes of a plain value or a table, or else a list of the parts."""
+    """The bytes of a plain value or a table. For any other object, a list of its parts."""
     if isinstance(thing, str | bytes | int | float | range | np.generic | None):
         return repr(thing).encode(errors="replace")
     if length(thing) and (not isinstance(thing, list) or len(thing) > 100):
@@ -97,13 +97,13 @@ def _content(thing: Any) -> Any:
         return list(thing)
     has_state = not callable(thing) and type(thing).__name__ != "module"
     parts = [type(thing).__name__, *(getattr(thing, "__dict__", {}).values() if has_state else ())]
-    with suppress(Exception):  # a selector's choice may rest on a model that shows nothing
+    with suppress(Exception):  # a selector's state may be hidden inside its model
         parts.append(thing.get_support())
     return parts
 
 
 def digest(thing: Any, depth: int = 7) -> int:
-    """Of what it holds, the same in every process. Parts may refer to each other without end."""
+    """A hash of an object's content, equal in every process. The limits allow for cycles."""
     total, queue = 0, [(thing, depth)]
     for part, left in islice(queue, MAX_PARTS):
         if isinstance(content := _content(part), list):

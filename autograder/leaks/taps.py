@@ -1,4 +1,7 @@
-"""Switched-off taps on the libraries' public names. A name that a version lacks is passed over."""
+"""Wraps ("taps") library functions and methods, so that a listener can intercept their calls.
+
+With no listener the wrappers only call through. A name that a library version lacks is skipped.
+"""
 
 import importlib
 import inspect
@@ -12,7 +15,7 @@ import pandas as pd
 from sklearn import datasets, feature_selection, model_selection
 from sklearn.base import BaseEstimator
 
-# By the name of an estimator's method: the listener's method that takes the call.
+# An estimator's method → the listener's method that handles it.
 METHODS = dict.fromkeys(("fit", "partial_fit", "fit_transform", "fit_resample"), "fit")
 METHODS |= dict.fromkeys(("decision_function", "predict_proba", "predict_log_proba"), "score")
 METHODS |= {"predict": "decide", "transform": "transform"}
@@ -26,7 +29,7 @@ FUNCTIONS: list[tuple[Any, str, str]] = [
     *((pd, name, "load") for name in dir(pd) if name.startswith("read_")),
     *((datasets, n, "load") for n in dir(datasets) if n.startswith(("load_", "make_", "fetch_"))),
 ]
-# Loaded beforehand by a process that forks, since students' code often imports them.
+# Imported before the fork, since students' code often imports them.
 USUAL_MODULES = (
     "calibration", "compose", "decomposition", "discriminant_analysis", "ensemble", "impute",
     "linear_model", "naive_bayes", "neighbors", "pipeline", "preprocessing", "svm", "tree",
@@ -65,7 +68,7 @@ def _tap(original: Original, method: str) -> Any:
 
 
 def _tap_function(module: Any, name: str, method: str) -> None:
-    """Inside its decorator where it has one, so that an earlier import of it is tapped too."""
+    """Tap a function inside its decorator, if any, so that earlier imports are tapped too."""
     function = getattr(module, name)
     inner = getattr(function, "__wrapped__", None)
     for cell in (inner and getattr(function, "__closure__", None)) or ():
@@ -76,16 +79,14 @@ def _tap_function(module: Any, name: str, method: str) -> None:
 
 
 def _tap_class(kind: type, methods: dict[str, str]) -> None:
-    """The program's own classes stay as they are."""
+    """Tap the methods of a class and its bases, except for classes that the student defined."""
     for base in set(kind.__mro__) - _tapped:
         _tapped.add(base)
         for name in methods.keys() & vars(base).keys() if base.__module__ != "__main__" else ():
             member = vars(base)[name]
             if inspect.isfunction(member):
                 setattr(base, name, _tap(member, methods[name]))
-            elif inspect.isfunction(
-                getattr(member, "fn", None)
-            ):  # one that only some settings have
+            elif inspect.isfunction(getattr(member, "fn", None)):  # under `available_if`
                 member.fn = _tap(member.fn, methods[name])
 
 

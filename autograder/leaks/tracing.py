@@ -1,4 +1,4 @@
-"""Notes what each of the code's own statements reads and writes. Only a leak pays for this."""
+"""Records what each statement reads and writes. It is slow, so it only runs to locate a leak."""
 
 import dis
 import re
@@ -19,15 +19,15 @@ from autograder.model.failure import Place
 from autograder.model.places import is_own, place_in
 
 MAX_STATEMENTS = 12_000
-MAX_REPEATS = 30  # of a statement, not counting the turns of a loop that uses a model
+MAX_REPEATS = 30  # traced runs of one statement, not counting those with a fit or prediction
 ENDS_A_STATEMENT = ("STORE", "POP_TOP", "POP_JUMP", "RETURN", "FOR_ITER", "JUMP", "PRINT", "DELETE")
 ON_A_VARIABLE = re.compile(r"(LOAD|STORE|DELETE)_(NAME|FAST|GLOBAL|DEREF|CLOSURE)")
-RETURNED = "return"  # the name of a function's result
+RETURNED = "return"  # the name under which a function's result is recorded
 
 
 @cache
 def _statements(code: CodeType) -> dict[int, tuple[int, set[str], set[str]]]:
-    """By line: the first line of its statement, the names that it reads, and all that it has."""
+    """For each line: its statement's first line, the names read, and all the names used."""
     found: dict[int, tuple[int, set[str], set[str]]] = {}
     lines, reads, names = set[int](), set[str](), set[str]()
     for step in dis.get_instructions(code):
@@ -60,7 +60,8 @@ class LineTracer:
             namespace,
         )
         self._table_of, self._changed = table_of, changed
-        self._open: dict[FrameType, tuple[int, int | None, set[str]]] = {}  # line, number, names
+        # The running statement of each frame: its line, number and names.
+        self._open: dict[FrameType, tuple[int, int | None, set[str]]] = {}
         self.is_on = changed is not None and len(changed) > 0
         self._events_then: dict[Place, int] = {}
         self._repeats: Counter[Place] = Counter()
@@ -137,7 +138,7 @@ class LineTracer:
             ):
                 is_changed = np.isin(rows, self._changed)
                 kept = tables.row_hashes(tables.as_matrix(value))[~is_changed]
-                digest = zlib.crc32(np.sort(kept).data)  # a changed value may move its row
+                digest = zlib.crc32(np.sort(kept).data)  # sorted, as an edit may reorder the rows
                 statement.tables.append(name)
                 if is_changed.sum() > len(np.unique(rows[is_changed])):
                     statement.copies.append(digest)

@@ -14,11 +14,14 @@ from autograder.leaks.records import Edit, Numbers, Output, Record, Rows, Site
 from autograder.leaks.scorings import Scoring, metrics, reads_as, scorings
 
 MAX_CONTESTS = 4
-Spot = tuple[Site, str, int]  # an output's site, its name and its turn there
+Spot = tuple[Site, str, int]  # an output's site, name and occurrence number
 
 
 class Contest:
-    """The models that are scored at one site, or at any. With no `rows`, each has its own split."""
+    """Models that a program may compare: those scored at one site, or anywhere if `site` is None.
+
+    They are scored on `rows`, or each on its own split if that is None.
+    """
 
     def __init__(self, record: Record, site: Site | None, rows: Rows | None) -> None:
         self.record, self.site, self.rows = record, site, rows
@@ -44,28 +47,28 @@ class Contest:
                 yield (output.site, output.name, turns[output.site, output.name]), output
 
     def best_scores(self) -> dict[tuple[Spot, str], set[int]]:
-        """Where the best score by a metric stands, and no loser's: the entries that have it."""
+        """The outputs that show only a metric's best score, with the models that have it."""
         found: dict[tuple[Spot, str], set[int]] = {}
         outputs = list(self._outputs())
         for metric in self._table[0] if outputs else ():
             values = np.array([row.get(metric, np.nan) for row in self._table])
             texts = (text for _, output in outputs for text in output.numbers)
             if self.rows is None and any(reads_as(text, values.mean()) for text in texts):
-                continue  # it describes a spread
+                continue  # the mean is shown, so the maximum only describes the spread
             for spot, output in outputs:
                 if entries := _showing_best(output, values):
                     found[spot, metric] = entries
         return found
 
     def names(self) -> dict[Spot, str]:
-        """Variables that may name a winner: words, or a setting in which the models differ."""
+        """Variables that may name the winner: strings, or a setting in which the models differ."""
         settings = [set(entry.model.given.values()) for entry in self.entries] or [set()]
         differing = set.union(*settings) - set.intersection(*settings)
         words = ((spot, output.word) for spot, output in self._outputs() if output.word)
         return {spot: word for spot, word in words if not word.isdigit() or word in differing}
 
     def forced(self, own: Scoring) -> list[Edit]:
-        """Labels under which a loser wins, and then another."""
+        """Two relabellings, each of which makes another model win."""
         firsts = [next(iter(row.values()), 0) for row in self._table]  # the accuracy, or R²
         ranked, edits = [self.entries[n] for n in np.argsort(firsts)], []
         if self.rows is None:
@@ -78,7 +81,10 @@ class Contest:
 
 
 def _showing_best(output: Output, values: Numbers) -> set[int]:
-    """A number with one decimal may be a setting, so it is not taken for a loser's score."""
+    """The models whose score the output shows, if it shows only the best score.
+
+    A number with one decimal may be a setting, so it does not count as a worse score.
+    """
     shown = {t: {n for n, v in enumerate(values) if reads_as(t, v)} for t in output.numbers}
     winning = [entries for entries in shown.values() if values.argmax() in entries]
     losing = [t for t, entries in shown.items() if entries and entries not in winning]
@@ -113,7 +119,7 @@ def _contests(base: Record, claims: list[Scored]) -> Iterator[tuple[Contest, lis
 
 
 def _following(experiment: Experiment, contest: Contest, edits: list[Edit]) -> Iterator[Spot]:
-    """Outputs that show the best score each time, but not always one model's; or another name."""
+    """The outputs that follow the winner under these edits, by showing its score or its name."""
     found = contest.best_scores()
     for edit in edits:
         now = contest.of(experiment.record(edit)).best_scores() if found else {}
@@ -125,7 +131,7 @@ def _following(experiment: Experiment, contest: Contest, edits: list[Edit]) -> I
 
 
 def _compares(trail: Trail, contest: Contest, spot: Spot) -> bool:
-    """Whether several models' scores flow into it, or those of the contest decide it."""
+    """Whether the output really depends on several models' scores, or on those compared."""
     near = {*trail.passed, *trail.sources(trail.passed)}
     scored = [event for number in near for event in trail.events(number, "predict")]
     is_score = any(spot in key for key in contest.best_scores())
@@ -150,7 +156,7 @@ def examine(experiment: Experiment, claims: list[Scored]) -> None:
 
 
 def _statement(record: Record, spot: Spot) -> int | None:
-    """A variable's site is the start of a top-level statement, which may be a whole loop."""
+    """The traced statement behind an output. A variable's site may be the start of a whole loop."""
     (place, *_), variable, _ = spot
     numbered = list(enumerate(record.statements))
     if variable:

@@ -1,4 +1,4 @@
-"""Tells a table's rows, with the help of the code's variables where it cannot be told alone."""
+"""Identifies a table's rows, using the code's variables where the table alone is not enough."""
 
 import threading
 from collections.abc import Mapping
@@ -13,15 +13,15 @@ from autograder.leaks.log import Log
 
 
 class RowFinder:
-    """With `guesses`, a table's length may identify it."""
+    """With `guesses`, a table may be identified by its length alone."""
 
     def __init__(self, log: Log, *, guesses: bool) -> None:
         self.lineage, self._log, self._guesses = Lineage(), log, guesses
-        self._seen: dict[int, Any] = {}  # variables that were looked at
+        self._seen: dict[int, Any] = {}  # by id: the tables already examined
         self._lock = threading.RLock()
 
     def look_at(self, variables: Mapping[str, Any]) -> list[str]:
-        """Learn the rows of those that are tables. Tells the ones that come from none known."""
+        """Identify the tables among these variables, and return the names of those that failed."""
         strangers = []
         for name, thing in list(variables.items()):
             if tables.length(thing) > 1 and self._seen.get(id(thing)) is not thing:
@@ -30,7 +30,7 @@ class RowFinder:
                     table = SourceTable.of(thing)
                     is_wide = table.cells.shape[1] > 1 or table.index is not None
                     if not is_wide and len(np.unique(table.cells)) <= 20:
-                        continue  # labels or decisions, which tell no row
+                        continue  # labels or predictions cannot identify rows
                     if self._tell(table):
                         self.lineage.remember_variable(table)
                     else:
@@ -48,7 +48,10 @@ class RowFinder:
         return is_told
 
     def table_of(self, *things: Any, is_sure: bool = True) -> SourceTable:
-        """Of the first. Any of the others has the same rows, and may tell them."""
+        """Identify the first table's rows.
+
+        The others have the same rows, and serve as fallbacks.
+        """
         with self._lock:
             table = SourceTable.of(things[0])
             if self.lineage.identify(table):

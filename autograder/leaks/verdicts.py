@@ -46,11 +46,11 @@ class Leak:
 @dataclass
 class LeakVerdict:
     leaks: list[Leak] = field(default_factory=list)
-    doubt: str = ""  # why it cannot tell; its message is `unsure.DOUBT`
-    has_clean_model: bool = False  # of a program's, beside any that leak
+    doubt: str = ""  # why the experiment cannot decide; its message is `unsure.DOUBT`
+    has_clean_model: bool = False  # some evaluation in the program was found clean
 
     def add(self, *found: Leak) -> None:
-        """Several evaluations may meet the same leak."""
+        """Add leaks, skipping duplicates: several evaluations may reveal the same one."""
         for leak in found:
             if not any(
                 leak.places[:1] == old.places[:1]
@@ -74,7 +74,7 @@ def _title(event: Event) -> str:
 
 
 def _picture(claim: Claim, step: Event) -> dict[str, Any]:
-    """The guilty step, above the model if that kept to the training rows."""
+    """Data for the feedback's diagram: the rows seen by the leaking step, and by the model."""
     rows, model = claim.rows, claim.model
 
     def bar(event: Event) -> dict[str, Any]:
@@ -97,7 +97,7 @@ def _by_lines(cause: str, lines: Iterable[Place]) -> Leak:
 
 
 def _scoring_statements(trail: Trail, rows: Rows) -> list[int]:
-    """Those on the trail, or just before it, in which a model predicts these rows."""
+    """The statements on the trail, or feeding its origins, in which a model predicts these rows."""
     near = sorted(
         {*trail.passed, *trail.sources(trail.origins)} - ({trail.start} - {*trail.origins})
     )
@@ -113,7 +113,7 @@ def _follows_scores(trail: Trail, rows: Rows, model: Event | None) -> bool:
 
 
 def choice(claim: Claim, trail: Trail) -> Leak:
-    """The lines that take up the scores, then those that make them."""
+    """A tuning leak, with the lines that use the scores and then those that compute them."""
 
     def guilty(numbers: Iterable[int]) -> list[Place]:
         is_innocent = {n: trail.events(n, "fit") or trail.events(n, "split") for n in numbers}
@@ -145,7 +145,7 @@ def _cause_by_hand(shift: Shift, edits: Sequence[Edit], trail: Trail) -> str:
 
 
 def _of_step(number: int, claim: Claim, shift: Shift, trail: Trail, rows: Rows) -> Leak | None:
-    """The leak of a statement that fits a step on the changed rows."""
+    """The leak in a statement that fits a step on the changed rows, if it does."""
 
     def has_learned(step: Event) -> bool:
         twin = trail.changed.events.get(step.number)
@@ -153,7 +153,7 @@ def _of_step(number: int, claim: Claim, shift: Shift, trail: Trail, rows: Rows) 
         return not twin or twin.state != step.state or is_hidden
 
     def has_only_copies(step: Event) -> bool:
-        """It kept to the training rows, among which an earlier line put the copies."""
+        """Whether it saw only training rows, into which an earlier line put the copies."""
         trained = claim.model.rows if claim.model and trail.has_copies else ()
         return np.array_equal(step.rows, trained) and "sampler" not in step.roles
 
@@ -167,7 +167,7 @@ def _of_step(number: int, claim: Claim, shift: Shift, trail: Trail, rows: Rows) 
 
 
 def named(claim: Claim, shift: Shift, edits: Sequence[Edit], trail: Trail) -> list[Leak]:
-    """One for each step on the trail that learned from held-out rows, and one for the rest."""
+    """The leaks on a trail: one for each step fitted on held-out rows, and one for other code."""
     if shift.what == "flipped":
         return [_by_lines("flipped", trail.places([*trail.branches, *trail.passed[::-1]][:1]))]
     rows, model = np.concatenate([edit.rows for edit in edits]), claim.model
@@ -176,7 +176,8 @@ def named(claim: Claim, shift: Shift, edits: Sequence[Edit], trail: Trail) -> li
     own, moved = (
         r.events.get(model.number if model else -1) for r in (trail.control, trail.changed)
     )
-    # The model's own line may run a whole cross-validation, whose other folds have these rows.
+    # The model's own line may run a cross-validation, whose other folds rightly train on these
+    # rows.
     folded = (
         own.statement
         if own and (trail.has_copies or trail.events(own.statement, "split"))
@@ -185,7 +186,7 @@ def named(claim: Claim, shift: Shift, edits: Sequence[Edit], trail: Trail) -> li
     earlier = [number for number in trail.passed if number != folded]
     found = {n: leak for n in earlier if (leak := _of_step(n, claim, shift, trail, rows))}
     if own and moved and shift.what == "model" and own.is_given_the_same_as(moved):
-        # Then it remembers an earlier fit, or the rows tell it when to stop.
+        # Same input, different model: it continues an earlier fit, or stops early on these rows.
         is_carried = own.is_continued and trail.origins != [own.statement]
         return [_by_lines("carried", own.site[:1]) if is_carried else choice(claim, trail)]
     is_learned = shift.what in ("model", "result")

@@ -1,4 +1,4 @@
-"""Runs a program's statements under a recorder, and notes the numbers that they put out."""
+"""Runs a program's statements under a recorder, and records the numbers that they print or set."""
 
 import io
 import re
@@ -19,7 +19,7 @@ MAX_OUTPUTS, MAX_NUMBERS = 3000, 8
 
 
 class WatchedProgram(io.TextIOBase):
-    """It stands in for the standard output, since a choice may show nowhere else."""
+    """Replaces standard output too, since a tuning choice may show only in what is printed."""
 
     def __init__(self, trial: Trial, namespace: dict[str, Any]) -> None:
         self.recorder, self._namespace = Recorder(trial, namespace, guesses=True), namespace
@@ -31,7 +31,7 @@ class WatchedProgram(io.TextIOBase):
             yield
 
     def reconfigure(self, **_: Any) -> None:
-        """Scripts ask this of the real one."""
+        """Accept `sys.stdout.reconfigure`, which scripts often call."""
 
     def write(self, text: str) -> int:
         if "." in text:
@@ -43,17 +43,18 @@ class WatchedProgram(io.TextIOBase):
         if not (site and (numbers or word) and len(record.outputs) < MAX_OUTPUTS):
             return
         output = Output(site, name, numbers, len(record.events), word)
-        if record.outputs and replace(record.outputs[-1], numbers=numbers) == output:  # one list
+        if record.outputs and replace(record.outputs[-1], numbers=numbers) == output:
+            # The same `print` call.
             numbers = record.outputs.pop().numbers + numbers
         record.outputs.append(replace(output, numbers=numbers[: MAX_NUMBERS + 1]))
 
     def finished(self) -> Record:
-        """A longer list of numbers shows no choice."""
+        """The record, without long lists of numbers: those do not show a choice."""
         record = self.recorder.finished()
         return replace(record, outputs=[o for o in record.outputs if len(o.numbers) <= MAX_NUMBERS])
 
     def after_statement(self, place: Place, names: Iterable[str]) -> None:
-        """Takes in what it has set. With no loader in use, a new table is a source."""
+        """Record the variables that a statement set. If no loader ran, a new table is a source."""
         recorder, namespace = self.recorder, self._namespace
         variables = {name: namespace[name] for name in names if name in namespace}
         strangers = recorder.rows.look_at(variables)

@@ -46,7 +46,7 @@ class Part(Settings):
 
 
 class Need(Settings):
-    """A library that the student's notebook installs, unless it is there in such a version."""
+    """A library that the student's notebook installs, unless a suitable version is present."""
 
     package: str
     at_least: str
@@ -58,20 +58,20 @@ class Assignment(Settings):
     root: Path
     language: str
     is_personal: bool  # whether each student has a variant of their own
-    has_practice: bool = False  # whether its notebook looks for leaks, as a policy may ask
+    has_practice: bool = False  # whether the notebook's own checks look for leaks
     parts: tuple[Part, ...]
     timeout: PositiveFloat = 30
     params: dict[str, Any] = {}
     variants: dict[str, list[Any] | dict[Literal["from", "to"], int]] = {}
     choices: dict[str, tuple[str, ...]] = {}
-    right_choices: dict[str, str] = {}  # of those that are written as data, with no test files
+    right_choices: dict[str, str] = {}  # for the questions in choices.toml
     handouts: dict[str, str] = {}
     recall: tuple[str, ...] = ()
     needs: dict[str, Need] = {}  # by module
     reading: dict[str, str] = {}
     given: tuple[str, ...] = ()  # the names of the data that the notebook starts with
     suspects: dict[str, list[re.Pattern[str]]] = {}  # as in grading/suspects.toml
-    # Messages that are in no file of `messages/`: by language, then "public" or "hidden", then id.
+    # Messages generated in code, not read from `messages/`: by language, visibility and id.
     wording: dict[str, dict[str, dict[str, dict[str, str]]]] = {}
 
     @model_validator(mode="after")
@@ -100,12 +100,12 @@ class Assignment(Settings):
 
     @property
     def files(self) -> Path:
-        """Data and modules that lie beside every notebook."""
+        """The folder of data and modules that is copied beside every notebook."""
         return self.folder / "files"
 
     @property
     def source(self) -> Path:
-        """Where it is found again."""
+        """The path from which the assignment can be loaded again."""
         return self.root
 
     @property
@@ -121,7 +121,7 @@ class Assignment(Settings):
         return round(sum(part.points for part in self.parts), 9)
 
     def total(self, earned: float) -> float:
-        """For this sum of the parts' scores."""
+        """The assignment's score, given the sum of the parts' scores."""
         return earned
 
     @property
@@ -135,7 +135,7 @@ class Assignment(Settings):
         return self.model_copy(update={"has_practice": policy.practice})
 
     def with_own_marking(self, policy: Policy) -> Policy:
-        """The policy, and the questions that the assignment itself leaves to a person."""
+        """The policy, with the assignment's own manually marked questions added."""
         return policy
 
     @property

@@ -5,13 +5,13 @@ import textwrap
 
 
 def say(line: str) -> None:
-    """Print even where the console's code page lacks a letter."""
+    """Print a line, replacing any letter that the console's encoding lacks."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     print(line.encode(encoding, "replace").decode(encoding), flush=True)
 
 
 def say_wrapped(text: str, indent: int = 0, hanging: int = 0) -> None:
-    """A notebook would break a long line in the middle of a word."""
+    """Print text wrapped at spaces: a notebook would wrap it in the middle of a word."""
     for line in text.split("\n"):
         first, rest = " " * indent, " " * (indent + hanging)
         say(textwrap.fill(line, 88, initial_indent=first, subsequent_indent=rest))

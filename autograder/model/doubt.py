@@ -10,22 +10,22 @@ from autograder.model.message import Message
 class Cause(StrEnum):
     """Each has the messages `doubt.CAUSE` for students, and `remedy.CAUSE` for staff."""
 
-    LIBRARY = "library"  # is not installed
+    LIBRARY = "library"  # a library is not installed
     VERSION = "version"  # a name from another version of a library
-    SANDBOX = "sandbox"  # refused something
-    FILE = "file"  # is read, but was not handed in
-    LEFT_OUT = "left_out"  # a file was handed in, but is past the limit
+    SANDBOX = "sandbox"  # the sandbox refused an operation
+    FILE = "file"  # the code reads a file that was not handed in
+    LEFT_OUT = "left_out"  # a file was handed in, but exceeds the size limit
     WORKED = "worked"  # the saved notebook shows that it worked for the student
     REUSED = "reused"  # an earlier value of an answer earns more
     ORDER = "order"  # the cells earn more in another order
-    OTHER_FILE = "other_file"  # could be the work too
+    OTHER_FILE = "other_file"  # another file in the hand-in may be the real work
     OTHER_ASSIGNMENT = "other_assignment"
     NO_ANSWERS = "no_answers"
-    UNDECIDED = "undecided"  # a check cannot tell
-    BOUNDARY = "boundary"  # a test needs something that cannot pass between it and the code
+    UNDECIDED = "undecided"  # a check could not decide
+    BOUNDARY = "boundary"  # a test needs a value that cannot pass between processes
 
 
-# Students with one of these causes share a remedy only if its subject is the same.
+# The report groups doubts with these causes by subject, as each subject has its own remedy.
 GROUPED_BY_SUBJECT = (Cause.LIBRARY, Cause.VERSION)
 
 
@@ -33,14 +33,14 @@ GROUPED_BY_SUBJECT = (Cause.LIBRARY, Cause.VERSION)
 class Doubt:
     cause: Cause
     subject: str = ""  # the library, name, file or test that it is about
-    parts: tuple[str, ...] = ()  # where it costs points; none if it is about the whole work
-    would_earn: float | None = None  # more points, where another reading could be graded
+    parts: tuple[str, ...] = ()  # the parts that lost points; empty for the whole work
+    would_earn: float | None = None  # the extra points under another reading, if known
     place: Place | None = field(default=None, compare=False)
     error: str = field(default="", compare=False)  # for staff only: it may hold a hidden input
 
     @property
     def group(self) -> str:
-        """The name under which the report lists it, and `vidra accept` takes it."""
+        """The name under which the report lists the doubt, and `vidra accept` takes it."""
         is_split = self.cause in GROUPED_BY_SUBJECT
         return f"{self.cause}:{self.subject}" if is_split else str(self.cause)
 
@@ -52,7 +52,7 @@ class Doubt:
 
 @dataclass(frozen=True)
 class Acceptance:
-    """The instructor lets the points stand. It holds for this doubt about this work alone."""
+    """The instructor's decision to let the points stand, for one doubt about one submission."""
 
     doubt: Doubt
     work: str  # a `Result.work_id`

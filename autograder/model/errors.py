@@ -5,15 +5,15 @@ from pathlib import Path
 
 
 class UserError(Exception):
-    """Something the person at the command line can put right. Shown as one message."""
+    """An error that the user of the command line can fix. It is shown without a traceback."""
 
 
 class GraderFault(Exception):
-    """Vidra or the host failed. No score may be drawn from such a run."""
+    """Vidra or the host failed. Such a run must not produce a score."""
 
 
 def where(error: BaseException, folder: Path, otherwise: Path) -> str:
-    """An author's error, at the innermost line of theirs: one in a file under `folder`."""
+    """Format an author's error with the innermost traceback line that lies under `folder`."""
     places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     places.append((getattr(error, "filename", None) or "", getattr(error, "lineno", None)))
     own = [f"{file}:{line}" for file, line in places if line and Path(file).is_relative_to(folder)]

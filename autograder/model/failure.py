@@ -12,7 +12,7 @@ Kind = Literal[
     "timeout", "memory", "crash", "disk", "threads", "budget",
 ]  # fmt: skip
 
-# After these the same code is not tried again: it would only use up the time.
+# After these failures the same code is not run again: that would only use up the time.
 FATAL = ("timeout", "memory", "crash", "disk", "threads", "budget")
 
 # Beginners' errors, by their text. Each has a hint of its own, the message `advice.NAME`.
@@ -31,7 +31,7 @@ ADVICE = {
 
 @dataclass(frozen=True, order=True)
 class Place:
-    """A line of a cell, both counted from 1. Code from elsewhere has a cell below 1."""
+    """A line of a cell, both counted from 1. Code outside the submission has a cell below 1."""
 
     cell: int
     line: int
@@ -43,7 +43,7 @@ class Failure:
     place: Place | None = None
     error: str = ""
     text: str = ""
-    is_private: bool = False  # hidden inputs had reached the code, so students see only its type
+    is_private: bool = False  # raised on hidden inputs, so students see only the error's type
 
     @property
     def summary(self) -> str:

@@ -11,7 +11,7 @@ Evidence = TypeVar("Evidence")
 
 
 class Finding(Exception):
-    """One mistake. Checks that meet the same finding again count as skipped."""
+    """One mistake. Later checks that raise the same finding count as skipped."""
 
     # Set only under stock otter, which shows a failure as `str(error)`.
     catalogue: ClassVar[Catalogue | None] = None
@@ -35,15 +35,15 @@ class Finding(Exception):
 
 
 class NotAttempted(Finding):
-    """The student left this as it was handed out."""
+    """The student left the answer as it was handed out."""
 
 
 class Undecided(Finding):
-    """The check cannot tell. It gives no points, and the grade is held for a person."""
+    """The check cannot decide. It gives no points, and the grade is held for a person."""
 
 
 def once(gather: Callable[[Owner], Evidence]) -> Callable[[Owner], Evidence]:
-    """Remember a method's result, or its finding, for every check that builds on it."""
+    """Cache a method's result, or the finding that it raises, for all checks that call it."""
     slot = f"_once_{gather.__name__}"
 
     @wraps(gather)

@@ -6,8 +6,8 @@ from enum import StrEnum
 
 from autograder.model.doubt import Acceptance, Doubt
 
-MISSING = "missing"  # the status, and the work, of a student who handed in nothing
-WAITING = "waiting"  # the status of one whose first attempt is not graded yet
+MISSING = "missing"  # the status and work id of a student who handed in nothing
+WAITING = "waiting"  # the status of a student whose first attempt is not graded yet
 TOTAL, DAYS_LATE = "total", "days_late"  # what an override can set, besides a part
 
 
@@ -39,9 +39,9 @@ class Person:
     submitted_at: datetime | None = None
     due_at: datetime | None = None  # their own deadline in the LMS
     is_late: bool | None = None  # by the LMS's own flag, where it has one
-    has_handed_in: bool | None = None  # by the LMS's own record, where it has one; not a draft
+    has_handed_in: bool | None = None  # by the LMS's record, if any; a draft does not count
     is_draft: bool = False
-    is_locked: bool = False  # the LMS takes no grade for them
+    is_locked: bool = False  # the LMS accepts no grade for this student
 
 
 @dataclass(frozen=True)
@@ -51,11 +51,11 @@ class Mark:
     answer: str
     points: float | None = None
     comment: str = ""
-    earlier_answer: str = ""  # with `earlier_points`: a mark whose answer has since changed
+    earlier_answer: str = ""  # with `earlier_points`: the mark from before the answer changed
     earlier_points: float | None = None
-    items: tuple[str, ...] = ()  # of the rubric, whose points are added
+    items: tuple[str, ...] = ()  # the chosen rubric items, whose points are added
     by: str = ""
-    conflict: str = ""  # what another copy of the workbook had in its place
+    conflict: str = ""  # a different mark from another copy of the workbook
 
 
 @dataclass(frozen=True)
@@ -63,12 +63,12 @@ class Override:
     value: float
     reason: str
     work: str = ""  # the `Result.work_id` that it was given for
-    conflict: str = ""  # as in a mark
-    earlier: tuple[Override, ...] = ()  # those that decided a doubt about other attempts
+    conflict: str = ""  # a different override from another copy of the workbook
+    earlier: tuple[Override, ...] = ()  # overrides that settled doubts about other attempts
 
 
 def is_same(a: float | None, b: float | None) -> bool:
-    """Of points, to the two decimals that an LMS shows."""
+    """Whether two scores are equal to the two decimals that an LMS shows."""
     return a == b if a is None or b is None else abs(a - b) < 0.0051
 
 
@@ -89,10 +89,11 @@ class Grade:
     total: float | None = None
     holds: tuple[Hold, ...] = ()
     on_scale: int | None = None  # 1 to 5
-    doubts: tuple[Doubt, ...] = ()  # those on which nobody has decided
+    doubts: tuple[Doubt, ...] = ()  # the doubts that are still open
     accepted: tuple[Acceptance, ...] = ()
-    attempt: int | None = None  # the number of the one that counts
-    frozen: dict[str, int] = field(default_factory=dict)  # choices that an earlier one answered
+    attempt: int | None = None  # the number of the attempt that counts
+    # Choice part → the earlier attempt whose answer counts.
+    frozen: dict[str, int] = field(default_factory=dict)
 
     @property
     def is_final(self) -> bool:

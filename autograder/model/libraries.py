@@ -9,14 +9,14 @@ from difflib import get_close_matches
 from importlib import metadata
 from importlib.util import find_spec
 
-# Every result depends on the versions of these.
+# The versions of these packages can affect every result.
 CORE_PACKAGES = (
     "ipython", "joblib", "matplotlib", "numpy", "otter-grader", "pandas", "scikit-learn", "scipy",
     "seaborn",
 )  # fmt: skip
 CORE_MODULES = ("matplotlib", "numpy", "pandas", "scipy", "seaborn", "sklearn")
 USUAL_ALIASES = ("np", "pd", "plt", "sns")
-# Well known in courses, and safe to load in a process that forks.
+# Common in courses, slow to import, and safe to import before a fork.
 SLOW_TO_LOAD = (
     "altair", "datascience", "folium", "geopandas", "ipywidgets", "mglearn", "networkx", "nltk",
     "plotly.express", "plotly.graph_objects", "plotly.subplots", "plotly.figure_factory",
@@ -49,10 +49,10 @@ PACKAGES = {
 
 
 def is_installed(module: str) -> bool:
-    """Nothing is imported to find out."""
+    """Whether the module's top-level package is installed. Nothing is imported."""
     try:
         return find_spec(module.partition(".")[0]) is not None
-    except ValueError:  # `__main__` and its like
+    except ValueError:  # raised for `__main__` and other modules with no spec
         return True
 
 
@@ -64,7 +64,7 @@ def is_misspelt(module: str) -> bool:
 
 
 def is_known(module: str) -> bool:
-    """Ours to name: listed here, or an optional extra of a core package."""
+    """Whether the module is in `PACKAGES`, or is a dependency or extra of a core package."""
     extras = (line for package in CORE_PACKAGES for line in metadata.requires(package) or ())
     return module in PACKAGES or any(re.split(r"[^\w-]", line)[0] == module for line in extras)
 
@@ -74,14 +74,14 @@ def package_of(module: str) -> str:
 
 
 def of_student(imported: Iterable[str]) -> set[str]:
-    """What is worth loading before the fork, for code with these imports."""
+    """The slow libraries to load before the fork, for code with these imports."""
     packages = {module.partition(".")[0] for module in imported}
     slow = (module for module in SLOW_TO_LOAD if module.partition(".")[0] in packages)
     return set(filter(is_installed, slow))
 
 
 def missing(requirements: Iterable[str]) -> list[str]:
-    """Those of which no version is installed. Each is a line for pip, or else a module's name."""
+    """The requirements of which no version is installed. Each is a pip line or a module name."""
 
     def is_there(name: str) -> bool:
         with suppress(metadata.PackageNotFoundError):

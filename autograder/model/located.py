@@ -1,4 +1,4 @@
-"""What a finding's message says of where its mistake is."""
+"""Reads the location of a mistake from a finding's message."""
 
 from autograder.model.failure import Place
 from autograder.model.message import Message
@@ -14,5 +14,5 @@ def marked_by(message: Message) -> list[Place]:
 
 
 def region_of(message: Message) -> list[Place]:
-    """The code that leads to the marked lines. If none is marked, all that may hold the mistake."""
+    """The lines to quote: those that feed the marked ones, or else all the answer's code."""
     return [Place(**place) for place in message.params.get("quoted_places", ())]

@@ -14,7 +14,7 @@ class Message:
 
     @property
     def identity(self) -> tuple[str, str]:
-        """The same for two that tell of one mistake, though an error's text may vary."""
+        """Equal for two messages about the same mistake, even if the error's text differs."""
         return self.key, str(self.params.get("name") or self.params.get("place"))
 
 
@@ -27,13 +27,13 @@ class Wording:
 
 
 def literal(text: str, hint: str = "") -> dict[str, str]:
-    """A catalogue's entry for words that take no parameter."""
+    """A catalogue entry for text with no parameters: its braces are escaped."""
     escaped = [words.replace("{", "{{").replace("}", "}}") for words in (text, hint)]
     return dict(zip(("text", "hint"), escaped, strict=True))
 
 
 class Unworded(LookupError):
-    """A catalogue lacks a message, or has it wrong."""
+    """A message is missing from the catalogue, or its template cannot be filled in."""
 
 
 class _English(Formatter):
@@ -41,7 +41,8 @@ class _English(Formatter):
         return format(value, format_spec or (".6g" if isinstance(value, float) else ""))
 
 
-# How a code name begins when it is read out: `one` as in English, `l1` and `fwer` letter by letter.
+# Names that start with a vowel sound, and so take the Hungarian article "az". `one` is read as in
+# English, and `l1` or `fwer` letter by letter.
 SOUNDS_A_VOWEL = re.compile(
     r"(?!one(_|hot))([aeiou]|[lmnrx](?![aeiouy])|f(?![aeiouylr])|s[bdfgrsvx]|[sy](?![a-z]))"
 )
@@ -72,7 +73,7 @@ class Catalogue:
         }
         try:
             texts = dict(self.entries[message.key])
-            if advice := message.params.get("advice"):  # a hint that fits better than the usual
+            if advice := message.params.get("advice"):  # a more specific hint than the usual one
                 texts["hint"] = self.entries[advice]["text"]
             return Wording(**{part: fill(text, (), params) for part, text in texts.items()})
         except (LookupError, TypeError, ValueError) as error:

@@ -7,7 +7,7 @@ from autograder.model.message import Catalogue, Message
 
 @dataclass(frozen=True)
 class Notice:
-    kind: str  # the message `notice.KIND` tells what it means
+    kind: str  # explained by the message `notice.KIND`
     student: str
     detail: str | Message = ""
 

@@ -1,4 +1,4 @@
-"""An assignment that was written for otter, as Vidra keeps it once otter has read it."""
+"""An otter assignment, as Vidra stores it after otter has read it."""
 
 from pathlib import Path
 
@@ -9,16 +9,16 @@ from autograder.model.policy import ExplanationRule, Policy
 from autograder.model.settings import Settings
 from autograder.model.work import Cell
 
-DESCRIPTION = "assignment.json"  # in its folder
-# The manual questions of a zip, in their order: only a master notebook knows their names.
+DESCRIPTION = "assignment.json"  # the file in the assignment's cache folder
+# Names for the manual questions of a zip, in order. Only a master notebook has real names.
 UNNAMED_SECTIONS = tuple(f"manual{number}" for number in range(1, 41))
 
 
 class Question(Part):
-    """One test file. It `defines` the student's names that its cases use."""
+    """One test file. `defines` lists the student's names that its cases use."""
 
     points: NonNegativeFloat
-    file: str  # the name under which `grader.check` asks for it
+    file: str  # the name passed to `grader.check`
     all_or_nothing: bool = False
 
     @property
@@ -31,19 +31,19 @@ class Question(Part):
 
 
 class Manual(Settings):
-    """A question that a person marks, and where it stands among the handout's cells."""
+    """A manually marked question, and the range of its cells in the handout."""
 
     points: NonNegativeFloat
     first: int
     end: int
-    rubric: str = ""  # the solution's own text
+    rubric: str = ""  # the solution's text
 
 
 class MasterDetails(Settings):
-    """What a master notebook tells, and its zip does not."""
+    """The information in a master notebook that otter's zip lacks."""
 
     title: str = ""
-    order: tuple[str, ...] = ()  # of all its questions
+    order: tuple[str, ...] = ()  # the names of all questions
     manual: dict[str, Manual] = {}
     withheld: tuple[str, ...] = ()  # files that student code may not read
     handout: tuple[Cell, ...] = ()
@@ -67,7 +67,8 @@ class OtterAssignment(Assignment):
     requirements: tuple[str, ...] = ()  # as pip takes them
     imports: tuple[str, ...] = ()  # of the solution and of the assignment's own modules
     test_imports: tuple[str, ...] = ()
-    meanings: dict[str, str] = {}  # `module:name` for a name that tests borrow; "" if an answer
+    # Where the names that tests use come from: `module:name`, or "" if the student defines it.
+    meanings: dict[str, str] = {}
 
     @property
     def folder(self) -> Path:

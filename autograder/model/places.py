@@ -11,13 +11,13 @@ from autograder.model.failure import Failure, Kind, Place
 
 MAX_ERROR_TEXT = 400
 MAX_CHAIN = 8
-MAGIC_FILE = re.compile("<(timed|magic)")  # IPython's names for the code after `%time` and its like
+MAGIC_FILE = re.compile("<(timed|magic)")  # IPython's file names for code under `%time` etc.
 
-_other_files: dict[str, int] = {}  # such as the cells of a kernel, numbered 0, -1, -2, ...
+_other_files: dict[str, int] = {}  # files that are no cell of a submission, numbered 0, -1, -2, ...
 
 
 class InputRequested(EOFError):
-    """Student code waited for a keyboard that grading does not have."""
+    """Student code called `input()`, and grading has no keyboard."""
 
 
 class OutOfTime(BaseException):
@@ -37,7 +37,7 @@ def cell_file(number: int) -> str:
 
 
 def remember_source(cell: int, source: str) -> None:
-    """For tracebacks, and for `inspect.getsource`."""
+    """Register a cell's text for tracebacks and `inspect.getsource`."""
     linecache.cache[cell_file(cell)] = len(source), None, source.splitlines(True), ""
 
 
@@ -53,7 +53,7 @@ def code_at(place: Place) -> str:
 
 
 def is_own(frame: FrameType, namespace: dict[str, Any]) -> bool:
-    """Whether it runs a line of the student's."""
+    """Whether the frame runs the student's own code."""
     return frame.f_globals is namespace and not MAGIC_FILE.match(frame.f_code.co_filename)
 
 
@@ -71,7 +71,8 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
 
 def describe(error: BaseException, namespace: dict[str, Any]) -> Failure:
     innermost_first = reversed(list(traceback.walk_tb(error.__traceback__)))
-    if isinstance(error, Exception):  # one that follows from a missing library or a refusal is that
+    if isinstance(error, Exception):
+        # Blame a missing library or a denied operation, if one caused it.
         roots = (e for e in _chain(error) if isinstance(e, ModuleNotFoundError | PermissionError))
         error = next(roots, error)
     kind: Kind = next((KINDS[cls] for cls in KINDS if isinstance(error, cls)), "exception")

@@ -21,7 +21,7 @@ DEFAULT_ZONE = ZoneInfo("Europe/Budapest")
 
 
 def _moment(value: Any) -> Any:
-    """A day with no time of day lasts until its end."""
+    """A date with no time means the end of that day."""
     if isinstance(value, str):
         value = (datetime if ":" in value else date).fromisoformat(value)
     return datetime.combine(value, time(23, 59, 59)) if type(value) is date else value
@@ -52,7 +52,7 @@ class Policy(Settings):
     drafts: Annotated[Literal["hold", "grade"], BeforeValidator(lambda word: str(word).lower())] = (
         "hold"
     )
-    scale: tuple[Percent, ...] = (50, 62, 75, 88)  # the least for 2, 3, 4, 5
+    scale: tuple[Percent, ...] = (50, 62, 75, 88)  # the lowest percentages for grades 2, 3, 4, 5
     explanations: dict[str, ExplanationRule] = {}  # by exercise
 
     @field_validator("scale")
@@ -70,13 +70,13 @@ class Policy(Settings):
         return self
 
     def instant(self, moment: datetime) -> float:
-        """Seconds since the epoch, so that a change of the clocks is counted as it happened."""
+        """Seconds since the epoch, so that a daylight saving change is counted correctly."""
         zone = moment.tzinfo or self.timezone or DEFAULT_ZONE
         return moment.replace(tzinfo=zone).timestamp()
 
 
 def read_policy(file: Path | None, deadline: datetime | None = None) -> Policy:
-    """`deadline` is the LMS's, which holds unless the file has its own."""
+    """`deadline` is the LMS's deadline, used unless the file sets one."""
     return (
         read_settings(Policy, file, {"deadline": deadline}) if file else Policy(deadline=deadline)
     )

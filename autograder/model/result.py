@@ -43,7 +43,7 @@ class CheckResult:
 class PartResult:
     id: str
     checks: tuple[CheckResult, ...]
-    before: Place | None = None  # judged as it stood before this statement spoilt its form
+    before: Place | None = None  # set if the part was judged as it stood before this statement
     is_all_or_nothing: bool = False
 
     @property
@@ -73,12 +73,12 @@ class Result:
     code: tuple[str, ...] = ()  # by cell, for quoting; empty for a text cell
     headings: dict[int, str] = field(default_factory=dict)  # as in `Work`
     failures: tuple[Message, ...] = ()  # top-level statements that did not finish
-    typed_code: str | None = None  # with personal variants
+    typed_code: str | None = None  # the Neptun code in the notebook, with personal variants
     explanations: dict[str, str] = field(default_factory=dict)
-    figures: dict[str, str] = field(default_factory=dict)  # data URLs, by their names in those
+    figures: dict[str, str] = field(default_factory=dict)  # data URLs, by name in `explanations`
     doubts: tuple[Doubt, ...] = ()
-    left_out: tuple[str, ...] = ()  # files beside the work for which there was no room
-    is_solution: bool = False  # the staff's own
+    left_out: tuple[str, ...] = ()  # files beside the work that exceeded the size limit
+    is_solution: bool = False  # the file is the staff's solution
 
     @staticmethod
     def of_fault(error: Exception | str) -> Result:
@@ -87,7 +87,7 @@ class Result:
 
     @property
     def fault(self) -> str:
-        """What went wrong on our side, for staff. Empty if nothing did."""
+        """The grader's own error, for staff. Empty if there was none."""
         is_ours = self.status is Status.GRADER_ERROR
         return self.cause.params["detail"] if self.cause and is_ours else ""
 

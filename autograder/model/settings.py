@@ -1,4 +1,4 @@
-"""Reads TOML files into checked records, and names the line of a slip."""
+"""Reads TOML files into validated records, and reports the line of each error."""
 
 import re
 import tomllib
@@ -26,7 +26,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def line_of(path: Path, *steps: str | int) -> int:
-    """Roughly where a setting stands: each key's next mention, and the nth of a repeated table."""
+    """The approximate line of a setting, given its path of keys and list indexes."""
     text, at = read_text(path), 0
     for step, following in zip(steps, (*steps[1:], ""), strict=True):
         if isinstance(step, str):

@@ -1,4 +1,4 @@
-"""Files that are kept. A crash or a full disk leaves the old content, never half of the new."""
+"""Reads and writes stored files. A crash or a full disk never leaves a half-written one."""
 
 import io
 import os
@@ -32,7 +32,7 @@ def save(path: Path, content: str | bytes, *, durable: bool = False) -> None:
 
 
 def read_stored[Stored](path: Path, kind: TypeAdapter[Stored], version: int) -> Stored | None:
-    """None if the file is missing or damaged. An older version only lacks fields with defaults."""
+    """None if the file is missing or damaged. Fields that an older format lacks get defaults."""
     try:
         data = from_json(path.read_bytes())
         if isinstance(data, dict) and data.get("format", 1) not in range(1, version + 1):
@@ -43,7 +43,7 @@ def read_stored[Stored](path: Path, kind: TypeAdapter[Stored], version: int) -> 
 
 
 def read_intact[Stored](path: Path, kind: TypeAdapter[Stored], version: int) -> Stored | None:
-    """For a file that cannot be made again. None only if it is missing."""
+    """Read a file that cannot be regenerated: None if it is missing, an error if it is damaged."""
     found = read_stored(path, kind, version)
     if not found and path.exists():
         raise UserError(f"{path} is damaged; restore it, or move it away to start anew")
@@ -51,14 +51,14 @@ def read_intact[Stored](path: Path, kind: TypeAdapter[Stored], version: int) -> 
 
 
 def tree(folder: Path, prefix: str = "") -> Iterator[tuple[str, bytes]]:
-    """Every file under a folder, with its content. There are none if it does not exist."""
+    """The relative path and content of every file under a folder, which need not exist."""
     for file in sorted(folder.rglob("*")):
         if file.is_file() and "__pycache__" not in file.relative_to(folder).parts:
             yield prefix + file.relative_to(folder).as_posix(), file.read_bytes()
 
 
 def zipped(files: Iterable[tuple[str, str | bytes]]) -> bytes:
-    """The same files always give the same bytes. A script that starts with `#!` is executable."""
+    """A reproducible zip of these files. A file that starts with `#!` is marked executable."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in files:

@@ -8,7 +8,7 @@ from bs4.dammit import UnicodeDammit
 
 
 def decode(content: bytes) -> str:
-    """By the byte order mark, else as UTF-8, else in Hungarian Windows' code page."""
+    """Decode by the byte order mark, else as UTF-8, else in Hungarian Windows' code page."""
     encodings = ["utf-8", "cp1250", "latin-1"]
     return (content and UnicodeDammit(content, user_encodings=encodings).unicode_markup) or ""
 
@@ -23,7 +23,7 @@ def folded(text: str) -> str:
 
 
 def number(text: str) -> float | None:
-    """With a decimal point or comma, after any thousands separators."""
+    """Parse a number with a decimal point or comma, ignoring thousands separators."""
     match = re.fullmatch(r"(-?[\d.,]*?)(?:[.,](\d+))?([eE][+-]?\d\d?)?", "".join(text.split()))
     if not match or not re.search(r"\d", match[1] + (match[2] or "")):
         return None

@@ -7,13 +7,13 @@ from pydantic import TypeAdapter
 from pydantic_core import SchemaValidator, to_json
 
 MAX_BYTES = 32 * 2**20
-# Each of these takes far more memory than its bytes.
+# Parsed JSON takes far more memory than its text, so its elements are limited too.
 MAX_NODES = 500_000  # objects, lists and fields
 MAX_ITEMS = 3_000_000
 
 
 def _failing_fast(schema: Any) -> Any:
-    """Else pydantic describes every wrong item of a list, and millions of them fill the memory."""
+    """Make lists stop at their first invalid item: millions of errors would fill the memory."""
     if isinstance(schema, list):
         return list(map(_failing_fast, schema))
     if not isinstance(schema, dict):
@@ -28,7 +28,7 @@ def validator(kind: Any) -> SchemaValidator:
 
 
 def read(kind: Any, payload: bytes) -> Any:
-    """Raises `ValueError` unless it validates as the type `kind`."""
+    """Parse JSON as the type `kind`. Raises `ValueError` if it is invalid or too large."""
     nodes, items = sum(map(payload.count, b"{[:")), payload.count(b",")
     if len(payload) > MAX_BYTES or nodes > MAX_NODES or items > MAX_ITEMS:
         raise ValueError("too large")

@@ -1,4 +1,4 @@
-"""A student's personal variant. The notebook and the grader derive it alike, from the code."""
+"""A student's personal variant, which the notebook and the grader derive from the Neptun code."""
 
 import copy
 import hashlib
@@ -18,7 +18,7 @@ def tidy(code: object) -> str:
 
 
 class Variant:
-    """By hashing, so that no version of Python or NumPy can change it."""
+    """Draws values by hashing, so that they are the same on every version of Python and NumPy."""
 
     def __init__(self, code: object, assignment: str) -> None:
         self.code, self._assignment = tidy(code), assignment
@@ -28,7 +28,7 @@ class Variant:
         return int.from_bytes(hashlib.sha256(text.encode()).digest(), "big")
 
     def draw(self, name: str, among: Sequence[Any] | Mapping[str, int]) -> Any:
-        """One of a list, or a whole number between `from` and `to`."""
+        """Pick an item of a list, or a whole number between `from` and `to`."""
         if isinstance(among, Mapping):
             among = range(among["from"], among["to"] + 1)
         return among[self._number(name) % len(among)]

@@ -26,7 +26,7 @@ ELSEWHERE = "elsewhere"  # the folder for data that does not lie below the progr
 
 
 def _is_data(path: Path) -> bool:
-    """A data file, or a folder of nothing else."""
+    """Whether the path is a data file, or a folder of data files only."""
     with suppress(OSError):
         names = [file.name for file in on_disk(path)]
         return bool(names) and all(DATA.search(n) and not CODE.search(n) for n in names)
@@ -34,7 +34,7 @@ def _is_data(path: Path) -> bool:
 
 
 def hand_ins(paths: Sequence[Path], out: Path, open_files: ExitStack) -> list[HandIn]:
-    """As `vidra grade` finds them, but data among them is nobody's hand-in."""
+    """The hand-ins, found as by `vidra grade`, but skipping data files and data folders."""
     if any(path.resolve() == out.resolve() for path in paths):
         raise UserError("--out must not be the folder of the programs")
     found = [
@@ -53,7 +53,7 @@ def _imports(work: Work, file: str) -> bool:
 
 
 def _neighbours(folder: Path) -> list[File]:
-    """What lies beside a loose program, or in a folder of data there."""
+    """The files beside a loose program, and in the data folders beside it."""
     entries = [
         entry for entry in sorted(folder.iterdir())[:MAX_NEIGHBOURS] if not is_litter(entry.name)
     ]
@@ -81,7 +81,7 @@ class SharedFiles:
 
 
 def programs(hand_in: HandIn, shared: SharedFiles) -> list[Work]:
-    """Those that fit a model, and that no other imports."""
+    """The hand-in's programs that fit a model and are not imported by another."""
     contents, works, refusals = unpacked(hand_in.files()), [], []
     for name in [name for name in contents if CODE.search(name)] or list(contents)[:1]:
         try:

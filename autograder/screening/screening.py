@@ -1,4 +1,4 @@
-"""Runs each program in the sandbox, as often as the leak experiment asks."""
+"""Runs each program in the sandbox, as many times as the leak experiment needs."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -26,16 +26,16 @@ from autograder.sandbox.program import WORKER, Program
 from autograder.sandbox.scratch import Given
 from autograder.screening import projects
 
-ANSWERS = ("leak", "unknown", "clean")  # of several programs, the first of these stands for all
+ANSWERS = ("leak", "unknown", "clean")  # worst first: a student gets their worst program's answer
 
 
 @dataclass(frozen=True)
 class Examined:
-    """One program. Without its data, so that a class of them fits in memory."""
+    """One program's result. Its data files are dropped, so that a whole class fits in memory."""
 
     work: Work
     leaks: list[Leak] = field(default_factory=list)
-    reasons: list[Message] = field(default_factory=list)  # why it cannot tell
+    reasons: list[Message] = field(default_factory=list)  # why the answer is "unknown"
 
     @property
     def answer(self) -> str:
@@ -57,7 +57,7 @@ def examine(launcher: Launcher, work: Work, time: TimeLimits) -> Examined:
 def screen(
     paths: Sequence[Path], out: Path, timeout: float, jobs: int, *, confined: bool
 ) -> Iterator[tuple[str, list[Examined]]]:
-    """By student. A bad file, or a fault of ours, is a reason like any other."""
+    """Each student's results. A bad file or a grader error gives an "unknown" answer."""
 
     def of_student(hand_in: HandIn) -> tuple[str, list[Examined]]:
         try:

@@ -35,7 +35,7 @@ def row(student: str, program: Examined) -> tuple[str, str, str, str]:
 
 
 def write(results: Iterable[tuple[str, list[Examined]]], out: Path, language: str) -> Iterator[str]:
-    """Tells the lines of the summary, once all is written."""
+    """Write the pages and the table, then yield the lines of the summary."""
     words, english = catalogues.of_engine(language), catalogues.of_engine("en")
     rows, told = [], []
     for student, programs in results:
@@ -50,7 +50,7 @@ def write(results: Iterable[tuple[str, list[Examined]]], out: Path, language: st
             told.append(f"unknown  {student}: {where}{' '.join(why.split())[:200]}")
     save(out / "leaks.csv", tables.csv_text([COLUMNS, *rows]))
     names = {f"{file_name(one[0])}.html" for one in rows}
-    for page in (out / "pages").glob("*.html"):  # an earlier run's would pass for this one's
+    for page in (out / "pages").glob("*.html"):  # remove the pages left by an earlier run
         if page.name not in names and MARK in page.read_bytes():
             page.unlink()
     counts = Counter(one[1] for one in rows)

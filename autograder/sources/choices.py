@@ -1,4 +1,4 @@
-"""Choice questions, written as data. Their parts, tests, cells and messages follow from it."""
+"""Reads choices.toml, and generates each question's part, options and messages."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -15,7 +15,7 @@ FILE = "choices.toml"
 
 class Option(Settings):
     text: str
-    why: str = ""  # it is wrong, for the student who chose it
+    why: str = ""  # why the option is wrong, shown to a student who chose it
     hint: str = ""
 
 
@@ -29,7 +29,7 @@ class Choice(Settings):
     points: PositiveFloat
     name: str  # the variable that takes the letter
     right: str
-    before: str = ""  # the part that follows it, unless it ends its exercise
+    before: str = ""  # the part to put it before; by default it ends its exercise
     hu: ChoiceText | None = None
     en: ChoiceText | None = None
 
@@ -56,7 +56,7 @@ def _end_of_exercise(part: str, ids: list[str]) -> int:
 
 
 def settings(file: Path, own: dict[str, Any], language: str) -> dict[str, Any]:
-    """An assignment's `own` settings that these questions add to."""
+    """The assignment's settings, `own`, extended with these questions. Returns the changed keys."""
     parts, options = list(own.get("parts", ())), dict(own.get("choices", {}))
     right: dict[str, str] = {}
     words: Any = defaultdict(lambda: defaultdict(dict))

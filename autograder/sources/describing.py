@@ -40,7 +40,7 @@ def _configuration(folder: Path, plugins: list[Any]) -> dict[str, Any]:
 
 
 def _questions(folder: Path, notes: MasterDetails) -> Iterator[tuple[Question, list[Any]]]:
-    """Each with its code, in the master's order, or else with q2 before q10."""
+    """Each question with its tests' code, in the master's order, or else with q2 before q10."""
 
     def position(file: Path) -> tuple[int, str]:
         known = notes.order.index(file.stem) if file.stem in notes.order else len(notes.order)
@@ -82,13 +82,13 @@ def _loaded(
 
 
 def _own_modules(files: Path) -> dict[str, list[ast.stmt]]:
-    """By their paths."""
+    """The parsed modules among the assignment's files, by path."""
     listed = sorted(files.rglob("*.py"))
     return {f.relative_to(files).as_posix(): scanning.parsed([read_text(f)]) for f in listed}
 
 
 def _needed_by_solution(folder: Path, notes: MasterDetails, solution: list[ast.stmt]) -> list[str]:
-    """What it always imports, less the modules that it writes or hands in."""
+    """The packages that the solution imports at top level, apart from its own modules."""
     always = (node for node in solution if isinstance(node, ast.Import | ast.ImportFrom))
     modules = scanning.third_party(scanning.imports(always), folder / "files")
     written = re.findall(r"writefile (\w+)\.py", " ".join(cell.source for cell in notes.solution))
@@ -105,7 +105,8 @@ def describe(folder: Path, notes: MasterDetails, plugins: list[Any]) -> OtterAss
     of_modules = list(scanning.imports(node for code in modules.values() for node in code))
     of_tests = list(scanning.imports(node for _, code in questions for node in code))
     packages = (module.partition(".")[0] for module in scanning.third_party(of_tests, files))
-    required += sorted(WELL_KNOWN.intersection(packages))  # another may be a student's module
+    # An unknown one may be a student's module.
+    required += sorted(WELL_KNOWN.intersection(packages))
     of_code = [*scanning.imports(solution), *of_modules, *scanning.modules_of(required)]
 
     shared = {

@@ -1,4 +1,4 @@
-"""An assignment by its name or its file. Its source is a root of folders, or a file of otter's."""
+"""Finds an assignment by name or file. Its source is a root folder, an otter zip or a master."""
 
 from pathlib import Path
 
@@ -9,12 +9,12 @@ from autograder.sources import folders, otter_files
 
 
 def available() -> dict[str, Path]:
-    """The source of each by name. The current folder's own come before the bundled."""
+    """Each assignment's source, by name. Those in the current folder override the bundled ones."""
     return folders.available() | otter_files.available(Path.cwd() / "assignments")
 
 
 def locate(given: str) -> tuple[str, Path]:
-    """The name and the source, for what was typed."""
+    """The name and source of the assignment that the user typed."""
     path = Path(given)
     if path.suffix.lower() in otter_files.SUFFIXES and path.is_file():
         return otter_files.name_of(path), path.absolute()
@@ -31,7 +31,7 @@ def locate(given: str) -> tuple[str, Path]:
 
 
 def languages(name: str) -> list[str]:
-    """Those in which it can be graded, Hungarian first."""
+    """The languages in which an assignment can be graded, Hungarian first."""
     source = locate(name)[1]
     return list(LANGUAGES) if source.is_file() else folders.languages(name, source)
 
@@ -39,7 +39,7 @@ def languages(name: str) -> list[str]:
 def load(
     name: str, language: str | None = None, *, is_personal: bool = False, source: Path | None = None
 ) -> Assignment:
-    """From `source` if it is there, and else from wherever its name is found."""
+    """Load an assignment from `source` if it is still there, and otherwise find it by name."""
     if not (source and (source.is_file() or folders.has(name, source))):
         name, source = locate(name)
     if source.is_dir():

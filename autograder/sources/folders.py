@@ -29,7 +29,7 @@ def languages(name: str, root: Path) -> list[str]:
 def load(
     name: str, root: Path, language: str | None = None, *, is_personal: bool = False
 ) -> Assignment:
-    """In its first language, unless one is given."""
+    """Load an assignment, by default in the first of its languages."""
     root, language = root.resolve(), language or languages(name, root)[0]
     folder = root / "assignments" / name
     if not (folder / "messages" / language).is_dir():

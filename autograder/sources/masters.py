@@ -1,4 +1,4 @@
-"""Has otter turn a master notebook into a zip and two notebooks, and notes what the zip lacks."""
+"""Has otter turn a master notebook into a zip and two notebooks, and records what the zip lacks."""
 
 import re
 import shutil
@@ -40,7 +40,7 @@ class _Questions(AssignmentTestsManager):  # type: ignore[misc]
 
 
 class Master:
-    """What `otter assign` does, less PDFs, plug-ins and all that goes to Gradescope."""
+    """Runs the steps of `otter assign`, without PDFs, plug-ins or uploads to Gradescope."""
 
     def __init__(self, file: Path, out: Path) -> None:
         self._file, self._otters = file, Assignment(require_valid_keys=True)
@@ -55,7 +55,7 @@ class Master:
         self.solution: Path = self._otters.ag_notebook_path
 
     def _notebook(self) -> Any:
-        """In whatever encoding it was saved."""
+        """Read the master in any encoding."""
         return nbformat.reads(read_text(self._file), 4)  # type: ignore[no-untyped-call]
 
     def _read(self) -> None:
@@ -66,7 +66,8 @@ class Master:
         try:
             NotebookTransformer(trial, self._questions).transform_notebook(notebook)
             for question in self._questions.found.values():
-                self._questions.determine_question_point_value(question)  # its errors name it
+                # Fail early, naming the question.
+                self._questions.determine_question_point_value(question)
         except yaml.YAMLError as error:
             where = next(reversed(self._questions.found), "its first configuration")
             tip = "put a text that has a colon in quotes"
@@ -99,20 +100,20 @@ class Master:
 
     @property
     def inputs(self) -> list[Path]:
-        """The files that it names."""
+        """The files that the master's configuration names."""
         otters = self._otters
         single = otters.config_file, otters.requirements, otters.environment
         named = [*otters.files, *otters.autograder_files, *otters.student_files, *single]
         return [self._file.parent / name for name in named if isinstance(name, str)]
 
     def copy_solution_files(self, folder: Path) -> None:
-        """Those that a student would hand in beside the notebook."""
+        """Copy the files that a student would hand in beside the notebook."""
         for name in self._otters.student_files:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(self._file.parent / name, folder / name)
 
     def notes(self, files: Path) -> MasterDetails:
-        """`files` are those of its zip."""
+        """The details that the zip lacks. `files` is the zip's unpacked `files` folder."""
         handout, solution = _cells(self.student_folder / self._file.name), _cells(self.solution)
         code = "\n".join(cell.source for cell in solution if cell.is_code)
         texts = "\n".join(cell.source for cell in handout if not cell.is_code)
@@ -131,7 +132,7 @@ class Master:
         )
 
     def _manual(self, solution: tuple[Cell, ...]) -> dict[str, Manual]:
-        """Otter brackets these questions. The handout has the solution's cells, less its texts."""
+        """The manual questions. The handout has the solution's cells, minus its written answers."""
         cells = nbformat.read(self.solution, 4).cells  # type: ignore[no-untyped-call]
         tags = [
             set(c.metadata.get("tags", ())) if c.cell_type == "markdown" else set() for c in cells
@@ -145,7 +146,7 @@ class Master:
                 written.unbracketed(solution[n].source) for n in texts if n in span
             )
             if question.manual:
-                # Tests take all of a question's points, and otter's default is one.
+                # A question with tests has no manual points. Otter's default is one point.
                 is_tested = self._questions.has_tests(question)
                 points = 0 if is_tested else 1 if question.points is None else question.points
                 found[question.name] = Manual(
@@ -160,7 +161,7 @@ def _cells(notebook: Path) -> tuple[Cell, ...]:
 
 
 def _is_named(file: Path, code: str) -> bool:
-    """By its own name, by that of a folder above it, or as a module."""
+    """Whether the code mentions the file: by its name, by a parent folder, or as a module."""
     names = [file.name, *(f"{folder}/" for folder in file.parts[:-1]), *map(repr, file.parts[:-1])]
     module = re.escape(file.parts[0].removesuffix(".py"))
     is_imported = re.search(rf"^\s*(from|import) +{module}\b", code, re.MULTILINE)

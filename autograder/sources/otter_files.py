@@ -1,4 +1,7 @@
-"""Otter's autograder zips and master notebooks. Otter reads each version once, into a cache."""
+"""Loads otter's autograder zips and master notebooks.
+
+Each version is unpacked once, into a cache.
+"""
 
 import hashlib
 import json
@@ -23,8 +26,8 @@ from autograder.model.otter_assignment import DESCRIPTION, OtterAssignment
 SUFFIXES = (".zip", ".ipynb")
 INPUTS, ZIP = "inputs.json", "autograder.zip"
 STAMP = re.compile(r"-autograder(_\d{4}_[\d_T]+)?$")  # as `otter assign` names its zip
-KEPT_FOR = 30 * 24 * 3600  # seconds, for which a service may still be using an older version
-REFUSED = 2  # the exit code of an unpacking that has a message for the user
+KEPT_FOR = 30 * 24 * 3600  # seconds to keep old versions, which a service may still use
+REFUSED = 2  # the unpacker's exit code when it has a message for the user
 
 
 def name_of(file: Path) -> str:
@@ -35,7 +38,7 @@ def name_of(file: Path) -> str:
 
 
 def available(folder: Path) -> dict[str, Path]:
-    """`NAME.zip` and `NAME.ipynb`, or a folder `NAME` with one of those or an `autograder.zip`."""
+    """The otter assignments: `NAME.zip`, `NAME.ipynb`, or either or `autograder.zip` in `NAME/`."""
     files = (file for pattern in ("*", "*/*") for file in sorted(folder.glob(pattern)))
     named = ((name_of(file), file) for file in files if file.suffix.lower() in SUFFIXES)
     return {
@@ -57,11 +60,11 @@ def digest(paths: list[Path]) -> str:
 
 
 def _unpacked(file: Path) -> Path:
-    """A master notebook's version includes the files that it names."""
+    """The file's cache folder, which is rebuilt if the file or any file that it names changes."""
     code = [Path(__file__).parent, PACKAGE / "model" / "otter_assignment.py"]
     place = f"{file.resolve()} {metadata.version('otter-grader')}".encode(errors="replace")
     cache = platformdirs.user_cache_path("vidra") / "otter"
-    cache.mkdir(0o700, parents=True, exist_ok=True)  # it holds hidden tests
+    cache.mkdir(0o700, parents=True, exist_ok=True)  # private, as it holds hidden tests
     versions = cache / hashlib.sha256(place).hexdigest()[:24]
 
     def version(inputs: Path) -> Path:
@@ -79,13 +82,13 @@ def _unpacked(file: Path) -> Path:
         _unpack(file, made := Path(draft, "made"))
         (made / INPUTS).replace(versions / INPUTS)
         kept = version(versions / INPUTS)
-        with suppress(OSError):  # another process was first
+        with suppress(OSError):  # another process may have unpacked it first
             made.rename(kept)
     return kept
 
 
 def _unpack(file: Path, folder: Path) -> None:
-    """In a process of its own, as otter changes folders and the tests' code runs."""
+    """Unpack in a subprocess, since otter changes the working folder and runs the tests' code."""
     program = f"import sys; sys.path.insert(0, {str(PACKAGE.parent)!r}); import runpy;"
     program += " runpy.run_module('autograder.sources.unpacking', run_name='__main__')"
     command = [
@@ -107,7 +110,7 @@ def _unpack(file: Path, folder: Path) -> None:
 
 
 def load(file: Path, name: str, language: str) -> OtterAssignment:
-    """`file` may also be a kept description, which has no tests."""
+    """Load an otter assignment. `file` may also be a stored description, which has no tests."""
     folder = file.parent if file.name == DESCRIPTION else _unpacked(file)
     found = json.loads((folder / DESCRIPTION).read_bytes())
     given = {"name": name, "root": folder, "file": file, "language": language, "is_personal": False}

@@ -1,4 +1,4 @@
-"""What the text of tests, notebooks and requirement files shows of the names and libraries used."""
+"""Finds the names and libraries used in tests, notebooks and requirement files, without running."""
 
 import ast
 import builtins
@@ -28,7 +28,7 @@ INFRASTRUCTURE = re.compile(
 
 
 def parsed(sources: Iterable[str]) -> list[ast.stmt]:
-    """Code that does not parse shows nothing."""
+    """The statements of these cells, skipping any cell that does not parse."""
     found: list[ast.stmt] = []
     for source in sources:
         with suppress(SyntaxError, ValueError):
@@ -37,7 +37,7 @@ def parsed(sources: Iterable[str]) -> list[ast.stmt]:
 
 
 def code_of(tests: Any, source: str) -> list[list[ast.stmt]]:
-    """Of each case of an OK-format file, or of the whole of another."""
+    """The statements of each case of an OK-format file, or else of the whole file."""
     if not any(isinstance(case.body, str) for case in tests.test_cases):
         return [parsed([source])]
     cases = (doctest.DocTestParser().get_examples(case.body) for case in tests.test_cases)
@@ -45,7 +45,7 @@ def code_of(tests: Any, source: str) -> list[list[ast.stmt]]:
 
 
 def students_names(code: list[ast.stmt]) -> set[str]:
-    """A test reads them as globals, takes them as parameters, or looks them up in `env`."""
+    """The student's names that a test uses: as globals, as parameters, or through `env`."""
     names = names_in(*code)
     found = (names.reads | names.reads_later) - names.sets
     for node in (inner for statement in code for inner in ast.walk(statement)):
@@ -75,7 +75,7 @@ def third_party(modules: Iterable[str], own: Path) -> list[str]:
 
 
 def meanings(solution: list[ast.stmt], own_modules: dict[str, list[ast.stmt]]) -> dict[str, str]:
-    """What the assignment itself means by a name: `module:name`, or "" for one that it defines."""
+    """Where the assignment's names come from: `module:name`, or "" if the solution defines one."""
     found = {
         node.name: f"{module}:{node.name}"
         for module, code in own_modules.items()
@@ -97,7 +97,7 @@ def meanings(solution: list[ast.stmt], own_modules: dict[str, list[ast.stmt]]) -
 
 
 def requirements(folder: Path) -> list[str]:
-    """What a zip has pip install. Conda's own list may name programs, so it is left out."""
+    """A zip's pip requirements. Conda's own list may name programs, so it is left out."""
     lines: list[str] = []
     if (folder / "environment.yml").is_file():
         listed = (yaml.safe_load(read_text(folder / "environment.yml")) or {}).get("dependencies")
@@ -108,7 +108,7 @@ def requirements(folder: Path) -> list[str]:
         lines += read_text(folder / "requirements.txt").splitlines()
     found = []
     for line in lines:
-        with suppress(InvalidRequirement):  # an option, a comment or an address
+        with suppress(InvalidRequirement):  # an option, a comment or a URL
             wanted = Requirement(line.partition(" #")[0].strip())
             if not INFRASTRUCTURE.match(wanted.name) and (
                 not wanted.marker or wanted.marker.evaluate()
@@ -118,7 +118,7 @@ def requirements(folder: Path) -> list[str]:
 
 
 def modules_of(required: Iterable[str]) -> set[str]:
-    """Each package's module of its own name, or of its usual other one."""
+    """The likely module name of each required package."""
     modules = {package: module for module, package in libraries.PACKAGES.items()}
     names = (libraries.name_in(line).lower() for line in required)
     return {modules.get(name, name.replace("-", "_")) for name in names}

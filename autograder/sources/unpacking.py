@@ -18,12 +18,12 @@ from autograder.sources.describing import describe
 from autograder.sources.masters import Master
 from autograder.sources.otter_files import INPUTS, REFUSED, ZIP
 
-NOTES = "vidra.json"  # added to the zip of a master notebook; otter passes over it
+NOTES = "vidra.json"  # added to a master notebook's zip; otter ignores it
 MAX_UNPACKED, MAX_FILES = 2**30, 20_000
 
 
 def _extract(file: Path, folder: Path) -> None:
-    """The zip may have been made of the folder around its files."""
+    """Extract a zip, whose files may lie inside one enclosing folder."""
     with zipfile.ZipFile(file) as archive, tempfile.TemporaryDirectory(dir=folder.parent) as draft:
         members = archive.infolist()
         if len(members) > MAX_FILES or sum(member.file_size for member in members) > MAX_UNPACKED:
@@ -64,7 +64,7 @@ def main(file: Path, folder: Path) -> None:
             inputs, plugins = _from_master(file, folder)
         noted = (folder / NOTES).read_bytes() if (folder / NOTES).is_file() else "{}"
         assignment = describe(folder, MasterDetails.model_validate_json(noted), plugins)
-    except Exception as error:  # otter has no one class for what is wrong with its input
+    except Exception as error:  # otter raises many types of error for bad input
         told = error.errors()[0]["msg"] if isinstance(error, ValidationError) else str(error)
         is_plain = isinstance(error, UserError | ValidationError)
         told = told if is_plain else f"otter cannot read it: {type(error).__name__}: {told}"
