@@ -7,14 +7,36 @@ from playwright.sync_api import sync_playwright
 from autograder.authoring.build import build
 from autograder.grading.grader import Grader
 from autograder.model.options import Options
+from autograder.sandbox.launcher import Launcher
 from tests.helpers import ASSIGNMENT
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 
+OWN_SERVER = Launcher._server
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_servers():
+    """Confined launchers share their fork servers: starting a pair costs more than most tests."""
+
+    def server(launcher, role):
+        is_usual = launcher._is_confined and not launcher.is_closed
+        return OWN_SERVER(shared if is_usual else launcher, role)
+
+    with Launcher() as shared, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Launcher, "_server", server)
+        yield
+
+
+@pytest.fixture
+def own_servers(monkeypatch):
+    """For a test of the servers themselves, or one that changes what they have loaded."""
+    monkeypatch.setattr(Launcher, "_server", OWN_SERVER)
+
 
 @pytest.fixture(scope="session")
-def grader():
+def grader(shared_servers):
     with Grader(ASSIGNMENT, Options()) as running:
         yield running
 

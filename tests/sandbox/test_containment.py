@@ -21,6 +21,8 @@ from autograder.sandbox.program import Program
 from autograder.sandbox.scratch import Given
 from tests.helpers import ASSIGNMENT, files, ipynb, vidra
 
+pytestmark = pytest.mark.usefixtures("own_servers")
+
 ATTEMPTS = {
     "read a file": "open(file).read()",
     "list a folder": "os.listdir(folder)",
