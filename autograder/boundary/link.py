@@ -12,8 +12,8 @@ from typing import Any
 
 from autograder.boundary import ambient, packets
 from autograder.boundary.arrays import TooLarge
-from autograder.boundary.others import Others, Parts
-from autograder.boundary.packets import Malformed, Objects
+from autograder.boundary.codec import ObjectCodec, Parts
+from autograder.boundary.packets import Malformed, ObjectRegistry
 
 MAX_PACKETS = 1000
 MAX_WATCHED = 12  # the most recent objects, besides the current call's arguments
@@ -34,8 +34,8 @@ class Link:
     """A subclass defines how messages travel, and which operations the other side may request."""
 
     def __init__(self, step: int) -> None:
-        self.objects = Objects(step)
-        self.others = Others(self.objects, self)
+        self.objects = ObjectRegistry(step)
+        self.codec = ObjectCodec(self.objects, self)
         self.is_decoding = False
         self.doubts: list[str] = []  # why the process boundary may have changed the outcome
         self._versions: dict[int, tuple[int, int]] = {}  # by id: size and CRC when last sent
@@ -50,19 +50,19 @@ class Link:
         raise NotImplementedError
 
     def take_apart(self, thing: Any) -> Parts:
-        return self.others.take_apart(thing)
+        return self.codec.take_apart(thing)
 
     def build(self, tag: str, number: int, *parts: Any) -> Any:
-        return self.others.build(tag, number, *parts)
+        return self.codec.build(tag, number, *parts)
 
-    def news(self) -> dict[str, Any]:
+    def updates(self) -> dict[str, Any]:
         """The state that has changed here, to send in the next message's header."""
         before, self._ambient = self._ambient, ambient.current()
         changed = {key: now for key, now in self._ambient.items() if now != before.get(key)}
         return {"ambient": changed} if changed else {}
 
-    def hear(self, news: dict[str, Any]) -> None:
-        if changed := news.get("ambient"):
+    def apply_updates(self, updates: dict[str, Any]) -> None:
+        if changed := updates.get("ambient"):
             ambient.adopt(changed)
             self._ambient = ambient.current()
 
@@ -79,9 +79,9 @@ class Link:
 
     def share_changes(self) -> None:
         """Send the changes made since the last message, and stop watching the shared data."""
-        changed, news = self.changes(()), self.news()
-        if changed or news:
-            header = self._encode(("nothing", 0, (), news), is_shared=False)
+        changed, updates = self.changes(()), self.updates()
+        if changed or updates:
+            header = self._encode(("nothing", 0, (), updates), is_shared=False)
             self._await("nothing", packets.joined([header, *changed]))
         self._watched.clear()
 
@@ -131,7 +131,7 @@ class Link:
         body = [self._packet(value, is_lasting) for value in values]
         sent = set(map(id, values))
         changed = [] if also is None else self.changes(also, sent)
-        header = self._encode((operation, len(values), names, self.news()), is_shared=False)
+        header = self._encode((operation, len(values), names, self.updates()), is_shared=False)
         return packets.joined([header, *body, *changed])
 
     def _packet(self, value: Any, is_lasting: bool) -> bytes:
@@ -160,7 +160,7 @@ class Link:
             self._oversized.add(id(value))
 
         def other(thing: Any) -> Parts:
-            return self.others.as_handle(value) if thing is self else self.take_apart(thing)
+            return self.codec.as_handle(value) if thing is self else self.take_apart(thing)
 
         return packets.encode(self, self.objects, other)
 
@@ -188,10 +188,10 @@ class Link:
             received = packets.split(message, MAX_PACKETS)
             decoded = [packets.decode(packet, self.objects, self.build) for packet in received]
             match decoded:
-                case [(str(operation), int(count), tuple(names), dict(news)), *values] if (
+                case [(str(operation), int(count), tuple(names), dict(updates)), *values] if (
                     len(names) <= count <= len(values)
                 ):
-                    self.hear(news)
+                    self.apply_updates(updates)
                 case _:
                     raise Malformed("no header")
         finally:

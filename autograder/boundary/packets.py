@@ -45,7 +45,7 @@ class Malformed(Exception):
     """The other side sent something that cannot be decoded."""
 
 
-class Objects:
+class ObjectRegistry:
     """The objects that both sides know by number. One side counts up, and the other down."""
 
     def __init__(self, step: int) -> None:
@@ -91,7 +91,7 @@ def _is_within_limits(tree: bytes, size: int) -> bool:
 
 
 class _Encoder:
-    def __init__(self, objects: Objects, other: Other) -> None:
+    def __init__(self, objects: ObjectRegistry, other: Other) -> None:
         self._objects, self._other = objects, other
         self._written: set[int] = set()
         self._items = self._size = 0
@@ -146,7 +146,7 @@ def _is_foreign(part: Any, expected: Any) -> bool:
     return expected is not object and id(type(part)) not in CLASS_NAMES
 
 
-def encode(value: Any, objects: Objects, other: Other, *, is_shared: bool = True) -> bytes:
+def encode(value: Any, objects: ObjectRegistry, other: Other, *, is_shared: bool = True) -> bytes:
     """Encode a value. Unless `is_shared`, it is a plain copy that is not kept in sync."""
     encoder = _Encoder(objects, other)
     root = encoder.node(value, 0, is_shared)
@@ -161,7 +161,9 @@ def encode(value: Any, objects: Objects, other: Other, *, is_shared: bool = True
 
 
 class _Decoder:
-    def __init__(self, buffers: memoryview, objects: Objects, other: Callable[..., Any]) -> None:
+    def __init__(
+        self, buffers: memoryview, objects: ObjectRegistry, other: Callable[..., Any]
+    ) -> None:
         self._buffers, self._objects, self._other = buffers, objects, other
         self._deadline = thread_time() + 2 * MAX_SECONDS
 
@@ -197,7 +199,7 @@ class _Decoder:
         return made
 
 
-def decode(packet: bytes, objects: Objects, other: Callable[..., Any]) -> Any:
+def decode(packet: bytes, objects: ObjectRegistry, other: Callable[..., Any]) -> Any:
     """Decode a value. An object whose number is already known is updated in place."""
     try:
         end = LENGTH.size + LENGTH.unpack_from(packet)[0]

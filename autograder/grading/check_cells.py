@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from autograder.grading.doubting import Doubter
+from autograder.grading.doubting import DoubtFinder
 from autograder.grading.flow import Flow
 from autograder.grading.judging import Judging
 from autograder.grading.pointing import first_failures
@@ -27,14 +27,16 @@ class CheckCells:
     ) -> None:
         self._questions = {question.file: question for question in assignment.parts}
         self._program, self._judging = program, judging
-        doubter = Doubter(program, Flow(program.statements, assignment.answer_names), seen_passing)
+        doubt_finder = DoubtFinder(
+            program, Flow(program.statements, assignment.answer_names), seen_passing
+        )
         self.verdicts = {
-            question.id: doubter.with_doubts(question, verdict)
+            question.id: doubt_finder.with_doubts(question, verdict)
             for question, verdict in self._run(chosen)
         }  # the last check of a question counts
         self.failures = first_failures(program.failed)
-        if guarded := set(judging.guarded):
-            self._explain_again([check for check in chosen if not check.is_hidden], guarded)
+        if redacted := set(judging.redacted):
+            self._explain_again([check for check in chosen if not check.is_hidden], redacted)
 
     def _run(self, chosen: Sequence[Check]) -> Iterator[tuple[Question, Verdict]]:
         checks: dict[str, list[Check]] = defaultdict(list)
@@ -54,7 +56,7 @@ class CheckCells:
                 yield self._questions[name]
         yield from unchecked.values()
 
-    def _explain_again(self, public: list[Check], guarded: set[Check]) -> None:
+    def _explain_again(self, public: list[Check], redacted: set[Check]) -> None:
         """Rerun without hidden tests, to get the details redacted from public feedback."""
         self._program.renew_time()
         again = {c: f for _, verdict in self._run(public) for c, f in verdict.findings.items()}
@@ -63,7 +65,7 @@ class CheckCells:
             worded = {
                 check: fuller
                 for check, found in verdict.findings.items()
-                if check in guarded and found and (fuller := again.get(check))
+                if check in redacted and found and (fuller := again.get(check))
                 if type(fuller) is type(found) and not found.message.key.startswith("doubt.")
             }
             self.verdicts[part] = replace(verdict, findings=verdict.findings | worded)

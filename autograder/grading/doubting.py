@@ -16,7 +16,7 @@ from autograder.sandbox.program import Program, Statement
 MAX_FAILURES = 200  # only the first failures of a part are examined
 
 
-class Doubter:
+class DoubtFinder:
     """`seen_passing` are the parts that passed their checks in the student's saved notebook."""
 
     def __init__(self, program: Program, flow: Flow, seen_passing: Collection[str]) -> None:
@@ -30,10 +30,10 @@ class Doubter:
         """
         if not verdict.lost:
             return verdict
-        failures = islice(self._failures(part, bool(verdict.slips_of_form)), MAX_FAILURES)
+        failures = islice(self._failures(part, bool(verdict.failed_public_checks)), MAX_FAILURES)
         met = [doubt for pair in failures if (doubt := self._obstacles.doubt(*pair))]
         named = [doubt for doubt in met if doubt.cause is not Cause.WORKED]
-        if verdict.slips_of_form and part.id in self._seen_passing:
+        if verdict.failed_public_checks and part.id in self._seen_passing:
             met.append(Doubt(Cause.WORKED))
         doubts, findings = named or met[:1], dict(verdict.findings)
         for check, found in verdict.findings.items():

@@ -9,9 +9,9 @@ from typing import Self
 from autograder.grading import judging, roles, verdict
 from autograder.grading.check_cells import CheckCells
 from autograder.grading.judging import Judging
-from autograder.grading.likeness import Likeness
-from autograder.grading.pointing import Pointer
+from autograder.grading.pointing import MistakeLocator
 from autograder.grading.readings import Readings
+from autograder.grading.recogniser import Recogniser
 from autograder.intake import submission, written
 from autograder.intake.files import File
 from autograder.intake.refusal import Refusal
@@ -57,7 +57,7 @@ class Grader:
         try:
             self._launcher.warm_up(self._roles.worker())
             self._launcher.warm_up(self._roles.judge())
-            self._likeness = Likeness(assignment)
+            self._recogniser = Recogniser(assignment)
             self.checks = judging.listed(self._launcher, self._roles.judge())
         except BaseException:
             if not launcher:  # a shared launcher serves other assignments too
@@ -79,13 +79,13 @@ class Grader:
             explanations, figures = written.collect(work, self.assignment)
             return replace(
                 result,
-                doubts=(*self._is_it_the_work(work, result, setup), *result.doubts),
+                doubts=(*self._file_doubts(work, result, setup), *result.doubts),
                 file=work.file,
                 digest=work.digest,
                 is_script=work.is_script,
                 passed_over=work.passed_over,
                 left_out=work.left_out[:MAX_FAILURES_KEPT],
-                is_solution=self._likeness.is_solution(work),
+                is_solution=self._recogniser.is_solution(work),
                 explanations=explanations,
                 figures=figures,
             )
@@ -101,7 +101,7 @@ class Grader:
         time = TimeLimits(self.options.timeout or assignment.timeout, self._deadline)
         worker, judge = self._roles.worker(work), self._roles.judge(work)
         self._launcher.warm_up(judge)
-        passing = self._likeness.seen_passing(work)
+        passing = self._recogniser.seen_passing(work)
         with (
             Program(
                 self._launcher, work, time, self._roles.rules, self._roles.given, worker
@@ -120,7 +120,7 @@ class Grader:
                 doubted[doubt].append(part)
         return Result(
             Status.GRADED,
-            Pointer(assignment, program, scored).parts(),
+            MistakeLocator(assignment, program, scored).parts(),
             code=work.code,
             headings=work.headings,
             failures=tuple(failure.message for failure in read.failures[:MAX_FAILURES_KEPT]),
@@ -128,20 +128,20 @@ class Grader:
             doubts=tuple(replace(d, parts=tuple(p)) for d, p in doubted.items())[:MAX_DOUBTS_KEPT],
         )
 
-    def _is_it_the_work(self, work: Work, result: Result, setup: Setup) -> Iterator[Doubt]:
+    def _file_doubts(self, work: Work, result: Result, setup: Setup) -> Iterator[Doubt]:
         short = {part.id: part.score for part in result.parts if part.score < part.points}
         if not short:
             return
-        if other := self._likeness.other_assignment(work):
+        if other := self._recogniser.other_assignment(work):
             yield Doubt(Cause.OTHER_ASSIGNMENT, other)
-        elif result.is_blank or self._likeness.is_handout(work):
+        elif result.is_blank or self._recogniser.is_handout(work):
             yield Doubt(Cause.NO_ANSWERS)
-        rivals = {rival.file: rival for rival in work.rivals}
+        alternatives = {alternative.file: alternative for alternative in work.alternatives}
         for file in work.passed_over:
-            if file not in rivals:  # it was not graded, being damaged or over the limit
+            if file not in alternatives:  # it was not graded, being damaged or over the limit
                 yield Doubt(Cause.OTHER_FILE, file, tuple(short))
                 continue
-            theirs = self.judge(rivals[file], setup, short)
+            theirs = self.judge(alternatives[file], setup, short)
             gains = {p.id: p.score - short[p.id] for p in theirs.parts if p.score > short[p.id]}
             unsure = [part for doubt in theirs.doubts for part in doubt.parts]
             if parts := tuple(dict.fromkeys([*gains, *unsure])):

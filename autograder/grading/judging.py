@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from autograder.grading.verdict import Findings
-from autograder.judge.protocol import Check, Listing, Opening, Ruling, Turn
+from autograder.judge.protocol import Check, CheckContext, JudgeReply, Listing, Ruling
 from autograder.model.errors import GraderFault, UserError
 from autograder.model.message import Message
 from autograder.probes.student import Setup
@@ -41,9 +41,9 @@ class Judging:
         self._time = TimeLimits(max(LEAST_TIME, time.step), time.deadline)
         self._running: tuple[Job, Watchdog] | None = None
         self._is_new = True  # the current judge has not run a check yet
-        self._has_heard = False  # some judge has replied
+        self._has_replied = False  # some judge has replied
         self.typed_code: str | None = None
-        self.guarded: set[Check] = set()  # checks whose feedback omits the worker's output
+        self.redacted: set[Check] = set()  # checks whose feedback omits the worker's output
 
     def __enter__(self) -> Self:
         self._start()  # the judge starts up while the notebook runs
@@ -64,7 +64,7 @@ class Judging:
                 self._program.failed_calls[name or check.part] += failures
             if self.typed_code is None:
                 self.typed_code = ruling.typed_code
-            (self.guarded.add if ruling.is_guarded else self.guarded.discard)(check)
+            (self.redacted.add if ruling.is_redacted else self.redacted.discard)(check)
             findings[check] = ruling.finding
         return findings
 
@@ -82,7 +82,9 @@ class Judging:
                     break
         if self._launcher.is_closed:
             raise GraderFault("grading was stopped")
-        if reason == "crash" and not self._has_heard:  # it died before any student data reached it
+        if (
+            reason == "crash" and not self._has_replied
+        ):  # it died before any student data reached it
             raise GraderFault(f"a judge failed: {self._launcher.last_words()}")
         params = {"name": f"{check.part}/{check.id}", "case": check.id, "reason": reason}
         return Ruling(Message("case.undecided", params), "Undecided")
@@ -91,15 +93,15 @@ class Judging:
         program, (job, watchdog) = self._program, self._running or self._start()
         cells = enumerate(program.work.cells if self._is_new else (), 1)
         sources = {number: cell.source for number, cell in cells if cell.is_code}
-        opening = Opening(self._setup, sources) if is_first or self._is_new else None
+        context = CheckContext(self._setup, sources) if is_first or self._is_new else None
         self._is_new = False
-        request: list[Any] = ["rule", check.number, program.is_exposed, opening]
+        request: list[Any] = ["rule", check.number, program.is_exposed, context]
         begun, message = watchdog.cpu, b""
         program.charge(COST_OF_ASKING)
         while True:
             with watchdog.step() as step:
                 try:
-                    turn, message = job.channel.ask(Turn, *request, message=message)
+                    turn, message = job.channel.ask(JudgeReply, *request, message=message)
                 except Broken as error:
                     if step.is_stalled:
                         raise GraderFault("the host stalled") from error
@@ -107,8 +109,8 @@ class Judging:
                         program.charge(step.spent)
                         raise _OutOfTime from error
                     raise
-            self._has_heard = True
-            program.is_exposed |= check.is_hidden and turn.is_telling and bool(turn.ruling)
+            self._has_replied = True
+            program.is_exposed |= check.is_hidden and turn.reveals_inputs and bool(turn.ruling)
             if turn.ruling:
                 program.charge(watchdog.cpu - begun)
                 ruling: Ruling = turn.ruling
@@ -119,11 +121,11 @@ class Judging:
             told, message = self._answer(check, turn, message)
             request = ["answer", told]
 
-    def _answer(self, check: Check, turn: Turn, message: bytes) -> tuple[object, bytes]:
+    def _answer(self, check: Check, turn: JudgeReply, message: bytes) -> tuple[object, bytes]:
         program = self._program
         if turn.about:
             return (program.cause(turn.about), program.is_stub(turn.about)), b""
-        return program.exchange(message, turn.is_first, check.is_hidden and turn.is_telling)
+        return program.exchange(message, turn.is_first, check.is_hidden and turn.reveals_inputs)
 
     def _start(self) -> tuple[Job, Watchdog]:
         job = self._launcher.start(self._role, self._program.folder.parent)

@@ -45,7 +45,7 @@ def first_failures(failed: Mapping[Statement, Failure]) -> list[Failure]:
     return list(dict.fromkeys(found))
 
 
-class Pointer:
+class MistakeLocator:
     def __init__(self, assignment: Assignment, program: Program, parts: Sequence[PartResult]):
         self._assignment, self._cells, self._parts = assignment, program.work.cells, parts
         self._sources = [cell.source.split("\n") for cell in self._cells]

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from autograder.grading.doubting import Doubter
+from autograder.grading.doubting import DoubtFinder
 from autograder.grading.flow import Flow, reuses
 from autograder.grading.judging import Judging
 from autograder.grading.pointing import first_failures
@@ -37,7 +37,7 @@ class Readings:
         self._assignment, self._checks, self._program = assignment, chosen, program
         self._judging, self._parts = judging, {part.id: part for part in assignment.parts}
         self._flow = Flow(program.statements, assignment.answer_names)
-        self._doubter = Doubter(program, self._flow, seen_passing)
+        self._doubt_finder = DoubtFinder(program, self._flow, seen_passing)
 
         program.run()
         program.renew_time()
@@ -85,7 +85,10 @@ class Readings:
         others = [v for v in others if not v.before] + [v for v in reversed(others) if v.before]
         chosen = usual
         for other in others:
-            if other.slips_of_form < chosen.slips_of_form and other.lost <= chosen.lost:
+            if (
+                other.failed_public_checks < chosen.failed_public_checks
+                and other.lost <= chosen.lost
+            ):
                 chosen = other
         others = [other for other in others if not other.is_superseded]
         best = min([chosen, *others], key=lambda verdict: verdict.lost)
@@ -103,6 +106,6 @@ class Readings:
         for check, found in self._judging.run(chosen).items():
             by_part[check.part][check] = found
         return {
-            part: self._doubter.with_doubts(self._parts[part], Verdict(findings))
+            part: self._doubt_finder.with_doubts(self._parts[part], Verdict(findings))
             for part, findings in by_part.items()
         }

@@ -31,7 +31,7 @@ class Verdict:
         return float(sum(costs[:1] if self.is_all_or_nothing else costs))
 
     @property
-    def slips_of_form(self) -> set[Check]:
+    def failed_public_checks(self) -> set[Check]:
         return {check for check, found in self.findings.items() if found and not check.is_hidden}
 
 
@@ -41,22 +41,22 @@ def results(parts: Sequence[Part], verdicts: Mapping[str, Verdict]) -> Iterator[
     That check is in the part whose answer has the mistake, if possible. The other checks that raise
     the same finding count as skipped.
     """
-    tellers: dict[Hashable, Check] = {}
+    reporters: dict[Hashable, Check] = {}
     defines = {part.id: part.defines for part in parts}
     checks = [pair for verdict in verdicts.values() for pair in verdict.findings.items()]
     for check, found in sorted(checks, key=lambda pair: pair[0].number):
         if found:
             first, name = (
-                tellers.setdefault(found.identity, check),
+                reporters.setdefault(found.identity, check),
                 found.message.params.get("name"),
             )
             if name in defines[check.part] and name not in defines[first.part]:
-                tellers[found.identity] = check
+                reporters[found.identity] = check
 
     def result(check: Check, finding: Finding | None) -> CheckResult:
         if not finding:
             return CheckResult(check.id, check.points, Outcome.PASSED, None, check.is_hidden)
-        outcome = Outcome.FAILED if tellers[finding.identity] == check else Outcome.SKIPPED
+        outcome = Outcome.FAILED if reporters[finding.identity] == check else Outcome.SKIPPED
         outcome = Outcome.NOT_ATTEMPTED if isinstance(finding, NotAttempted) else outcome
         return CheckResult(check.id, check.points, outcome, finding.message, check.is_hidden)
 

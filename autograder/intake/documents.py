@@ -73,7 +73,7 @@ def _notebook(name: str, text: str) -> Work:
         return Work(
             name,
             read,
-            checker_said=frozenset(line for cell in checks for line in _printed(cell)),
+            checker_output=frozenset(line for cell in checks for line in _printed(cell)),
             figures={n: found for n, cell in enumerate(cells, 1) if (found := _figures(cell))},
             assignment_name=_clean(
                 str(_at(notebook, "metadata", "otter", "assignment_name") or "")

@@ -18,7 +18,7 @@ REST = r".*(?:\n(?:[ \t].*)?$)*"
 UNFILLED = re.compile(r"(=|return|:|\n)[ \t]*\.\.\.\s*(#.*)?\s*\Z")
 MAY_HOLD_WORK = re.compile(r"\.(ipynb|py|zip)$", re.IGNORECASE)
 OTTERS_OWN = re.compile(r"(^|/)__zip_filename__$")  # in the zip that `grader.export` makes
-MAX_RIVALS = 3  # other files with answers that are also graded, for comparison
+MAX_ALTERNATIVES = 3  # other files with answers that are also graded, for comparison
 
 
 def read(files: Iterable[File], assignment: Assignment) -> Work:
@@ -35,9 +35,9 @@ def read(files: Iterable[File], assignment: Assignment) -> Work:
     causes = sorted(
         refusals.values(), key=lambda refused: refused.status in (Status.EMPTY, Status.UNSUPPORTED)
     )
-    telling = [r for r in causes if r.message.key not in ("intake.empty", "intake.not_code")]
-    if not works or (telling and not any(own.values())):
-        raise next(iter(telling + causes), Refusal(Status.EMPTY, "empty"))
+    specific = [r for r in causes if r.message.key not in ("intake.empty", "intake.not_code")]
+    if not works or (specific and not any(own.values())):
+        raise next(iter(specific + causes), Refusal(Status.EMPTY, "empty"))
 
     modules = [work for work in works if own[work.file]][:50]
 
@@ -61,7 +61,9 @@ def read(files: Iterable[File], assignment: Assignment) -> Work:
     return replace(
         with_companions(best, contents, room),
         passed_over=(*(work.file for work in others), *damaged)[:20],
-        rivals=tuple(with_companions(work, contents, room) for work in others[:MAX_RIVALS]),
+        alternatives=tuple(
+            with_companions(work, contents, room) for work in others[:MAX_ALTERNATIVES]
+        ),
     )
 
 

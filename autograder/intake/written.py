@@ -24,7 +24,7 @@ def collect(work: Work, assignment: Assignment) -> tuple[dict[str, str], dict[st
     """The answers by exercise, and their figures. A missing one is sought in the other files."""
     answers: dict[str, str] = {}
     figures: dict[str, str] = {}
-    for version in (work, *work.rivals):
+    for version in (work, *work.alternatives):
         if isinstance(assignment, OtterAssignment):
             given = {_squeezed(cell.source): cell for cell in assignment.notes.handout}
             for question, span in _sections(version, assignment):

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from autograder.boundary import ambient, operations, pickling
+from autograder.boundary.codec import Parts
 from autograder.boundary.link import Link
-from autograder.boundary.others import Parts
 from autograder.boundary.packets import Malformed
 from autograder.judge.files import Files
-from autograder.judge.protocol import Turn
+from autograder.judge.protocol import JudgeReply
 from autograder.model.failure import Failure
 from autograder.sandbox.channel import Channel
 
@@ -25,14 +25,14 @@ FROM_WORKER = "_failure"  # the attribute that holds the `Failure` on a student'
 KEYBOARD = builtins.input
 
 
-class Stopped(BaseException):
+class WorkerStopped(BaseException):
     """The worker has stopped. It is no `Exception`, so that a test's `except` does not hide it."""
 
 
-class Asking(Link):
-    def __init__(self, contact: Contact) -> None:
+class JudgeLink(Link):
+    def __init__(self, connection: WorkerConnection) -> None:
         super().__init__(step=-1)
-        self._contact, self._is_first = contact, True
+        self._connection, self._is_first = connection, True
         self.failure: Failure | None = None  # of the latest request
         self.is_stopped = self._has_changes = False
         self.has_got_a_view = False  # a result was a view of an argument, but is a copy here
@@ -55,13 +55,13 @@ class Asking(Link):
     def ask(self, operation: str, /, *args: Any, **kwargs: Any) -> Any:
         if operation not in HARMLESS:
             self._looked.clear()
-        self._contact.files.hand_over([*args, *kwargs.values()])
+        self._connection.files.hand_over([*args, *kwargs.values()])
         try:
             return super().ask(operation, *args, **kwargs)
         except Malformed:
             self.doubt("malformed")
             self.is_stopped, self.failure = True, None
-            raise Stopped from None
+            raise WorkerStopped from None
         except BaseException as error:
             vars(error).setdefault(
                 FROM_WORKER, self.failure or Failure("exception", None, "Exception")
@@ -87,38 +87,38 @@ class Asking(Link):
 
     def transport(self, operation: str, message: bytes) -> bytes:
         if not self.is_stopped:
-            is_telling = operation not in HARMLESS or self._has_changes
-            turn = Turn(is_telling=is_telling, is_first=self._is_first)
+            reveals_inputs = operation not in HARMLESS or self._has_changes
+            turn = JudgeReply(reveals_inputs=reveals_inputs, is_first=self._is_first)
             self._is_first = self._has_changes = False
-            self.failure, answer = self._contact.request(turn, message)
+            self.failure, answer = self._connection.request(turn, message)
             if answer:
                 return answer
         self.is_stopped = True
-        raise Stopped
+        raise WorkerStopped
 
     def changes(self, also: Sequence[Any], sent: Any = ()) -> list[bytes]:
         found = super().changes(also, sent)
         self._has_changes |= bool(found)
         return found
 
-    def news(self) -> dict[str, Any]:
-        found = super().news()
+    def updates(self) -> dict[str, Any]:
+        found = super().updates()
         self._has_changes |= bool(found)
         return found
 
-    def hear(self, news: dict[str, Any]) -> None:
-        super().hear(news)
-        match news:
+    def apply_updates(self, updates: dict[str, Any]) -> None:
+        super().apply_updates(updates)
+        match updates:
             case {"printed": str(text)}:
                 sys.stdout.write(text)
-        match news:
+        match updates:
             case {"names": list(names)}:
                 self.names = dict.fromkeys(name for name in names if type(name) is str)
-        match news:
+        match updates:
             case {"doubts": [str(reason), *_]} if reason in REASONS:
                 self.doubt(reason)
-        self.has_got_a_view |= news.get("view") is True
-        match news:
+        self.has_got_a_view |= updates.get("view") is True
+        match updates:
             case {"changed_copies": list(keys)}:
                 self._changed_copies += (
                     key for key in keys if type(key) is int and key in self._copied
@@ -137,7 +137,7 @@ class Asking(Link):
     def _is_withheld(self, thing: Any) -> bool:
         """Whether it must not be pickled: an exception, or from a module the worker cannot read."""
         module = getattr(thing, "__module__", None) or ""
-        return isinstance(thing, BaseException) or self._contact.files.is_withheld_module(module)
+        return isinstance(thing, BaseException) or self._connection.files.is_withheld_module(module)
 
     def operation(self, name: str, args: Sequence[Any]) -> Callable[..., Any]:
         """What student code may do to a test's object. Nothing may reach the test's globals."""
@@ -163,15 +163,15 @@ def _is_open_to_students(thing: Any, attribute: str) -> bool:
     return not attribute.startswith("_") and (is_written or isinstance(thing, io.IOBase))
 
 
-class Contact:
+class WorkerConnection:
     """The judge's connection to the worker, through the grader. It survives a worker's restart."""
 
     def __init__(self, channel: Channel, files: Files) -> None:
         self._channel, self.files = channel, files
-        self._link: Asking | None = None
+        self._link: JudgeLink | None = None
         self._told: dict[str, Any] = {}
 
-    def request(self, turn: Turn, message: bytes = b"") -> tuple[Any, bytes]:
+    def request(self, turn: JudgeReply, message: bytes = b"") -> tuple[Any, bytes]:
         self._channel.reply(turn, message)
         _, (told,), answer = self._channel.next_request()
         return told, answer
@@ -179,7 +179,7 @@ class Contact:
     def about(self, name: str) -> tuple[Any, ...]:
         """The failure that left a name unset, if any, and whether the name is still a stub."""
         if name not in self._told:
-            self._told[name] = self.request(Turn(about=name))[0]
+            self._told[name] = self.request(JudgeReply(about=name))[0]
         return tuple(self._told[name])
 
     def forget(self) -> None:
@@ -187,23 +187,23 @@ class Contact:
         self._link, self._told = None, {}
 
     @property
-    def link(self) -> Asking:
+    def link(self) -> JudgeLink:
         """The latest link, even if its worker has stopped."""
         assert self._link
         return self._link
 
-    def attempt[Outcome](self, action: Callable[[Asking], Outcome]) -> Outcome:
+    def attempt[Outcome](self, action: Callable[[JudgeLink], Outcome]) -> Outcome:
         """Run the action, and once more after an unexplained crash: the host may have caused it."""
         try:
             return action(self._connected())
-        except Stopped:
+        except WorkerStopped:
             if not (self.link.failure and self.link.failure.kind == "crash"):
                 raise
         return action(self._connected())
 
-    def _connected(self) -> Asking:
+    def _connected(self) -> JudgeLink:
         if not self._link or self._link.is_stopped:
-            self._link = Asking(self)
+            self._link = JudgeLink(self)
             tables = self._link.ask("begin")
             ambient.adopt({"tables": tables})
             self.files.enter()

@@ -8,10 +8,10 @@ from typing import Any
 
 from autograder.boundary import handles
 from autograder.boundary.packets import DATA_TYPES
-from autograder.judge.asking import FROM_WORKER, Contact, Stopped
-from autograder.judge.namespace import Names
-from autograder.judge.rewriting import SIDES
-from autograder.judge.running import Miss
+from autograder.judge.asking import FROM_WORKER, WorkerConnection, WorkerStopped
+from autograder.judge.namespace import NameResolver
+from autograder.judge.rewriting import OPERANDS
+from autograder.judge.running import CaseFailure
 from autograder.judge.suite import Case
 from autograder.model.failure import FATAL, Failure
 from autograder.model.finding import Finding, NotAttempted, Undecided
@@ -37,7 +37,7 @@ SETS_AN_ITEM = re.compile(r"\] *[-+*/]?=(?!=)")
 # Libraries that treat a handle like the real object: by its methods, or as an array.
 DUCK_TYPING = ("dataclasses", "inspect", "numpy", "pandas")
 NO_LIBRARIES = ("__main__", "_pytest", "autograder", "doctest", "otter", "unittest")
-BLAND = {"", "True", "False", "None", "np.True_", "np.False_"}
+HARMLESS_VALUES = {"", "True", "False", "None", "np.True_", "np.False_"}
 
 
 def undecided(case: Case, reason: str) -> Undecided:
@@ -45,19 +45,23 @@ def undecided(case: Case, reason: str) -> Undecided:
     return Undecided("case.undecided", name=name, case=case.check.id, reason=reason)
 
 
-def failure_of(miss: Miss) -> Failure | None:
+def failure_of(failed: CaseFailure) -> Failure | None:
     """The error that failed the case, whether student code or the test raised it."""
-    if miss.error is None or isinstance(miss.error, Stopped):
+    if failed.error is None or isinstance(failed.error, WorkerStopped):
         return None
-    return vars(miss.error).get(FROM_WORKER) or describe(miss.error, {})
+    return vars(failed.error).get(FROM_WORKER) or describe(failed.error, {})
 
 
 class Explainer:
-    def __init__(self, case: Case, miss: Miss, names: Names, contact: Contact) -> None:
-        self._case, self._miss, self._names, self._contact = case, miss, names, contact
-        self.is_guarded = False
-        is_own = miss.error is not None and FROM_WORKER not in vars(miss.error)
-        self._own_error = miss.error if is_own else None  # raised by the test, not by student code
+    def __init__(
+        self, case: Case, failed: CaseFailure, names: NameResolver, connection: WorkerConnection
+    ) -> None:
+        self._case, self._failed, self._names, self._connection = case, failed, names, connection
+        self.is_redacted = False
+        is_own = failed.error is not None and FROM_WORKER not in vars(failed.error)
+        self._own_error = (
+            failed.error if is_own else None
+        )  # raised by the test, not by student code
 
     def finding(self, *, is_exposed: bool, shows_asserts: bool) -> Finding:
         """`is_exposed` means that the worker has seen hidden inputs, so its output is redacted."""
@@ -82,25 +86,27 @@ class Explainer:
         key, shown = self._evidence(is_own_assert)
         if is_exposed:
             code, was = self._case.code, shown
-            shown = {k: v for k, v in shown.items() if k == "place" or v in BLAND or v in code}
-            self.is_guarded = shown != was
-            key = "check.failed" if self.is_guarded else key
+            shown = {
+                k: v for k, v in shown.items() if k == "place" or v in HARMLESS_VALUES or v in code
+            }
+            self.is_redacted = shown != was
+            key = "check.failed" if self.is_redacted else key
         params["text"] = " ".join(filter(None, [said, shown.pop("text", "")]))
-        return Finding(key, **params, **shown, statement=self._miss.statement.strip()[:MAX_SHOWN])
+        return Finding(key, **params, **shown, statement=self._failed.statement.strip()[:MAX_SHOWN])
 
     def _blank(self) -> Finding | None:
         error, unset = self._own_error, list[str]()
         if isinstance(error, NameError | KeyError):
             named = getattr(error, "name", None) or next(iter(error.args), None)
-            is_students = named in self._names.missing or not self._miss.statement
+            is_students = named in self._names.missing or not self._failed.statement
             unset = [named] if type(named) is str and is_students else []
         for name in (*unset, *self._names.used):
             value = self._names.used.get(name)
             if name in unset or value is ... or callable(value):
-                cause, is_stub = self._contact.about(name)
+                cause, is_stub = self._connection.about(name)
                 is_blank = name in unset or value is ... or is_stub
                 if is_blank and cause:
-                    self.is_guarded = cause.is_private and not self._case.check.is_hidden
+                    self.is_redacted = cause.is_private and not self._case.check.is_hidden
                     return as_finding(cause)
                 if is_blank:
                     return NotAttempted(
@@ -118,7 +124,7 @@ class Explainer:
         code = self._case.code
         writes_to_a_view = link.has_got_a_view and SETS_AN_ITEM.search(code)
         if (
-            SIDES.has_compared_copies
+            OPERANDS.has_compared_copies
             or writes_to_a_view
             or IDENTITY.search(code)
             or MEMORY.search(code)
@@ -132,7 +138,7 @@ class Explainer:
 
     def _has_tripped_a_library(self) -> bool:
         """Whether a library failed on a handle, where the real object might have worked."""
-        error, failure = self._miss.error, failure_of(self._miss)
+        error, failure = self._failed.error, failure_of(self._failed)
         if error is None or (failure and failure.place):  # the error is in the student's own code
             return False
         is_of_type = isinstance(error, TypeError) or type(error) is AttributeError
@@ -149,19 +155,21 @@ class Explainer:
         )
 
     def _evidence(self, is_own_assert: bool) -> tuple[str, dict[str, Any]]:
-        miss = self._miss
-        if not is_own_assert and (failure := failure_of(miss)):
+        failed = self._failed
+        if not is_own_assert and (failure := failure_of(failed)):
             told = replace(failure, is_private=False).message.params
             return "case.raised", {"error": told["error"], "place": told["place"]}
         shown: dict[str, Any] = {
-            side: _shown(miss.sides[side]) for side in ("expected", "got") if side in miss.sides
+            side: _shown(failed.operands[side])
+            for side in ("expected", "got")
+            if side in failed.operands
         }
-        if miss.printed:
-            wanted, got = (_shown(text.rstrip(), str) for text in miss.printed)
+        if failed.printed:
+            wanted, got = (_shown(text.rstrip(), str) for text in failed.printed)
             if not (shown and "True" in wanted and "False" in got):  # else the operands say more
                 shown = {"expected": wanted, "got": got}
-        if is_own_assert and miss.error and miss.error.args:
-            shown["text"] = _shown(miss.error, str).strip()
+        if is_own_assert and failed.error and failed.error.args:
+            shown["text"] = _shown(failed.error, str).strip()
         return "case.differs" if "expected" in shown else "check.failed", shown
 
 
@@ -172,7 +180,7 @@ def _stands_for_data(thing: Any) -> bool:
 
 
 def _shown(thing: Any, form: Any = repr) -> str:
-    with suppress(Exception, Stopped):
+    with suppress(Exception, WorkerStopped):
         text = form(thing).encode(errors="replace").decode()
         return str(text if len(text) <= MAX_SHOWN else f"{text[:MAX_SHOWN]}…")
     return "?"

@@ -5,25 +5,25 @@ from typing import Any
 
 from autograder.boundary.handles import is_handle
 from autograder.judge import borrowing
-from autograder.judge.asking import Asking
+from autograder.judge.asking import JudgeLink
 from autograder.judge.files import Files
 from autograder.probes.student import ENV_KEY, Student
 
 
-class Names:
+class NameResolver:
     """Fetches the student's globals for one run of a case, and records which were used."""
 
     def __init__(
         self,
-        link: Asking,
+        link: JudgeLink,
         files: Files,
         meanings: Mapping[str, str],
         student: Callable[[], Student],
         *,
-        takes_usual: bool = False,  # use the real `np`, `abs`, ... if the student rebound them
+        uses_originals: bool = False,  # use the real `np`, `abs`, ... if the student rebound them
     ) -> None:
         self.link, self._files, self._meanings = link, files, meanings
-        self._student, self._takes_usual = student, takes_usual
+        self._student, self._uses_originals = student, uses_originals
         self.used: dict[str, Any] = {}  # the student's values that the case fetched
         self.missing: list[str] = []
         self.replaced: list[str] = []  # names such as `np` that the student rebound
@@ -47,14 +47,14 @@ class Names:
         value = self.used[name] = self.link.look(name)
         if self._meanings.get(name) and (is_handle(value) or callable(value)):
             self.replaced.append(name)
-            return borrowing.imported(self._meanings[name]) if self._takes_usual else value
+            return borrowing.imported(self._meanings[name]) if self._uses_originals else value
         return value
 
 
 class Env(dict[str, Any]):
     """A test's globals. Assignments go to the worker, except in the copy that a doctest gets."""
 
-    def __init__(self, names: Names, *, is_copy: bool = False) -> None:
+    def __init__(self, names: NameResolver, *, is_copy: bool = False) -> None:
         super().__init__(__name__="__main__")
         self._names, self._is_copy = names, is_copy
 

@@ -13,10 +13,10 @@ from typing import Any, NoReturn
 
 from autograder import probes
 from autograder.judge import borrowing, explaining, rewriting, running, suite
-from autograder.judge.asking import Asking, Contact, Stopped
+from autograder.judge.asking import JudgeLink, WorkerConnection, WorkerStopped
 from autograder.judge.files import Files
-from autograder.judge.namespace import Env, Names
-from autograder.judge.protocol import Listing, Ruling, Turn, read_brief
+from autograder.judge.namespace import Env, NameResolver
+from autograder.judge.protocol import JudgeReply, Listing, Ruling, read_brief
 from autograder.judge.subject import DEFINITION, REPLY, Remote
 from autograder.judge.suite import Case
 from autograder.leaks import taps
@@ -44,78 +44,82 @@ class Judge:
         otters = assignment if isinstance(assignment, OtterAssignment) else None
         self._meanings = borrowing.USUAL_MEANINGS | (otters.meanings if otters else {})
         self.files = Files(folder, assignment.files, otters.notes.withheld if otters else ())
-        self._contact = Contact(channel, self.files)
-        self._remote = Remote(self._contact)
+        self._connection = WorkerConnection(channel, self.files)
+        self._remote = Remote(self._connection)
         self._student: Callable[[], Student]
 
     def ask(self, operation: str, *args: Any) -> Any:
-        return self._contact.link.ask(operation, *args)
+        return self._connection.link.ask(operation, *args)
 
     def call(self, function: Any, call: Call) -> Reply:
         return self._remote.call(call, function)
 
     def begin(self, setup: Setup) -> None:
         """Start a series of checks on the program's current state."""
-        self._contact.forget()
+        self._connection.forget()
         self._student = cache(lambda: Student(self._remote, setup))
         self._has_variants = setup.variants is not None
 
     def rule(self, case: Case, is_exposed: bool) -> Ruling:
         self._remote.failed_calls.clear()
-        self._is_guarded = False
+        self._is_redacted = False
         try:
             finding = self._finding(case, is_exposed)
             typed_code = self._student().typed_code if self._has_variants else None
         except GraderFault as fault:
             return Ruling(fault=str(fault))
-        return Ruling.of(finding, self._is_guarded, self._remote.failed_calls, typed_code)
+        return Ruling.of(finding, self._is_redacted, self._remote.failed_calls, typed_code)
 
     def _finding(self, case: Case, is_exposed: bool) -> Finding | None:
-        names, miss = self._run(case, takes_usual=False)
-        if not miss and names.used and explaining.MEMORY.search(case.code):
+        names, failed = self._run(case, uses_originals=False)
+        if not failed and names.used and explaining.MEMORY.search(case.code):
             return explaining.undecided(case, "identity")
-        if not miss:
+        if not failed:
             # The case must also pass with the real `np` or `abs`, if the student rebound them.
-            is_in_doubt = names.replaced and self._run(case, takes_usual=True)[1]
+            is_in_doubt = names.replaced and self._run(case, uses_originals=True)[1]
             return explaining.undecided(case, "replaced") if is_in_doubt else None
-        error = miss.error
+        error = failed.error
         if isinstance(error, Finding) and not names.link.doubts:
             if names.uses_probes and isinstance(name := error.message.params.get("name"), str):
                 error.message.params.update(self._student().evidence(name) | error.message.params)
             return error
-        is_ordinary = error is None or isinstance(error, AssertionError | Stopped | Finding)
+        is_ordinary = error is None or isinstance(error, AssertionError | WorkerStopped | Finding)
         if error and names.uses_probes and not names.used and not is_ordinary:
             raise GraderFault(f"a test crashed at {where(error, case.file.parents[1], case.file)}")
-        if failure := explaining.failure_of(miss):
+        if failure := explaining.failure_of(failed):
             self._remote.failed_calls[""].append(self._root_of(failure))
-        explainer = explaining.Explainer(case, miss, names, self._contact)
+        explainer = explaining.Explainer(case, failed, names, self._connection)
         shows_asserts = not isinstance(self._assignment, OtterAssignment)
         finding = explainer.finding(is_exposed=is_exposed, shows_asserts=shows_asserts)
-        self._is_guarded = explainer.is_guarded
+        self._is_redacted = explainer.is_redacted
         return finding
 
     def _root_of(self, failure: Failure) -> Failure:
         return (failure.missing_name and self._remote.cause(failure.missing_name)) or failure
 
-    def _run(self, case: Case, *, takes_usual: bool) -> tuple[Names, running.Miss | None]:
-        def names_on(link: Asking) -> Names:
-            return Names(link, self.files, self._meanings, self._student, takes_usual=takes_usual)
+    def _run(
+        self, case: Case, *, uses_originals: bool
+    ) -> tuple[NameResolver, running.CaseFailure | None]:
+        def names_on(link: JudgeLink) -> NameResolver:
+            return NameResolver(
+                link, self.files, self._meanings, self._student, uses_originals=uses_originals
+            )
 
-        def attempt(link: Asking) -> tuple[Names, running.Miss | None]:
+        def attempt(link: JudgeLink) -> tuple[NameResolver, running.CaseFailure | None]:
             link.begin_case()
             names = names_on(link)
             with self.files.guarded(link.doubt):
-                miss = running.run(case, Env(names))
+                failed = running.run(case, Env(names))
             if not names.uses_probes:  # probes report a stopped worker themselves
                 if link.is_stopped:
-                    raise Stopped
+                    raise WorkerStopped
                 link.share_changes()
-            return names, miss
+            return names, failed
 
         try:
-            return self._contact.attempt(attempt)
-        except Stopped as stopped:
-            return names_on(self._contact.link), running.Miss("", stopped)
+            return self._connection.attempt(attempt)
+        except WorkerStopped as stopped:
+            return names_on(self._connection.link), running.CaseFailure("", stopped)
 
 
 def _ask_worker(operation: str, *args: Any) -> Any:
@@ -176,13 +180,13 @@ def serve(channel: Channel, folder: Path, brief: str) -> NoReturn:
                     channel.reply(Listing(error=cases))
                 case "list", () if isinstance(cases, list):
                     channel.reply(Listing(tuple(case.check for case in cases)))
-                case "rule", (int(number), is_exposed, opening) if isinstance(cases, list):
-                    if opening:
-                        for cell, source in opening.sources.items():
+                case "rule", (int(number), is_exposed, context) if isinstance(cases, list):
+                    if context:
+                        for cell, source in context.sources.items():
                             remember_source(cell, source)
-                        judge.begin(opening.setup)
+                        judge.begin(context.setup)
                     ruling = judge.rule(cases[number], is_exposed)
-                    channel.reply(Turn(ruling, is_telling=judge.files.has_written))
+                    channel.reply(JudgeReply(ruling, reveals_inputs=judge.files.has_written))
     except Broken:
         os._exit(0)
     finally:

@@ -32,7 +32,7 @@ def read_brief(brief: str) -> Assignment:
 
 
 @dataclass(frozen=True)
-class Opening:
+class CheckContext:
     """Sent with the first of a series of checks that see the program in the same state."""
 
     setup: Setup
@@ -62,7 +62,7 @@ class Ruling:
 
     message: Message | None = None  # None where it passes
     kind: Literal["Finding", "NotAttempted", "Undecided"] = "Finding"
-    is_guarded: bool = False  # details were left out, as the worker has seen hidden inputs
+    is_redacted: bool = False  # details were left out, as the worker has seen hidden inputs
     # By function, or "" for the part.
     failures: dict[str, list[Failure]] = field(default_factory=dict)
     typed_code: str | None = None
@@ -71,7 +71,7 @@ class Ruling:
     @staticmethod
     def of(
         finding: Finding | None,
-        is_guarded: bool,
+        is_redacted: bool,
         failures: Mapping[str, list[Failure]],
         typed_code: str | None,
     ) -> Ruling:
@@ -79,7 +79,7 @@ class Ruling:
             (n for n, c in reversed(FINDINGS.items()) if isinstance(finding, c)), "Finding"
         )
         return Ruling(
-            finding.message if finding else None, kind, is_guarded, dict(failures), typed_code
+            finding.message if finding else None, kind, is_redacted, dict(failures), typed_code
         )
 
     @property
@@ -89,10 +89,10 @@ class Ruling:
 
 
 @dataclass(frozen=True)
-class Turn:
+class JudgeReply:
     """The judge's reply to the grader: a ruling, or a request that must be answered first."""
 
     ruling: Ruling | None = None
-    is_telling: bool = False  # test inputs are in the message, or in a file
+    reveals_inputs: bool = False  # test inputs are in the message, or in a file
     is_first: bool = False  # the first message of a new link
     about: str = ""  # a name: the judge asks why it is unset

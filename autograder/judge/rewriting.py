@@ -17,7 +17,7 @@ LITERALS = (ast.Constant, ast.List, ast.Tuple, ast.Set, ast.Dict, ast.UnaryOp)
 
 
 @dataclass
-class Sides:
+class Operands:
     """The latest comparison's operands, for feedback: "got", and "expected" for an equality."""
 
     seen: dict[str, Any] = field(default_factory=dict)
@@ -39,29 +39,31 @@ class Sides:
         self.seen.clear()
 
 
-SIDES = Sides()
+OPERANDS = Operands()
 HELPERS = {"isinstance": handles.is_instance, "issubclass": handles.descends}
 
 
 def install() -> None:
-    vars(builtins).update({f"__{name}__": f for name, f in HELPERS.items()}, __sides__=SIDES)
+    vars(builtins).update({f"__{name}__": f for name, f in HELPERS.items()}, __operands__=OPERANDS)
 
 
-def _on_sides(method: str, *args: ast.expr) -> ast.Call:
+def _on_operands(method: str, *args: ast.expr) -> ast.Call:
     return ast.Call(
-        ast.Attribute(ast.Name("__sides__", ast.Load()), method, ast.Load()), [*args], []
+        ast.Attribute(ast.Name("__operands__", ast.Load()), method, ast.Load()), [*args], []
     )
 
 
 def _kept(one: ast.expr, other: ast.expr, is_equality: bool) -> list[ast.expr]:
-    sides = ["got", "expected" if is_equality else "bound"]
+    operands = ["got", "expected" if is_equality else "bound"]
     if isinstance(one, LITERALS) and not isinstance(other, LITERALS):
-        sides.reverse()
-    pairs = zip(sides, (one, other), strict=True)
-    return [ast.copy_location(_on_sides("keep", ast.Constant(s), node), node) for s, node in pairs]
+        operands.reverse()
+    pairs = zip(operands, (one, other), strict=True)
+    return [
+        ast.copy_location(_on_operands("keep", ast.Constant(s), node), node) for s, node in pairs
+    ]
 
 
-def _keep_sides(test: ast.expr) -> bool:
+def _keep_operands(test: ast.expr) -> bool:
     match test:
         case ast.Compare(left, [operator], [right]):
             test.left, *test.comparators = _kept(left, right, isinstance(operator, ast.Eq))
@@ -86,7 +88,7 @@ class _Rewriter(ast.NodeTransformer):
             case ast.Compare(left, [ast.Is() | ast.IsNot() as operator], [right]) if not isinstance(
                 right, ast.Constant
             ):
-                call = _on_sides("are_same", left, right)
+                call = _on_operands("are_same", left, right)
                 same = call if isinstance(operator, ast.Is) else ast.UnaryOp(ast.Not(), call)
                 return ast.copy_location(same, node)
         return node
@@ -104,15 +106,15 @@ class _Rewriter(ast.NodeTransformer):
         match node.body:
             case [ast.Expr(value) as statement]:
                 self.generic_visit(statement)
-                _keep_sides(value)
+                _keep_operands(value)
                 return node
         return self.generic_visit(node)
 
     @staticmethod
     def _watched(statement: ast.stmt, test: ast.expr) -> Any:
-        if not _keep_sides(test):
+        if not _keep_operands(test):
             return statement
-        return [statement, ast.copy_location(ast.Expr(_on_sides("passed")), statement)]
+        return [statement, ast.copy_location(ast.Expr(_on_operands("passed")), statement)]
 
 
 def rewritten(tree: Any) -> Any:

@@ -17,27 +17,27 @@ from otter.test_files.ok_test import run_doctest
 
 from autograder.judge import rewriting
 from autograder.judge.namespace import Env
-from autograder.judge.rewriting import SIDES
+from autograder.judge.rewriting import OPERANDS
 from autograder.judge.suite import Case
 from autograder.model.finding import Finding
 
 
 @dataclass(frozen=True)
-class Miss:
+class CaseFailure:
     statement: str  # the test's statement that failed
     error: BaseException | None = None
-    sides: dict[str, Any] = field(default_factory=dict)
+    operands: dict[str, Any] = field(default_factory=dict)
     printed: tuple[str, str] | None = None  # a doctest's expected and actual output
     scope: object = None  # keeps the test's own objects alive, as an error's traceback does
 
 
-def run(case: Case, env: Env) -> Miss | None:
-    SIDES.passed()
-    SIDES.has_compared_copies = False
+def run(case: Case, env: Env) -> CaseFailure | None:
+    OPERANDS.passed()
+    OPERANDS.has_compared_copies = False
     return _doctest(case, env) if case.is_doctest else _function(case, env)
 
 
-def _function(case: Case, env: Env) -> Miss | None:
+def _function(case: Case, env: Env) -> CaseFailure | None:
     """Run an exception-based case. A missing name that it uses fails it; otter would pass None."""
     code = case.otters.body.test_func.__code__
     try:
@@ -50,8 +50,8 @@ def _function(case: Case, env: Env) -> Miss | None:
         frames = traceback.walk_tb(error.__traceback__)
         lines = [n for frame, n in frames if frame.f_code.co_filename == str(case.file)]
         is_worded = isinstance(error, Finding) or not lines
-        return Miss(
-            "" if is_worded else _statements(case.source)[lines[-1]], error, dict(SIDES.seen)
+        return CaseFailure(
+            "" if is_worded else _statements(case.source)[lines[-1]], error, dict(OPERANDS.seen)
         )
     return None
 
@@ -97,26 +97,28 @@ def prepare(case: Case) -> None:
             _example(example.source)
 
 
-def _doctest(case: Case, env: Env) -> Miss | None:
-    misses: list[Miss] = []
+def _doctest(case: Case, env: Env) -> CaseFailure | None:
+    failures: list[CaseFailure] = []
 
     class Runner(doctest.DocTestRunner):
         def report_start(self, *_: Any) -> None:
-            SIDES.passed()
+            OPERANDS.passed()
 
         def report_failure(self, out: Any, test: Any, example: Any, got: str) -> None:
-            misses.append(
-                Miss(example.source, None, dict(SIDES.seen), (example.want, got), test.globs)
+            failures.append(
+                CaseFailure(
+                    example.source, None, dict(OPERANDS.seen), (example.want, got), test.globs
+                )
             )
 
         def report_unexpected_exception(
             self, out: Any, test: Any, example: Any, raised: Any
         ) -> None:
-            misses.append(Miss(example.source, raised[1], dict(SIDES.seen)))
+            failures.append(CaseFailure(example.source, raised[1], dict(OPERANDS.seen)))
 
     with patch.multiple(doctest, DocTestRunner=Runner, compile=_compiled, create=True):
         try:
             has_passed, _ = run_doctest(case.check.id, case.otters.body, env)
         except BaseException as error:
-            return Miss("", error)
-    return None if has_passed else misses[0]
+            return CaseFailure("", error)
+    return None if has_passed else failures[0]

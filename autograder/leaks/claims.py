@@ -12,12 +12,12 @@ from autograder.leaks.scorings import Scoring, scorings
 
 
 @dataclass(frozen=True)
-class Shift:
+class Difference:
     what: Literal["model", "rows", "inputs", "choice", "flipped", "result", "unclear"]
     event: Event | None = None  # where it shows in the unchanged run; None for the result
 
 
-UNCLEAR = Shift("unclear")  # the change proves nothing: the code failed, or the split moved
+UNCLEAR = Difference("unclear")  # the change proves nothing: the code failed, or the split moved
 
 
 def altered(edits: Sequence[Edit]) -> Rows:
@@ -38,11 +38,11 @@ class Claim:
     def __init__(self, base: Record, rows: Rows, label: str) -> None:
         self.base, self.rows, self.label = base, rows, label or base.label
 
-    def shift(self, other: Record, edits: Sequence[Edit]) -> Shift | None:
+    def difference(self, other: Record, edits: Sequence[Edit]) -> Difference | None:
         raise NotImplementedError
 
 
-class Unmoved(Claim):
+class UnusedRowsClaim(Claim):
     """The rows must affect nothing: neither the result, nor what `step` learns."""
 
     def __init__(
@@ -57,7 +57,7 @@ class Unmoved(Claim):
         super().__init__(base, rows, "")
         self._is_same, self.model, self._is_split_given = is_same, step, is_split_given
 
-    def shift(self, other: Record, edits: Sequence[Edit]) -> Shift | None:
+    def difference(self, other: Record, edits: Sequence[Edit]) -> Difference | None:
         if other.failure:
             return UNCLEAR
         step, fits = self.model, other.fits()
@@ -69,10 +69,10 @@ class Unmoved(Claim):
         is_moved = any(a.site == b.site and not np.array_equal(a.rows, b.rows) for a, b in pairs)
         if changes_labels(edits) and is_moved and not self._is_split_given:
             return UNCLEAR
-        return Shift("result") if is_repeated else Shift("model", step)
+        return Difference("result") if is_repeated else Difference("model", step)
 
 
-class Scored(Claim):
+class ScoreClaim(Claim):
     """The rows must affect neither the model that is scored on them, nor each other's inputs."""
 
     def __init__(self, base: Record, scoring: Scoring, *, checks_relabelled: bool = False) -> None:
@@ -82,28 +82,28 @@ class Scored(Claim):
         self.scoring, self.model = scoring, scoring.model
         self._checks_relabelled = checks_relabelled
 
-    def shift(self, other: Record, edits: Sequence[Edit]) -> Shift | None:
+    def difference(self, other: Record, edits: Sequence[Edit]) -> Difference | None:
         here = [s for s in scorings(other) if s.event.site == self.scoring.event.site]
-        return self._shift(self.scoring, here, other, edits)
+        return self._difference(self.scoring, here, other, edits)
 
-    def _shift(
+    def _difference(
         self, old: Scoring, now: list[Scoring], other: Record, edits: Sequence[Edit]
-    ) -> Shift | None:
+    ) -> Difference | None:
         """Compare a scoring with `now`, its possible counterparts in the changed run."""
         changed, now = altered(edits), [new for new in now if _covers(new, old.rows)]
         if now and self._has_made_up_rows(old, changed) and not _is_among(old.model, other):
-            return Shift("model", old.model)  # the synthetic rows have changed too
+            return Difference("model", old.model)  # the synthetic rows have changed too
         if not (now := [new for new in now if _has_arrived(old, new, changed)]):
             return UNCLEAR
         if any(new.model.repeats(old.model) for new in now):
             edited = [row for edit in edits for row in edit.rows]
             intact = np.setdiff1d(old.rows, changed if self._checks_relabelled else edited)
-            shift = self._of_inputs(old, [*now, *scorings(other)], intact)
+            difference = self._of_inputs(old, [*now, *scorings(other)], intact)
         else:
-            shift = self._of_model(old, now, other, edits)
-        return shift if not shift or self._is_comparable(old, other) else UNCLEAR
+            difference = self._of_model(old, now, other, edits)
+        return difference if not difference or self._is_comparable(old, other) else UNCLEAR
 
-    def _of_inputs(self, old: Scoring, now: list[Scoring], intact: Rows) -> Shift | None:
+    def _of_inputs(self, old: Scoring, now: list[Scoring], intact: Rows) -> Difference | None:
         """Compare the inputs of unchanged rows.
 
         One match suffices: other calls may shuffle them.
@@ -112,23 +112,27 @@ class Scored(Claim):
         after = [s for s in now if s.model.repeats(old.model) and _covers(s, intact)]
         if any(a.treats_alike(b, intact) for a in before if _covers(a, intact) for b in after):
             return None
-        return Shift("inputs", old.event) if after else UNCLEAR
+        return Difference("inputs", old.event) if after else UNCLEAR
 
     def _of_model(
         self, old: Scoring, now: list[Scoring], other: Record, edits: Sequence[Edit]
-    ) -> Shift:
+    ) -> Difference:
         model = old.model
         new = max(now, key=lambda s: (s.model.site == model.site, np.isin(s.rows, old.rows).mean()))
         was_there = _is_among(new.model, self.base)
         if _has_crossed(old, new):
             return UNCLEAR
         if was_there and _is_among(model, other):
-            return Shift("choice", old.event)
+            return Difference("choice", old.event)
         if set(model.known_rows) != set(new.model.known_rows):
-            return UNCLEAR if changes_labels(edits) else Shift("rows", model)
+            return UNCLEAR if changes_labels(edits) else Difference("rows", model)
         # A different model proves nothing if an earlier step left the global random state
         # different.
-        return Shift("model", model) if was_there or model.luck == new.model.luck else UNCLEAR
+        return (
+            Difference("model", model)
+            if was_there or model.random_state == new.model.random_state
+            else UNCLEAR
+        )
 
     def _has_made_up_rows(self, old: Scoring, changed: Rows) -> bool:
         """Whether some scored rows are synthetic, from a sampler that saw the changed rows."""
@@ -146,7 +150,7 @@ class Scored(Claim):
 Explain = Callable[[Record], tuple[str, list[Scoring]]]
 
 
-class Behind(Scored):
+class ReturnedScoreClaim(ScoreClaim):
     """The same claim, for the model behind a returned score. Any other model may leak."""
 
     def __init__(self, base: Record, explain: Explain, candidates: list[Scoring]) -> None:
@@ -155,25 +159,25 @@ class Behind(Scored):
         self._explain, self._candidates = explain, candidates
         self.metrics = [explain(base)[0]]  # one per run; "" if no known metric gives the number
 
-    def shift(self, other: Record, edits: Sequence[Edit]) -> Shift | None:
+    def difference(self, other: Record, edits: Sequence[Edit]) -> Difference | None:
         if other.failure:
             return UNCLEAR
         metric, now = self._explain(other)
         pool = now if metric and self.metrics[0] else [*scorings(other), *now]
-        shifts = {old: self._shift(old, pool, other, edits) for old in self._candidates}
+        differences = {old: self._difference(old, pool, other, edits) for old in self._candidates}
         if pool is not now:  # no metric matched, so the number's model is unknown
-            shifts |= {
+            differences |= {
                 old: UNCLEAR
-                for old, shift in shifts.items()
-                if shift and shift.what != "inputs" and _is_among(old.model, other)
+                for old, difference in differences.items()
+                if difference and difference.what != "inputs" and _is_among(old.model, other)
             }
-        if not (alive := [old for old, shift in shifts.items() if not shift]):
-            moved = [old for old in shifts if not _is_among(old.model, other)]
+        if not (alive := [old for old, difference in differences.items() if not difference]):
+            moved = [old for old in differences if not _is_among(old.model, other)]
             likeliest = (moved or self._candidates)[-1]
-            return UNCLEAR if UNCLEAR in shifts.values() else shifts[likeliest]
+            return UNCLEAR if UNCLEAR in differences.values() else differences[likeliest]
         self._candidates, self.scoring = alive, alive[-1]
         self.metrics += [] if len(altered(edits)) else [metric]
-        return Shift("flipped") if (self.metrics[0], metric) == ("auc", "inverted") else None
+        return Difference("flipped") if (self.metrics[0], metric) == ("auc", "inverted") else None
 
 
 def _covers(scoring: Scoring, rows: Rows) -> bool:

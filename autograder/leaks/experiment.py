@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from autograder.leaks import marking, verdicts
-from autograder.leaks.claims import UNCLEAR, Claim, Shift, changes_labels
+from autograder.leaks.claims import UNCLEAR, Claim, Difference, changes_labels
 from autograder.leaks.locating import Trail
 from autograder.leaks.records import Edit, Record, Rows, Trial, as_rows
 from autograder.leaks.verdicts import LeakVerdict
@@ -18,7 +18,7 @@ GENTLER = ("within", "inward")  # fallback styles, for code that fails on unseen
 
 def first_run(run: Run, record: Record) -> Record:
     """Complete the record of the unchanged run, by identifying rows that it could not."""
-    if not record.failure and any(map(marking.is_lost, record.events.values())):
+    if not record.failure and any(map(marking.has_unknown_rows, record.events.values())):
         marking.identify(run, record)
     return record
 
@@ -43,18 +43,20 @@ class Experiment:
     def test(self, claim: Claim, *edits: Edit, is_needed: bool = False) -> bool:
         """Whether the claim survives these edits. If a needed edit proves nothing, set a doubt."""
         edits = tuple(replace(edit, label=claim.label) for edit in edits)
-        if not claim.shift(self.record(*edits), edits):  # usually one run with all edits is enough
+        if not claim.difference(
+            self.record(*edits), edits
+        ):  # usually one run with all edits is enough
             return True
         for edit in edits:
             has_gentler = is_needed and not changes_labels([edit])
             for style in (edit.style, *(GENTLER if has_gentler else ())):
                 alone = (replace(edit, style=style),)
-                if (shift := claim.shift(self.record(*alone), alone)) is not UNCLEAR:
+                if (difference := claim.difference(self.record(*alone), alone)) is not UNCLEAR:
                     break
-            if shift is UNCLEAR and has_gentler:
+            if difference is UNCLEAR and has_gentler:
                 self.verdict.doubt = "refused"
                 return False
-            if shift and shift is not UNCLEAR:
+            if difference and difference is not UNCLEAR:
                 self._confirm(claim, alone)
                 return False
         return True
@@ -65,19 +67,19 @@ class Experiment:
         for traced in (rows, as_rows()):
             # If tracing takes too long, confirm without finding the line.
             control, again = (self.record(*e, traced=traced) for e in ((), edits))
-            shift = None if claim.shift(control, ()) else claim.shift(again, edits)
-            if shift and shift is not UNCLEAR:
+            difference = None if claim.difference(control, ()) else claim.difference(again, edits)
+            if difference and difference is not UNCLEAR:
                 is_shared = bool(model and np.isin(rows, model.rows).any())
-                trail = Trail(control, again, _start(control, shift), follows_copies=is_shared)
-                self.verdict.add(*verdicts.named(claim, shift, edits, trail))
+                trail = Trail(control, again, _start(control, difference), follows_copies=is_shared)
+                self.verdict.add(*verdicts.named(claim, difference, edits, trail))
                 return
         self.verdict.doubt = "unrepeatable"
 
 
-def _start(control: Record, shift: Shift) -> int | None:
+def _start(control: Record, difference: Difference) -> int | None:
     """The statement in which the difference shows. For a result, it is the function's last."""
-    if shift.event:
-        twin = control.events.get(shift.event.number)
+    if difference.event:
+        twin = control.events.get(difference.event.number)
         return twin.statement if twin else None
     return max((n for n, s in enumerate(control.statements) if s.caller is None), default=None)
 

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from autograder.leaks import choices, programs, verdicts
-from autograder.leaks.claims import Behind, Claim, Explain, Unmoved
+from autograder.leaks.claims import Claim, Explain, ReturnedScoreClaim, UnusedRowsClaim
 from autograder.leaks.experiment import Experiment, Run, first_run, halves
 from autograder.leaks.records import Edit, Record, alike, as_numbers, as_rows
 from autograder.leaks.scorings import Scoring, metrics, reads_as, roc_auc, scorings
 from autograder.leaks.tables import digest
 from autograder.leaks.verdicts import LeakVerdict
 
-MAX_RIVALS, MAX_NUMBERS = 3, 500
+MAX_CANDIDATES, MAX_NUMBERS = 3, 500
 
 
 def first_change(claim: Claim) -> tuple[Edit, Edit]:
@@ -34,17 +34,17 @@ def change_rows(experiment: Experiment, claim: Claim, *, twice: bool = True) -> 
 def forced_labels(base: Record, own: Scoring) -> Iterator[Edit]:
     """Relabellings that favour or disfavour each of the models most different from this one."""
     held = own.only(np.unique(own.rows, return_index=True)[1])
-    if np.isnan(held.labels).any() or not (winner := choices.rivals([own], held.rows)):
+    if np.isnan(held.labels).any() or not (winner := choices.candidates([own], held.rows)):
         return
-    found = choices.rivals([s for s in scorings(base) if s.model is not own.model], held.rows)
-    for rival in sorted(filter(winner[0].gap, found), key=winner[0].gap)[::-1][:MAX_RIVALS]:
-        for wanted in choices.favouring(rival, winner[0]):
+    found = choices.candidates([s for s in scorings(base) if s.model is not own.model], held.rows)
+    for candidate in sorted(filter(winner[0].gap, found), key=winner[0].gap)[::-1][:MAX_CANDIDATES]:
+        for wanted in choices.favouring(candidate, winner[0]):
             yield choices.relabelled(held, wanted)
-        for wanted in list(choices.favouring(winner[0], rival))[1:]:
+        for wanted in list(choices.favouring(winner[0], candidate))[1:]:
             yield choices.relabelled(held, wanted)
 
 
-def force_choices(experiment: Experiment, claim: Behind) -> bool:
+def force_choices(experiment: Experiment, claim: ReturnedScoreClaim) -> bool:
     """Test labels under which the model is bad, perfect, and worse than each other candidate."""
     own = claim.scoring
     edits = [Edit("opposite", claim.rows), *forced_labels(claim.base, own)]
@@ -55,7 +55,7 @@ def force_choices(experiment: Experiment, claim: Behind) -> bool:
     return all(experiment.test(claim, edit) for edit in edits)
 
 
-def leave_unused(experiment: Experiment, claim: Unmoved) -> bool:
+def leave_unused(experiment: Experiment, claim: UnusedRowsClaim) -> bool:
     """Test that the rows affect nothing at all. Returns whether the claim survives."""
     base, rows = claim.base, claim.rows
     if not experiment.test(claim, Edit("outward", rows), Edit("opposite", rows), is_needed=True):
@@ -111,7 +111,7 @@ def examine(run: Run, base: Record, unused: Any = None) -> LeakVerdict:
     if unused is not None:
         if not len(rows := everything[np.asarray(unused)]):
             return LeakVerdict(doubt="no_evaluation")
-        claim = Unmoved(base, rows, lambda other: _is_same(other.returned, base.returned))
+        claim = UnusedRowsClaim(base, rows, lambda other: _is_same(other.returned, base.returned))
         leave_unused(experiment, claim)
         return experiment.verdict
     explainers = [
@@ -121,7 +121,7 @@ def examine(run: Run, base: Record, unused: Any = None) -> LeakVerdict:
     for explain in explainers[:10]:
         behind = {(s.model, s.event) for s in explain(base)[1]}
         if candidates := [s for s in evaluations if (s.model, s.event) in behind]:
-            claims.append(Behind(base, explain, candidates))
+            claims.append(ReturnedScoreClaim(base, explain, candidates))
     if not claims:
         verdict = programs.examine(run, base)
         is_aside = verdict.has_clean_model and any(leak.kind != "tuning" for leak in verdict.leaks)

@@ -22,24 +22,24 @@ RARE = 50  # a value that occurs more often than this does not identify a row
 
 
 @dataclass(eq=False)
-class SourceTable:
+class TrackedTable:
     cells: Matrix
     index: Any  # pandas' row labels, if it has them
     rows: Rows
 
     @staticmethod
-    def of(thing: Any, rows: Rows | None = None) -> "SourceTable":
+    def of(thing: Any, rows: Rows | None = None) -> "TrackedTable":
         cells = tables.as_matrix(thing).astype(np.float32)
         index = thing.index if isinstance(thing, pd.DataFrame | pd.Series) else None
-        return SourceTable(
+        return TrackedTable(
             cells, index, as_rows(np.full(len(cells), UNKNOWN) if rows is None else rows)
         )
 
-    def take(self, positions: Any) -> "SourceTable":
+    def take(self, positions: Any) -> "TrackedTable":
         index = None if self.index is None else self.index[positions]
-        return SourceTable(self.cells[positions], index, self.rows[positions])
+        return TrackedTable(self.cells[positions], index, self.rows[positions])
 
-    def shares_columns_with(self, other: "SourceTable") -> bool:
+    def shares_columns_with(self, other: "TrackedTable") -> bool:
         is_same = (self.cells == other.cells).all(axis=0)
         return bool(is_same.mean() > 0.5 and np.ptp(self.cells[:, is_same], axis=0).any())
 
@@ -68,7 +68,7 @@ class SourceTable:
         return self.cells[:, np.argsort(-counts, kind="stable")[:COLUMNS_TRIED]]
 
 
-def likeness(one: Matrix, other: Matrix) -> Matrix:
+def rank_correlations(one: Matrix, other: Matrix) -> Matrix:
     """The absolute rank correlation of each column of `one` with each column of `other`."""
 
     def ranks(matrix: Matrix) -> Matrix:
@@ -78,7 +78,7 @@ def likeness(one: Matrix, other: Matrix) -> Matrix:
     return np.asarray(np.abs(ranks(one).T @ ranks(other)))
 
 
-def _by_whole_rows(new: SourceTable, old: SourceTable) -> tuple[float, Rows]:
+def _by_whole_rows(new: TrackedTable, old: TrackedTable) -> tuple[float, Rows]:
     """Match rows by hash. Returns the share of new rows found, and their row numbers."""
     if old.cells.shape[1] != new.cells.shape[1]:
         return 0, new.rows
@@ -88,7 +88,7 @@ def _by_whole_rows(new: SourceTable, old: SourceTable) -> tuple[float, Rows]:
     return is_there.mean(), np.where(is_there, rows[at], UNKNOWN)
 
 
-def _alignments(new: SourceTable, old: SourceTable) -> Iterator[Any]:
+def _alignments(new: TrackedTable, old: TrackedTable) -> Iterator[Any]:
     if new.index is not None and old.index is not None and old.index.is_unique:
         with suppress(Exception):
             if (positions := old.index.get_indexer(new.index)).min() >= 0:
@@ -97,17 +97,19 @@ def _alignments(new: SourceTable, old: SourceTable) -> Iterator[Any]:
         yield np.arange(len(new.rows))
 
 
-def _by_alignment(new: SourceTable, old: SourceTable) -> tuple[float, Rows]:
+def _by_alignment(new: TrackedTable, old: TrackedTable) -> tuple[float, Rows]:
     """Match rows by pandas index or by position. The score is the columns' rank correlation."""
     best, step = (0.0, new.rows), 1 + len(new.rows) // SAMPLE
     for positions in _alignments(new, old) if len(new.rows) >= 10 else ():
-        fits = np.sort(likeness(new.varied[::step], old.cells[positions[::step]]).max(axis=1))
+        fits = np.sort(
+            rank_correlations(new.varied[::step], old.cells[positions[::step]]).max(axis=1)
+        )
         if (score := fits[len(fits) // 2 :].mean() + fits.mean() / 100) > best[0]:
             best = float(score), old.rows[positions]
     return best
 
 
-def _by_values(new: SourceTable, old: SourceTable) -> tuple[float, Rows]:
+def _by_values(new: TrackedTable, old: TrackedTable) -> tuple[float, Rows]:
     """Match rows by cell values. Columns vote, as an imputed or clipped value may mislead."""
     values, order = old.by_value
     ballots, size = [], len(old.rows)
@@ -139,19 +141,19 @@ class Lineage:
     """Follows rows through slicing, shuffling, pandas, transformers and arithmetic on columns."""
 
     def __init__(self) -> None:
-        self.sources: list[SourceTable] = []
-        self._derived: deque[SourceTable] = deque(maxlen=REMEMBERED)
+        self.sources: list[TrackedTable] = []
+        self._derived: deque[TrackedTable] = deque(maxlen=REMEMBERED)
         self._named: deque[tuple[Any, Rows]] = deque(maxlen=REMEMBERED)  # hashes and rows
 
-    def remember(self, table: SourceTable) -> None:
+    def remember(self, table: TrackedTable) -> None:
         if (table.rows != UNKNOWN).any():
             self._derived.appendleft(table)
 
-    def remember_variable(self, table: SourceTable) -> None:
+    def remember_variable(self, table: TrackedTable) -> None:
         """Keep a variable's rows apart from `_derived`, which one search's folds can fill."""
         self._named.appendleft((table.hashes, table.rows))
 
-    def identify(self, new: SourceTable) -> bool:
+    def identify(self, new: TrackedTable) -> bool:
         """Fill in `new.rows` as far as possible, and return whether that succeeded."""
         known = [*list(self._derived), *self.sources]
         as_large = [old for old in known if old.cells.shape == new.cells.shape]
@@ -172,7 +174,7 @@ class Lineage:
                 self.remember(new)
                 return True
 
-        def best(way: Any, among: list[SourceTable]) -> tuple[float, Rows]:
+        def best(way: Any, among: list[TrackedTable]) -> tuple[float, Rows]:
             return max((way(new, old) for old in among), key=lambda x: x[0], default=(0, new.rows))
 
         # Large tables reveal duplicate rows.
@@ -193,7 +195,7 @@ class Lineage:
             self.remember(new)
         return bool(is_found)
 
-    def guess(self, new: SourceTable) -> bool:
+    def guess(self, new: TrackedTable) -> bool:
         """Match a table by length alone. A wrong guess shows when an edit misses its rows."""
         for old in (*self._derived, *self.sources):
             if len(old.rows) == len(new.rows):

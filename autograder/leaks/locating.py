@@ -8,7 +8,7 @@ from autograder.leaks.tracing import RETURNED
 from autograder.model.failure import Place
 
 
-def _turns(statements: list[TracedStatement]) -> Iterator[tuple[Place, int]]:
+def _occurrences(statements: list[TracedStatement]) -> Iterator[tuple[Place, int]]:
     counts: Counter[Place] = Counter()
     for statement in statements:
         counts[statement.place] += 1
@@ -36,8 +36,8 @@ class Trail:
         self, control: Record, changed: Record, start: int | None, *, follows_copies: bool = False
     ) -> None:
         self.control, self.changed, self._all = control, changed, control.statements
-        others = dict(zip(_turns(changed.statements), changed.statements, strict=True))
-        self._twins = [others.get(turn) for turn in _turns(self._all)]
+        others = dict(zip(_occurrences(changed.statements), changed.statements, strict=True))
+        self._twins = [others.get(turn) for turn in _occurrences(self._all)]
         self._writes = list(map(_writes, self._all, self._twins))
         self._follows_copies = follows_copies
         self.passed = [number for number in range(len(self._all)) if number == start]

@@ -8,7 +8,7 @@ import numpy as np
 from autograder.leaks.records import UNKNOWN, Edit, Event, Numbers, Record, Trial, alike, as_rows
 
 
-def is_lost(event: Event) -> bool:
+def has_unknown_rows(event: Event) -> bool:
     """Whether its rows need identifying: any of a prediction's, or all of a fit's.
 
     A fit may rightly include synthetic rows.
@@ -27,7 +27,7 @@ def _counterpart(event: Event, other: Record) -> Event | None:
     return twin if is_alike else None
 
 
-def _twins(inputs: Numbers) -> Any:
+def _largest_equal_group(inputs: Numbers) -> Any:
     """A mask of the largest group of equal rows."""
     _, group, sizes = np.unique(inputs.round(8), return_inverse=True, return_counts=True)
     return (group == sizes.argmax()) * (sizes.max() > 1)
@@ -41,13 +41,13 @@ def identify(run: Callable[[Trial], Record], record: Record) -> None:
     """
     size = record.sizes[0] if record.sizes else 0
     codes = np.random.default_rng(0).permutation(2 ** size.bit_length())
-    read = {e: np.zeros(len(e.rows), int) for e in record.events.values() if is_lost(e)}
+    read = {e: np.zeros(len(e.rows), int) for e in record.events.values() if has_unknown_rows(e)}
     for bit in range(size.bit_length()):
         marked = Edit("typical", as_rows(np.flatnonzero(codes[:size] >> bit & 1)), record.label)
-        echoes = run(Trial((marked,), record.pins, is_marking=True))
+        rerun = run(Trial((marked,), record.pins, is_marking=True))
         for event in list(read):
-            if (echo := _counterpart(event, echoes)) and len(echo.inputs) == len(event.rows):
-                read[event] |= _twins(echo.inputs) << bit
+            if (repeat := _counterpart(event, rerun)) and len(repeat.inputs) == len(event.rows):
+                read[event] |= _largest_equal_group(repeat.inputs) << bit
             else:
                 del read[event]
         if not read:
@@ -61,7 +61,7 @@ def identify(run: Callable[[Trial], Record], record: Record) -> None:
 def borrow(base: Record, other: Record, *, is_split_same: bool) -> None:
     """Fill in a rerun's unknown rows from the matching events of the first run."""
     for event in other.events.values():
-        if is_lost(event) and (old := _counterpart(event, base)):
+        if has_unknown_rows(event) and (old := _counterpart(event, base)):
             fits = ((event.rows == UNKNOWN) | (event.rows == old.rows)).all()
             if fits and (is_split_same or alike(event.inputs, old.inputs)):
                 event.rows = old.rows

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from autograder.leaks import marking, tuning, verdicts
-from autograder.leaks.claims import Scored
+from autograder.leaks.claims import ScoreClaim
 from autograder.leaks.experiment import Experiment, Run, halves
 from autograder.leaks.records import MAX_DEPTH, ROWS_PER_SOURCE, Edit, Event, Record, Rows, Trial
 from autograder.leaks.scorings import Scoring, scorings
@@ -40,8 +40,8 @@ def evaluations(record: Record) -> list[Scoring]:
     by_model: dict[Event, list[Scoring]] = {}
     for scoring in scorings(record):
         is_labelled = not scoring.model.label or not np.isnan(scoring.labels).all()
-        is_told = len(scoring.rows) >= len(scoring.event.rows) / 10
-        if is_labelled and is_told and len(scoring.model.known_rows):
+        is_identified = len(scoring.rows) >= len(scoring.event.rows) / 10
+        if is_labelled and is_identified and len(scoring.model.known_rows):
             by_model.setdefault(scoring.model, []).append(scoring)
     found = [s for own in by_model.values() for s in _held_out(own, test_sides)]
     # A search's own folds count only if nothing else does.
@@ -71,7 +71,7 @@ def _without_validations(found: list[Scoring]) -> list[Scoring]:
     return [s for s in found if sides[s] not in validations] or found
 
 
-def _with_their_groups(claim: Scored, rows: Rows) -> Rows:
+def _with_their_groups(claim: ScoreClaim, rows: Rows) -> Rows:
     """Extend the rows to whole groups: in a grouped split, a row may depend on its group."""
     for pin in claim.base.pins.values():
         if len(pin.groups):
@@ -80,7 +80,7 @@ def _with_their_groups(claim: Scored, rows: Rows) -> Rows:
     return rows
 
 
-def _rounds(claims: list[Scored]) -> Iterator[tuple[Rows, list[Scored]]]:
+def _rounds(claims: list[ScoreClaim]) -> Iterator[tuple[Rows, list[ScoreClaim]]]:
     """Group the claims by shared held-out rows, so that one run tests a whole group."""
     waiting, share = sorted(claims, key=lambda claim: -len(claim.rows)), 0.4
     while waiting:
@@ -97,7 +97,7 @@ def _rounds(claims: list[Scored]) -> Iterator[tuple[Rows, list[Scored]]]:
         waiting, share = [claim for claim in waiting if claim not in group], 0
 
 
-def _further_styles(base: Record, claim: Scored, rows: Rows) -> Iterator[str]:
+def _further_styles(base: Record, claim: ScoreClaim, rows: Rows) -> Iterator[str]:
     scoring, model = claim.scoring, claim.scoring.model
     earlier = (step for step in verdicts.suspects(base, rows) if step.number < model.number)
     if any("model" not in step.roles and step.site != model.site for step in earlier):
@@ -110,8 +110,8 @@ def _further_styles(base: Record, claim: Scored, rows: Rows) -> Iterator[str]:
 def examine(run: Run, base: Record) -> LeakVerdict:
     if base.failure:
         return LeakVerdict(doubt="failed")
-    is_lost = any(len(fit.known_rows) < len(fit.rows) / 2 for fit in base.fits("model"))
-    if not (found := evaluations(base)) and is_lost:
+    has_unknown_rows = any(len(fit.known_rows) < len(fit.rows) / 2 for fit in base.fits("model"))
+    if not (found := evaluations(base)) and has_unknown_rows:
         marking.identify(run, base)
         if not (found := evaluations(base)):
             return _examine_later_steps(run)
@@ -131,7 +131,7 @@ def _examine_later_steps(run: Run) -> LeakVerdict:
 def _examine(run: Run, base: Record, found: list[Scoring]) -> LeakVerdict:
     # In a loop over splits, test the last iteration: it also shows state left by earlier ones.
     last = {scoring.event.site: scoring.rows for scoring in found}
-    claims = [Scored(base, s) for s in found if np.array_equal(s.rows, last[s.event.site])]
+    claims = [ScoreClaim(base, s) for s in found if np.array_equal(s.rows, last[s.event.site])]
     experiment, standing = Experiment(run, base), []
     tested = {claim.model.number for claim in claims if claim.model}
     sites = {e.site for e in base.of("predict") if e.owner in tested and len(e.known_rows)}

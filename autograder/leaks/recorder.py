@@ -13,10 +13,10 @@ import numpy as np
 from joblib import parallel_config
 
 from autograder.leaks import estimators, tables, taps
-from autograder.leaks.lineage import SourceTable
+from autograder.leaks.lineage import TrackedTable
 from autograder.leaks.log import Log
 from autograder.leaks.records import Event, Record, Rows, Trial, as_numbers
-from autograder.leaks.sources import Sources, at_hand
+from autograder.leaks.sources import Sources, local_path
 from autograder.leaks.splits import Splitter
 from autograder.leaks.tracing import LineTracer
 from autograder.leaks.variables import RowFinder
@@ -25,11 +25,11 @@ MAX_COPIES = 20  # a prediction on more than this multiple of the data is a plot
 ENCODES_FOR_ITSELF = re.compile(r"seaborn|sklearn\.(metrics|model_selection|utils\.class_weight)")
 
 
-class Stop(BaseException):
+class StopRun(BaseException):
     """Ends a run early, once the trial has seen what it needs."""
 
 
-def _luck() -> int:
+def _random_state() -> int:
     _, words, position, *_ = np.random.get_state()
     return hash((int(words[0]), position, random.getstate()[1][::624]))
 
@@ -88,7 +88,7 @@ class Recorder:
             return result
         rows = self.rows.table_of(data, labels).rows
         event = self.log.begin("fit", estimators.name_of(estimator), roles, rows)
-        event.width, event.luck = tables.width(data), _luck()
+        event.width, event.random_state = tables.width(data), _random_state()
         event.is_continued = id(estimator) in self._fitted
         self._fitted[id(estimator)] = estimator, event.number
         with self.log.inside(estimator, event.number):
@@ -110,7 +110,7 @@ class Recorder:
 
     def _derive(self, result: Any, rows: Rows) -> None:
         if tables.length(result) == len(rows):
-            self.rows.lineage.remember(SourceTable.of(result, rows))
+            self.rows.lineage.remember(TrackedTable.of(result, rows))
 
     def transform(
         self, original: taps.Original, estimator: Any, /, *args: Any, **kwargs: Any
@@ -128,10 +128,10 @@ class Recorder:
         """Record mutual information as a fit that learns a score for each column."""
         rows = self.rows.table_of(X, y).rows
         event = self.log.begin("fit", original.__name__, ["ranker"], rows)
-        event.width, event.luck = tables.width(X), _luck()
+        event.width, event.random_state = tables.width(X), _random_state()
         if self._trial.stop_at_scorer:
             self.has_stopped = True
-            raise Stop
+            raise StopRun
         with self.log.inside():
             result = original(X, y, **kwargs)
         with suppress(Exception):
@@ -197,7 +197,9 @@ class Recorder:
             return original(*args, **kwargs)
         self.has_loaded = True
         with self.log.inside():
-            return self.sources.admit_loaded(original(*map(at_hand, args[:1]), *args[1:], **kwargs))
+            return self.sources.admit_loaded(
+                original(*map(local_path, args[:1]), *args[1:], **kwargs)
+            )
 
     def encode(self, original: taps.Original, /, *args: Any, **kwargs: Any) -> Any:
         result = original(*args, **kwargs)

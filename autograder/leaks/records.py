@@ -78,7 +78,7 @@ class Event:
     settings: int = 0  # a hash of its parameters
     is_continued: bool = False  # the same object was fitted before
     state: int = 0  # a hash of all that it learned, in a traced run
-    luck: int = 0  # a hash of the global random state at its start
+    random_state: int = 0  # a hash of the global random state at its start
     given: dict[str, str] = field(default_factory=dict)  # its plain parameters
     learned: Numbers = field(default_factory=as_numbers)  # weights, or a selector's columns
     scorer: str = ""  # a selector's scoring function, if it is scikit-learn's own

@@ -13,14 +13,14 @@ import pandas as pd
 from scipy import sparse
 
 from autograder.leaks import changes, tables
-from autograder.leaks.lineage import Lineage, SourceTable
+from autograder.leaks.lineage import Lineage, TrackedTable
 from autograder.leaks.records import ROWS_PER_SOURCE, UNKNOWN, Edit, Numbers, Rows, as_rows
 
 MAX_SOURCES, MIN_ROWS = 100, 8
 SAMPLE = 300
 
 
-def at_hand(path: Any) -> Any:
+def local_path(path: Any) -> Any:
     """Replace a missing path or a URL by the handed-in file of the same name, if there is one."""
     if isinstance(path, str | Path) and not os.path.exists(path):  # noqa: PTH110  (it never raises)
         name = PureWindowsPath(path).name
@@ -77,12 +77,12 @@ def edited(part: Any, position: int, edits: Sequence[Edit], number: int = 0) -> 
     return array.tolist() if isinstance(part, list) else array
 
 
-def _without_twins(edit: Edit, part: Any, rows: Rows) -> Edit:
+def _without_duplicates(edit: Edit, part: Any, rows: Rows) -> Edit:
     """Leave duplicated rows out of an edit, or `drop_duplicates` would keep different rows."""
     if not isinstance(part, pd.DataFrame) or edit.style in (changes.COPIED, "typical"):
         return edit
-    is_twin = pd.Series(tables.row_hashes(tables.as_matrix(part))).duplicated(keep=False)
-    single = edit.rows[~np.isin(edit.rows, rows[is_twin])]
+    is_duplicate = pd.Series(tables.row_hashes(tables.as_matrix(part))).duplicated(keep=False)
+    single = edit.rows[~np.isin(edit.rows, rows[is_duplicate])]
     return replace(edit, rows=single) if len(single) > len(edit.rows) / 2 else edit
 
 
@@ -113,10 +113,10 @@ class Sources:
         number = self._numbers.setdefault(tables.digest(things[places[0]]), len(self.sizes))
         given, columns = list(things), dict[str, Numbers]()
         rows = as_rows(number * ROWS_PER_SOURCE + np.arange(size))
-        edits = [_without_twins(edit, things[places[0]], rows) for edit in self._edits]
+        edits = [_without_duplicates(edit, things[places[0]], rows) for edit in self._edits]
         for position, at in enumerate(places):
             given[at] = part = edited(things[at], position, edits, number)
-            self._lineage.sources.append(SourceTable.of(part, rows))
+            self._lineage.sources.append(TrackedTable.of(part, rows))
             if not sparse.issparse(part):
                 names = column_names(part, position)
                 columns |= dict(zip(names, tables.as_matrix(part).T.copy(), strict=True))

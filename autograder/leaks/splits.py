@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from autograder.leaks import tables, taps
-from autograder.leaks.lineage import SourceTable
+from autograder.leaks.lineage import TrackedTable
 from autograder.leaks.log import Log
 from autograder.leaks.records import UNKNOWN, Pin, Rows, Site, as_rows
 from autograder.leaks.variables import RowFinder
 
 MAX_PINNED = 500_000  # rows, over all splits
 
-Sides = tuple[Any, Any]  # the positions of the training rows and of the test rows
+Split = tuple[Any, Any]  # the positions of the training rows and of the test rows
 
 
 def pin_of(rows: Rows, labels: Any, groups: Any) -> Pin:
@@ -47,8 +47,8 @@ def _positions_now(pin: Pin, rows: Rows, is_resampled: bool) -> Any:
 
 
 def redrawn(
-    pin: Pin, rows: Rows, draw: Callable[[Any, Any, Any], Iterable[Sides]], is_resampled: bool
-) -> Iterator[Sides] | None:
+    pin: Pin, rows: Rows, draw: Callable[[Any, Any, Any], Iterable[Split]], is_resampled: bool
+) -> Iterator[Split] | None:
     """Repeat a pinned split with `draw(X, y, groups)`. Any new row is left out of both sides."""
     if (now := _positions_now(pin, rows, is_resampled)) is None:
         return None
@@ -64,7 +64,7 @@ class Splitter:
         self.log, self.rows, self._pins, self.record = log, rows, pins, log.record
         self._draws: Counter[Site] = Counter()
 
-    def _drawn(self, table: SourceTable, labels: Any, groups: Any, draw: Any) -> Iterable[Sides]:
+    def _drawn(self, table: TrackedTable, labels: Any, groups: Any, draw: Any) -> Iterable[Split]:
         site = self.log.site()
         self._draws[site] += 1
         key = f"{[(place.cell, place.line) for place in site]} {self._draws[site]}"
@@ -75,7 +75,7 @@ class Splitter:
         again = pin and redrawn(pin, table.rows, draw, bool(self.record.fits("sampler")))
         return again or draw(None, labels, groups)
 
-    def _note_sides(self, table: SourceTable, train: Any, test: Any) -> None:
+    def _note_sides(self, table: TrackedTable, train: Any, test: Any) -> None:
         self.rows.lineage.remember(table)
         for side in (test, train):
             self.rows.lineage.remember(table.take(side))
@@ -86,7 +86,7 @@ class Splitter:
         if not tables.length(data) or self.log.is_inner_detail():
             return original(splitter, *args, **kwargs)
 
-        def draw(stand_in: Any, labels: Any, groups: Any) -> Iterator[Sides]:
+        def draw(stand_in: Any, labels: Any, groups: Any) -> Iterator[Split]:
             labels = strata if labels is None else labels
             given = (data, y) if stand_in is None else (stand_in, labels)
             with self.log.inside():
@@ -98,7 +98,7 @@ class Splitter:
                     return
                 yield sides
 
-        def noted(drawn: Iterable[Sides]) -> Iterator[Sides]:
+        def noted(drawn: Iterable[Split]) -> Iterator[Split]:
             for sides in drawn:
                 self._note_sides(table, *sides)
                 yield sides
@@ -114,7 +114,7 @@ class Splitter:
         if len(sizes) != 1 or 0 in sizes or self.log.is_inner_detail():
             return original(*arrays, **options)
 
-        def draw(stand_in: Any, labels: Any, _: Any) -> Iterator[Sides]:
+        def draw(stand_in: Any, labels: Any, _: Any) -> Iterator[Split]:
             with self.log.inside():
                 positions = np.arange(len(table.rows)) if stand_in is None else stand_in
                 sides = original(positions, **options | {"stratify": labels})

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from autograder.leaks import tables
-from autograder.leaks.lineage import Lineage, SourceTable
+from autograder.leaks.lineage import Lineage, TrackedTable
 from autograder.leaks.log import Log
 
 
@@ -22,38 +22,38 @@ class RowFinder:
 
     def look_at(self, variables: Mapping[str, Any]) -> list[str]:
         """Identify the tables among these variables, and return the names of those that failed."""
-        strangers = []
+        unidentified = []
         for name, thing in list(variables.items()):
             if tables.length(thing) > 1 and self._seen.get(id(thing)) is not thing:
                 self._seen[id(thing)] = thing
                 with suppress(Exception):
-                    table = SourceTable.of(thing)
+                    table = TrackedTable.of(thing)
                     is_wide = table.cells.shape[1] > 1 or table.index is not None
                     if not is_wide and len(np.unique(table.cells)) <= 20:
                         continue  # labels or predictions cannot identify rows
-                    if self._tell(table):
+                    if self._identify(table):
                         self.lineage.remember_variable(table)
                     else:
-                        strangers.append(name)
+                        unidentified.append(name)
         self._seen = dict(list(self._seen.items())[-60:])
-        return strangers
+        return unidentified
 
-    def _tell(self, table: SourceTable) -> bool:
+    def _identify(self, table: TrackedTable) -> bool:
         if self.lineage.identify(table):
             return True
         if not self._guesses:
             return False
-        is_told = self.lineage.guess(table)
+        is_identified = self.lineage.guess(table)
         self.lineage.remember(table)
-        return is_told
+        return is_identified
 
-    def table_of(self, *things: Any, is_sure: bool = True) -> SourceTable:
+    def table_of(self, *things: Any, is_sure: bool = True) -> TrackedTable:
         """Identify the first table's rows.
 
         The others have the same rows, and serve as fallbacks.
         """
         with self._lock:
-            table = SourceTable.of(things[0])
+            table = TrackedTable.of(things[0])
             if self.lineage.identify(table):
                 return table
             if not is_sure:
@@ -63,9 +63,9 @@ class RowFinder:
                 self.look_at(frame.f_locals)
             for other in things:
                 if (other is things[0] or hasattr(other, "iloc")) and self.lineage.identify(
-                    told := SourceTable.of(other)
+                    told := TrackedTable.of(other)
                 ):
-                    self.lineage.remember(table := SourceTable.of(things[0], told.rows))
+                    self.lineage.remember(table := TrackedTable.of(things[0], told.rows))
                     return table
-            self._tell(table)
+            self._identify(table)
             return table

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.leaks.claims import Claim, Shift, altered
+from autograder.leaks.claims import Claim, Difference, altered
 from autograder.leaks.locating import Trail
 from autograder.leaks.records import Edit, Event, Record, Rows
 from autograder.model.failure import Place
@@ -115,36 +115,36 @@ def _follows_scores(trail: Trail, rows: Rows, model: Event | None) -> bool:
 def choice(claim: Claim, trail: Trail) -> Leak:
     """A tuning leak, with the lines that use the scores and then those that compute them."""
 
-    def guilty(numbers: Iterable[int]) -> list[Place]:
-        is_innocent = {n: trail.events(n, "fit") or trail.events(n, "split") for n in numbers}
-        return trail.places(
-            n for n in is_innocent if not is_innocent[n] or trail.events(n, "predict")
-        )
+    def lines_of(numbers: Iterable[int]) -> list[Place]:
+        is_setup = {n: trail.events(n, "fit") or trail.events(n, "split") for n in numbers}
+        return trail.places(n for n in is_setup if not is_setup[n] or trail.events(n, "predict"))
 
     scoring = _scoring_statements(trail, claim.rows)[-1:]
     last = max([*scoring, *trail.origins], default=0)
-    chosen_at = dict.fromkeys(guilty([*trail.branches, *(n for n in trail.passed if n > last)]))
-    lines = [*list(chosen_at)[:3], *guilty([*trail.origins[-1:], *scoring])]
+    chosen_at = dict.fromkeys(lines_of([*trail.branches, *(n for n in trail.passed if n > last)]))
+    lines = [*list(chosen_at)[:3], *lines_of([*trail.origins[-1:], *scoring])]
     return _by_lines("tuning", lines or trail.places(trail.origins))
 
 
-def _cause_of(step: Event, claim: Claim, shift: Shift) -> str:
-    if shift.what == "inputs" and np.isin(step.known_rows, claim.rows).all():
+def _cause_of(step: Event, claim: Claim, difference: Difference) -> str:
+    if difference.what == "inputs" and np.isin(step.known_rows, claim.rows).all():
         return "refit"
     return next((cause for role, cause in BY_ROLE.items() if role in step.roles), "fit")
 
 
-def _cause_by_hand(shift: Shift, edits: Sequence[Edit], trail: Trail) -> str:
+def _cause_by_hand(difference: Difference, edits: Sequence[Edit], trail: Trail) -> str:
     if trail.has_copies:
         return "resampling"
     if not len(altered(edits)):
-        return "own_label" if shift.what == "inputs" else "labels"
+        return "own_label" if difference.what == "inputs" else "labels"
     if edits[0].style == "blank":
         return "gaps"
-    return {"inputs": "refit_by_hand", "rows": "row_filter"}.get(shift.what, "by_hand")
+    return {"inputs": "refit_by_hand", "rows": "row_filter"}.get(difference.what, "by_hand")
 
 
-def _of_step(number: int, claim: Claim, shift: Shift, trail: Trail, rows: Rows) -> Leak | None:
+def _of_step(
+    number: int, claim: Claim, difference: Difference, trail: Trail, rows: Rows
+) -> Leak | None:
     """The leak in a statement that fits a step on the changed rows, if it does."""
 
     def has_learned(step: Event) -> bool:
@@ -163,12 +163,12 @@ def _of_step(number: int, claim: Claim, shift: Shift, trail: Trail, rows: Rows) 
     if trying and any(_seen(event, rows) for event in trail.events(number, "predict")):
         return _by_step("search", claim, trying[0])
     step = next((step for step in steps if BY_ROLE.keys() & step.roles), next(iter(steps), None))
-    return _by_step(_cause_of(step, claim, shift), claim, step) if step else None
+    return _by_step(_cause_of(step, claim, difference), claim, step) if step else None
 
 
-def named(claim: Claim, shift: Shift, edits: Sequence[Edit], trail: Trail) -> list[Leak]:
+def named(claim: Claim, difference: Difference, edits: Sequence[Edit], trail: Trail) -> list[Leak]:
     """The leaks on a trail: one for each step fitted on held-out rows, and one for other code."""
-    if shift.what == "flipped":
+    if difference.what == "flipped":
         return [_by_lines("flipped", trail.places([*trail.branches, *trail.passed[::-1]][:1]))]
     rows, model = np.concatenate([edit.rows for edit in edits]), claim.model
     if model and (seen := _seen(model, claim.rows)) and not trail.has_copies:
@@ -184,18 +184,18 @@ def named(claim: Claim, shift: Shift, edits: Sequence[Edit], trail: Trail) -> li
         else None
     )
     earlier = [number for number in trail.passed if number != folded]
-    found = {n: leak for n in earlier if (leak := _of_step(n, claim, shift, trail, rows))}
-    if own and moved and shift.what == "model" and own.is_given_the_same_as(moved):
+    found = {n: leak for n in earlier if (leak := _of_step(n, claim, difference, trail, rows))}
+    if own and moved and difference.what == "model" and own.is_given_the_same_as(moved):
         # Same input, different model: it continues an earlier fit, or stops early on these rows.
         is_carried = own.is_continued and trail.origins != [own.statement]
         return [_by_lines("carried", own.site[:1]) if is_carried else choice(claim, trail)]
-    is_learned = shift.what in ("model", "result")
-    if shift.what == "choice" or (is_learned and _follows_scores(trail, rows, own)):
+    is_learned = difference.what in ("model", "result")
+    if difference.what == "choice" or (is_learned and _follows_scores(trail, rows, own)):
         searches = [leak for leak in found.values() if leak.cause == "search"]
         return searches[:1] or [choice(claim, trail)]
     leaks, by_hand = list(found.values()), [n for n in trail.origins if n not in found]
     if by_hand or not leaks:
         by_hand = [number for number in by_hand if number not in trail.branches] or by_hand
         lines = trail.places([*by_hand, *(n for n in trail.uses(by_hand) if n not in found)])
-        leaks.insert(0, _by_lines(_cause_by_hand(shift, edits, trail), lines))
+        leaks.insert(0, _by_lines(_cause_by_hand(difference, edits, trail), lines))
     return sorted(leaks, key=lambda leak: leak.places[:1])

@@ -57,10 +57,10 @@ class WatchedProgram(io.TextIOBase):
         """Record the variables that a statement set. If no loader ran, a new table is a source."""
         recorder, namespace = self.recorder, self._namespace
         variables = {name: namespace[name] for name in names if name in namespace}
-        strangers = recorder.rows.look_at(variables)
-        if strangers and (self._adopts or not recorder.has_loaded):
-            admitted = recorder.sources.admit([variables[name] for name in strangers])
-            namespace.update(zip(strangers, admitted, strict=True))
+        unidentified = recorder.rows.look_at(variables)
+        if unidentified and (self._adopts or not recorder.has_loaded):
+            admitted = recorder.sources.admit([variables[name] for name in unidentified])
+            namespace.update(zip(unidentified, admitted, strict=True))
         for name, value in variables.items():
             is_small = isinstance(value, tuple | dict) or getattr(value, "ndim", 2) == 1
             with suppress(Exception):

@@ -30,8 +30,8 @@ class Work:
     companions: dict[str, bytes] = field(default_factory=dict)
     left_out: tuple[str, ...] = ()  # companions that exceeded the size limit
     passed_over: tuple[str, ...] = ()  # other files that may hold answers
-    rivals: tuple[Work, ...] = ()  # the likeliest of `passed_over`, graded for comparison
-    checker_said: frozenset[str] = frozenset()  # lines of its check cells' saved output
+    alternatives: tuple[Work, ...] = ()  # the likeliest of `passed_over`, graded for comparison
+    checker_output: frozenset[str] = frozenset()  # lines of its check cells' saved output
     figures: dict[int, tuple[str, ...]] = field(default_factory=dict)  # data URLs, by cell from 1
     assignment_name: str = ""  # from otter's metadata
 

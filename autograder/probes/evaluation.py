@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from autograder.leaks import functions
-from autograder.leaks.claims import Behind
+from autograder.leaks.claims import ReturnedScoreClaim
 from autograder.leaks.experiment import halves
 from autograder.leaks.records import UNKNOWN, Edit, Record, Rows
 from autograder.leaks.scorings import Scoring
@@ -111,9 +111,9 @@ class EvaluationProbe:
         if is_balanced or 0 < np.mean(final.event.rows == UNKNOWN) < 0.5:
             raise Finding("leak.resampling", name=self.name)
 
-    def _isolate(self, base: Trace) -> Behind:
+    def _isolate(self, base: Trace) -> ReturnedScoreClaim:
         experiment = self._tracer.experiment(base)
-        claim = Behind(base.record, _explain, self._candidates(base))
+        claim = ReturnedScoreClaim(base.record, _explain, self._candidates(base))
         if functions.change_rows(experiment, claim):
             functions.force_choices(experiment, claim)
         require_clean(experiment.verdict, self.name)
@@ -126,7 +126,7 @@ class EvaluationProbe:
         for data in (gappy, datasets.degenerate(rng, self._y, k)):
             try:
                 trace = self._run(data)
-                claim = Behind(trace.record, _explain, self._candidates(trace))
+                claim = ReturnedScoreClaim(trace.record, _explain, self._candidates(trace))
             except Finding:  # refusing such data costs nothing
                 continue
             experiment, (one, other) = self._tracer.experiment(trace), halves(claim.rows)

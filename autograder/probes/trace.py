@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from autograder.leaks.experiment import Experiment, first_run
-from autograder.leaks.lineage import likeness
+from autograder.leaks.lineage import rank_correlations
 from autograder.leaks.records import UNKNOWN, Edit, Event, Record, Rows, Trial
 from autograder.leaks.sources import edited
 from autograder.leaks.tables import Matrix
@@ -42,7 +42,9 @@ class Trace:
         known = event.rows != UNKNOWN
         if known.sum() < 10 or not len(event.matrix):
             return np.full(event.width, -1)
-        alike = likeness(event.matrix.reshape(-1, event.width)[known], self.X[event.known_rows])
+        alike = rank_correlations(
+            event.matrix.reshape(-1, event.width)[known], self.X[event.known_rows]
+        )
         return np.where(alike.max(axis=1) > 0.98, alike.argmax(axis=1), -1)
 
 

@@ -97,7 +97,7 @@ class Answering(Link):
         if self.failure.kind in FATAL:
             raise error
 
-    def news(self) -> dict[str, Any]:
+    def updates(self) -> dict[str, Any]:
         if self._printed.tell() > MAX_PRINTED:
             self.doubt("too_large")
         copies, self._passed_in = self._passed_in, []
@@ -113,7 +113,7 @@ class Answering(Link):
         self._printed.seek(0)
         self._printed.truncate()
         self.doubts, self._gave_a_view = [], False
-        return super().news() | {key: value for key, value in told.items() if value}
+        return super().updates() | {key: value for key, value in told.items() if value}
 
     def build(self, tag: str, number: int, *parts: Any) -> Any:
         if tag != "pickle":

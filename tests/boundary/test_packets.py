@@ -20,7 +20,7 @@ from scipy import sparse
 
 from autograder.boundary import packets
 from autograder.boundary.arrays import TooLarge
-from autograder.boundary.packets import LENGTH, Malformed, Objects
+from autograder.boundary.packets import LENGTH, Malformed, ObjectRegistry
 
 DAYS = pd.date_range("2027-03-27", periods=3, tz="Europe/Budapest")
 TABLE = pd.DataFrame(
@@ -64,11 +64,11 @@ def refuse(*what):
 
 
 def encoded(thing):
-    return packets.encode(thing, Objects(1), refuse)
+    return packets.encode(thing, ObjectRegistry(1), refuse)
 
 
 def decoded(packet):
-    return packets.decode(packet, Objects(-1), refuse)
+    return packets.decode(packet, ObjectRegistry(-1), refuse)
 
 
 def forged(tree, raw=b""):

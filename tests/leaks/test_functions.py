@@ -18,7 +18,7 @@ from sklearn.model_selection import KFold, train_test_split
 
 from autograder.authoring import scaffold
 from autograder.leaks import changes, sources
-from autograder.leaks.lineage import Lineage, SourceTable
+from autograder.leaks.lineage import Lineage, TrackedTable
 from autograder.leaks.records import Edit, as_rows
 from autograder.model.finding import Finding, Undecided
 from autograder.probes.leaks import require_no_leak
@@ -123,8 +123,8 @@ require_no_leak(scored, *DATA)
 )
 def test_rows_of_iris_are_never_mistaken(order, count, columns):
     X, rows, lineage = load_iris().data, np.array(order[:count]), Lineage()
-    lineage.sources.append(SourceTable.of(X, as_rows(range(150))))
-    part = SourceTable.of(X[rows][:, columns])
+    lineage.sources.append(TrackedTable.of(X, as_rows(range(150))))
+    part = TrackedTable.of(X[rows][:, columns])
     assert lineage.identify(part)
     is_known = part.rows >= 0
     assert is_known.mean() > 0.7 and (part.rows == rows)[is_known].all()

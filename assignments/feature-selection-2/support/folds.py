@@ -5,7 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
-from autograder.leaks.claims import Behind
+from autograder.leaks.claims import ReturnedScoreClaim
 from autograder.leaks.scorings import roc_auc
 from autograder.model.finding import Finding, Undecided, once
 from autograder.probes import auc, datasets
@@ -102,7 +102,7 @@ class Problem:
 
     def claim(self, fold):
         explain = partial(self.explain, fold, self.positions()[fold])
-        return Behind(self.trace.record, explain, explain(self.trace.record).scorings)
+        return ReturnedScoreClaim(self.trace.record, explain, explain(self.trace.record).scorings)
 
     def explained(self):
         """For each fold: the metric, the scoring behind its number, and the k that is reported."""

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from autograder.leaks import functions
-from autograder.leaks.claims import Behind, Unmoved
+from autograder.leaks.claims import ReturnedScoreClaim, UnusedRowsClaim
 from autograder.leaks.scorings import roc_auc
 from autograder.model.finding import Finding, once
 from autograder.probes import auc, datasets
@@ -72,7 +72,7 @@ class ImportanceProbe:
         """Each part of the rows plays its own role, and no other."""
         base = self._base()
         experiment = self._tracer.experiment(base)
-        unmoved = Unmoved(
+        unmoved = UnusedRowsClaim(
             base.record,
             self._test,
             lambda other: self._gap(trace_of(other)) < 1e-9,
@@ -81,7 +81,7 @@ class ImportanceProbe:
         functions.leave_unused(experiment, unmoved)
         self._require_clean(experiment, {"by_hand", "labels", "tuning"}, "leak.importance")
         if candidates := self._unshuffled(base.record)[1]:
-            claim = Behind(base.record, self._unshuffled, candidates)
+            claim = ReturnedScoreClaim(base.record, self._unshuffled, candidates)
             forced = functions.forced_labels(base.record, claim.scoring)
             if functions.change_rows(experiment, claim, twice=False):
                 all(experiment.test(claim, edit) for edit in forced)

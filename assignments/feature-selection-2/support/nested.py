@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.feature_selection import f_classif
 
 from autograder.leaks import functions
-from autograder.leaks.claims import Unmoved
+from autograder.leaks.claims import UnusedRowsClaim
 from autograder.leaks.records import Edit
 from autograder.model.finding import Finding, once
 from autograder.probes import auc
@@ -84,7 +84,7 @@ class NestedProbe:
             except Finding:  # honest code may refuse such data
                 return
             self._all_columns = tied
-            claim = Unmoved(
+            claim = UnusedRowsClaim(
                 tied.trace.record,
                 tied.folds[1],
                 partial(tied.keeps_choice, position),

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from autograder.leaks import functions
-from autograder.leaks.claims import Unmoved
+from autograder.leaks.claims import UnusedRowsClaim
 from autograder.model.finding import Finding, once
 from autograder.probes import datasets
 from autograder.probes.datasets import generator
@@ -225,7 +225,7 @@ class SelectionProbe:
 
         experiment = self._tracer.experiment(base)
         functions.leave_unused(
-            experiment, Unmoved(base.record, held_out, is_same, ranking.events[0])
+            experiment, UnusedRowsClaim(base.record, held_out, is_same, ranking.events[0])
         )
         if experiment.verdict.doubt == "unrepeatable":
             self.require_seed()

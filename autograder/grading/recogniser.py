@@ -24,7 +24,7 @@ def _lines(cells: Iterable[Cell]) -> set[str]:
     return {line.strip() for cell in cells for line in cell.source.splitlines()} | {""}
 
 
-class Likeness:
+class Recogniser:
     def __init__(self, assignment: Assignment) -> None:
         self._assignment = assignment
         self._words = catalogues.load(assignment, "public")
@@ -75,12 +75,12 @@ class Likeness:
     def seen_passing(self, work: Work) -> list[str]:
         """The parts that passed the notebook's own checks, according to its saved output."""
         if self._otters:
-            return [p.id for p in self._otters.parts if PASSED.format(p.id) in work.checker_said]
+            return [p.id for p in self._otters.parts if PASSED.format(p.id) in work.checker_output]
         passing = []
-        for part in self._assignment.parts if work.checker_said else ():
+        for part in self._assignment.parts if work.checker_output else ():
             with suppress(Unworded):
                 title = self._words.text(f"part.{part.id}")
-                said = {line for line in work.checker_said if line.endswith(title)}
+                said = {line for line in work.checker_output if line.endswith(title)}
                 if said == {self._words.text("checker.fine", part=title)}:
                     passing.append(part.id)
         return passing

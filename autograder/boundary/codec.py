@@ -8,15 +8,15 @@ from typing import Any
 
 from autograder.boundary import handles, stand_ins
 from autograder.boundary.kinds import require
-from autograder.boundary.packets import CLASS_NAMES, Objects
+from autograder.boundary.packets import CLASS_NAMES, ObjectRegistry
 
 Parts = tuple[str, int, Sequence[Any]]
 
 
-class Others:
+class ObjectCodec:
     """Classes and objects become handles. An exception is copied, so that it can be raised."""
 
-    def __init__(self, objects: Objects, owner: handles.Owner) -> None:
+    def __init__(self, objects: ObjectRegistry, owner: handles.Owner) -> None:
         self._objects, self._owner = objects, owner
 
     def take_apart(self, thing: Any) -> Parts:
