@@ -8,7 +8,7 @@ import sys
 import tempfile
 from statistics import median
 
-from tests.benchmarks.speed import seconds
+from tests.benchmarks.timing import seconds
 from tests.helpers import ASSIGNMENT
 
 LINES = (

@@ -12,22 +12,15 @@ import time
 from pathlib import Path
 from statistics import median
 
-import psutil
-
 from autograder.grading.grader import Grader
 from autograder.intake.files import on_disk
 from autograder.model.options import Options
 from autograder.sources import find
 from tests.benchmarks import peers
+from tests.benchmarks.timing import busy_seconds
 from tests.helpers import scores
 
 ROUNDS = 3
-
-
-def busy_seconds():
-    """Of the whole machine, since no process waits for the forks. Keep it otherwise idle."""
-    times = psutil.cpu_times()
-    return times.user + times.nice + times.system
 
 
 def timed(action, *arguments):

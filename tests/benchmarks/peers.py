@@ -8,8 +8,7 @@ from pathlib import Path
 
 import nbformat
 
-from tests.helpers import ASSIGNMENT
-
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 ENVIRONMENT = os.environ | {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
@@ -38,13 +37,8 @@ def run_tests(path):
 
 def side_by_side(commands):
     """Run (arguments, folder) pairs at once."""
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    running = [subprocess.Popen(c, cwd=cwd, env=ENVIRONMENT, **quiet) for c, cwd in commands]
+    running = [subprocess.Popen(c, cwd=cwd, env=ENVIRONMENT, **QUIET) for c, cwd in commands]
     assert [process.wait() for process in running] == [0] * len(running)
-
-
-def otter_run(notebook, tests):
-    side_by_side([(["otter", "run", notebook, "-a", tests], tests.parent)])
 
 
 def otter_api(notebooks, tests, jobs):
@@ -52,7 +46,7 @@ def otter_api(notebooks, tests, jobs):
     side_by_side([([*loop, *notebooks[job::jobs]], tests.parent) for job in range(jobs)])
 
 
-def _for_nbgrader(path, unpacked, is_stripped):
+def _for_nbgrader(assignment, path, unpacked):
     def graded(source, name, points):
         cell = nbformat.v4.new_code_cell(source, id=name)
         flags = {"grade": True, "locked": True, "solution": False, "task": False}
@@ -60,19 +54,19 @@ def _for_nbgrader(path, unpacked, is_stripped):
         return cell
 
     notebook = nbformat.read(path, 4)
-    notebook.cells = [cell for cell in notebook.cells if not (is_stripped and "check" in cell.id)]
+    notebook.cells = [cell for cell in notebook.cells if "check" not in cell.id]
     notebook.cells.append(
         nbformat.v4.new_code_cell(NBGRADER_PRELUDE.format(files=f"{unpacked}/files"))
     )
-    for n, part in enumerate(ASSIGNMENT.parts):
+    for n, part in enumerate(assignment.parts):
         notebook.cells.append(
             graded(f"run_tests('{unpacked}/tests/{part.id}.py')", f"t{n}", part.points)
         )
     return notebook
 
 
-def prepare_nbgrader(notebooks, tests, jobs, folder, is_stripped):
-    """Stripped notebooks lack the public checks, which nbgrader would run and the others skip."""
+def prepare_nbgrader(assignment, notebooks, tests, jobs, folder):
+    """The public check cells are removed: nbgrader would run them, and the others skip them."""
     zipfile.ZipFile(tests).extractall(folder / "tests")
     courses = [folder / f"course{job}" for job in range(jobs)]
     for job, course in enumerate(courses):
@@ -80,7 +74,7 @@ def prepare_nbgrader(notebooks, tests, jobs, folder, is_stripped):
         for place, path in (own | {"source": notebooks[0]}).items():
             (course / place / "hw").mkdir(parents=True)
             nbformat.write(
-                _for_nbgrader(path, folder / "tests", is_stripped), course / place / "hw/hw.ipynb"
+                _for_nbgrader(assignment, path, folder / "tests"), course / place / "hw/hw.ipynb"
             )
     side_by_side([(["nbgrader", "generate_assignment", "hw"], course) for course in courses])
     return courses

@@ -15,7 +15,8 @@ from autograder.authoring import sample
 from autograder.grading.grader import Grader
 from autograder.model.options import Options
 from tests.benchmarks.scale import light
-from tests.benchmarks.speed import seconds, student
+from tests.benchmarks.speed import student
+from tests.benchmarks.timing import seconds
 from tests.helpers import ASSIGNMENT, files
 from tests.web.service import Service, User
 
@@ -31,7 +32,7 @@ def idle(lms):
             time.sleep(progress["wait"] / 1000)
         assert "100 / 100" in user.get().text
 
-    works = [WRITER.content(student(n)) for n in range(5)]
+    works = [WRITER.content(student(ASSIGNMENT, n)) for n in range(5)]
     with Grader(ASSIGNMENT, Options()) as grader:
         alone = median(seconds(grader.grade, files(work)) for work in works)
     users = [User(lms, f"i{n}", "idle") for n in range(5)]
@@ -48,7 +49,7 @@ def all_scores(lms, course, count):
 
 def rush(lms, count):
     users = [User(lms, f"r{n}", "rush") for n in range(count)]
-    works = [WRITER.content(student(n)) for n in range(count)]
+    works = [WRITER.content(student(ASSIGNMENT, n)) for n in range(count)]
     start = time.perf_counter()
 
     def receipt(n):
