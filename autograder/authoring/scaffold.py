@@ -1,6 +1,5 @@
 """`vidra new`: a small working assignment to start from."""
 
-import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,7 +8,7 @@ from autograder.model.assignment import BUNDLED
 from autograder.model.errors import UserError
 from autograder.model.storage import save, tree
 from autograder.model.text import read_text
-from autograder.report.notebook import METADATA
+from autograder.report.notebook import ipynb
 from autograder.sources import find
 
 FOLDERS = ("assignments", "reference", "templates")
@@ -24,18 +23,8 @@ def folders(name: str, root: Path) -> list[Path]:
 
 def master(name: str, root: Path, language: str) -> list[Path]:
     pieces = CELL.split(read_text(MODELS / "master" / f"{language}.txt").replace("NAME", name))
-    cells: list[dict[str, object]] = [
-        {
-            "cell_type": kind,
-            "id": f"cell-{n}",
-            "metadata": {},
-            "source": text.strip().splitlines(True),
-        }
-        | ({"execution_count": None, "outputs": []} if kind == "code" else {})
-        for n, (kind, text) in enumerate(zip(pieces[1::2], pieces[2::2], strict=True))
-    ]
-    notebook = {"cells": cells, "metadata": METADATA, "nbformat": 4, "nbformat_minor": 5}
-    written = (json.dumps(notebook, indent=1, ensure_ascii=False) + "\n").encode()
+    cells = enumerate(zip(pieces[1::2], pieces[2::2], strict=True))
+    written = ipynb((kind, text.strip(), f"cell-{n}", False) for n, (kind, text) in cells).encode()
     folder = f"assignments/{name}/"
     data = tree(MODELS / "master" / language, folder)
     return _create(name, root, [(f"{folder}{name}.ipynb", written), *data])

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from string import ascii_uppercase
+from typing import Any
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined, TemplateError
+lazy import nbformat
 
 from autograder.intake import explanations
 from autograder.model.assignment import BUNDLED, Assignment
@@ -30,25 +32,30 @@ METADATA = {
 }
 
 
+def ipynb(cells: Iterable[tuple[str, str, str, bool]]) -> str:
+    """A notebook file in ASCII, which opens under any code page.
+
+    Each cell is its type, its source, its id, and whether it is folded.
+    """
+    v4: Any = nbformat.v4
+    book = v4.new_notebook(metadata=METADATA)
+    for kind, source, name, is_folded in cells:
+        book.cells.append(getattr(v4, f"new_{kind}_cell")(source))
+        book.cells[-1].update(id=name, metadata=FOLDED if is_folded else {})
+    return f"{v4.writes(book, ensure_ascii=True)}\n"
+
+
 @dataclass(frozen=True)
 class Notebook:
     cells: tuple[Cell, ...]
     folded: frozenset[str]
 
     def as_ipynb(self) -> str:
-        """In ASCII, so that it opens under any code page."""
-        cells: list[dict[str, object]] = [
-            {
-                "cell_type": "code" if cell.is_code else "markdown",
-                "id": cell.id,
-                "metadata": FOLDED if cell.id in self.folded else {},
-                "source": cell.source.splitlines(keepends=True),
-            }
-            | ({"execution_count": None, "outputs": []} if cell.is_code else {})
-            for cell in self.cells
-        ]
-        document = {"cells": cells, "metadata": METADATA, "nbformat": 4, "nbformat_minor": 5}
-        return json.dumps(document, indent=1) + "\n"
+        cells = (
+            ("code" if c.is_code else "markdown", c.source, c.id, c.id in self.folded)
+            for c in self.cells
+        )
+        return ipynb(cells)
 
     def as_script(self, preface: str = "") -> str:
         def block(cell: Cell) -> str:
