@@ -148,6 +148,9 @@ class Sources:
         if len(sample) < MIN_ROWS // 2:
             return ""
         columns = self._columns[rows[sample[0]] // ROWS_PER_SOURCE]
+        given = self.values(self.label, rows[sample])
+        if np.array_equal(given, labels[sample]) and np.ptp(given):  # the usual case, and quick
+            return self.label
         for names in ([self.label] if self.label in columns else [], list(columns)[-500:]):
             if names:
                 values = np.column_stack([self.values(name, rows[sample]) for name in names])

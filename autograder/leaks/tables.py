@@ -1,5 +1,6 @@
 """Arrays, frames, sparse matrices and lists, all read as rows of numbers."""
 
+import math
 import zlib
 from contextlib import suppress
 from functools import cache
@@ -36,7 +37,7 @@ def length(thing: Any) -> int:
 
 def width(thing: Any) -> int:
     return int(
-        np.size(np.array(thing[0], object)) if isinstance(thing, list) else np.prod(thing.shape[1:])
+        np.size(np.array(thing[0], object)) if isinstance(thing, list) else math.prod(thing.shape[1:])
     )
 
 
