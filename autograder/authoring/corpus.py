@@ -60,7 +60,7 @@ def bundled(assignment: Assignment) -> list[Path]:
 
 
 def variants(assignment: Assignment, count: int) -> list[tuple[CorpusCase, Work]]:
-    """The solution under as many made-up Neptun codes."""
+    """The solution under `count` made-up Neptun codes."""
     parts = tuple(part.id for part in assignment.parts)
     return [
         (

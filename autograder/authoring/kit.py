@@ -20,8 +20,8 @@ from autograder.report import catalogues
 # Named one by one, so that nothing reaches a student by being added to a folder.
 PUBLIC_MODULES = (
     "model/console", "model/variant", "model/failure", "model/finding", "model/message",
-    "model/places", "checker/notebook", "probes/forms", "probes/inspector", "probes/calls",
-    "probes/records", "probes/standalone", "probes/student", "probes/values",
+    "model/places", "checker/notebook", "checker/otter_tests", "probes/forms", "probes/inspector",
+    "probes/calls", "probes/records", "probes/standalone", "probes/student", "probes/values",
 )  # fmt: skip
 OWN_IMPORT = re.compile(
     r"^\s*(?:from|import) ((?:autograder|support)\b[\w.]*)(?: import (.*))?", re.M
@@ -36,7 +36,7 @@ def _modules(package: str) -> set[str]:
 
 
 def _leak_finder() -> set[str]:
-    """It knows no assignment, so it gives no answer away."""
+    """The leak finder's modules. They know no assignment, so they give no answer away."""
     in_use = "checker/practice", "probes/leaks", "probes/state"
     return {*PUBLIC_MODULES, *_modules("leaks"), *in_use}
 
@@ -51,7 +51,7 @@ def _words(assignment: Assignment, *, on_leaks: bool) -> dict[str, Any]:
 
 
 def _renamed(source: str, package: str) -> str:
-    """Under a name of its own, the copy never mixes with an installed Vidra."""
+    """Rename the package in imports, so that the copy never mixes with an installed Vidra."""
     return re.sub(r"\b(from|import) autograder\b", rf"\1 {package}", source)
 
 
@@ -108,7 +108,7 @@ def for_lesson(assignment: Assignment) -> bytes:
 
 
 def with_leak_finder(otter_zip: bytes) -> bytes:
-    """If its tests use Vidra's, stock otter finds a copy among its files."""
+    """Add the leak finder to an otter zip whose tests use it, so that stock otter can run them."""
     with zipfile.ZipFile(io.BytesIO(otter_zip)) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     tests = (content for name, content in members.items() if name.startswith("tests/"))

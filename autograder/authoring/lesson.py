@@ -13,8 +13,9 @@ from markupsafe import Markup
 from threadpoolctl import threadpool_limits
 
 from autograder.model.assignment import Assignment
+from autograder.model.cell_source import remember_source
 from autograder.model.errors import UserError
-from autograder.model.places import cell_file, remember_source
+from autograder.model.places import cell_file
 from autograder.model.work import Cell
 from autograder.report import catalogues, pages
 from autograder.report.listing import Line, numbered

@@ -29,7 +29,7 @@ MIX_UPS = {
 
 
 def any_slips(node: ast.AST) -> Iterator[ast.AST]:
-    """A word is not changed: most are names or labels, and a wrong name only raises an error."""
+    """Mutations for code on any subject. Strings stay: a wrong label only raises an error."""
     match node:
         case ast.Constant(bool(truth)):
             yield ast.Constant(not truth)
@@ -89,7 +89,7 @@ def mutated(
 
 
 def cases(assignment: Assignment) -> list[CorpusCase]:
-    """Those listed in `survivors.toml` are right solutions, and must keep full marks."""
+    """A case for each mutant. Those in `survivors.toml` are right, and must keep full marks."""
     answers, found = notebook.reference_answers(assignment), {}
     listed = assignment.reference / "survivors.toml"
     survivors = read_toml(listed) if listed.exists() else {}

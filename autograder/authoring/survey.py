@@ -96,7 +96,7 @@ def _code(cell: Cell) -> ast.Module:
 
 
 def mutants_of(solution: Work, assignment: OtterAssignment) -> Iterator[Mutant]:
-    """Of the lines that students write. Without a handout: of the cells that set a tested name."""
+    """Mutate the lines that students write: with no handout, the cells that set a tested name."""
     cells, given = solution.cells, set[str]()
     for cell in assignment.notes.handout:
         given.update(ast.unparse(_code(cell)).splitlines())

@@ -97,7 +97,7 @@ def _pointing(loss: Loss, part: PartResult, result: Result) -> str:
 
 
 def _failing(part: PartResult) -> list[str]:
-    """Checks that fail on a mistake of their own, or are the only ones to lose points by one."""
+    """The checks that this mistake exercises: those that fail, or the only one to lose points."""
     losing = [check.id for check in part.checks if check.score < check.points]
     own = [check.id for check in part.checks if check.outcome is Outcome.FAILED]
     return own + (losing if own and len(losing) == 1 else [])

@@ -41,7 +41,7 @@ class Derivation(NamedTuple):
 
 
 def _in_our_terms(trace: Trace, scoring: Scoring) -> Scoring:
-    """With our own labels, and for class 1 even if the student gave the classes new names."""
+    """The scoring with the test's labels, and scores for class 1 even if classes were swapped."""
     model = scoring.model
     scores = np.where(np.isnan(scoring.scores), scoring.decided, scoring.scores)
     if np.array_equal(model.labels, 1 - trace.y[model.rows]):
@@ -50,7 +50,7 @@ def _in_our_terms(trace: Trace, scoring: Scoring) -> Scoring:
 
 
 def observed(trace: Trace, rows: Rows | None = None) -> list[Scoring]:
-    """With `rows`: only of exactly these."""
+    """The predictions that were recorded. With `rows`, only those that cover all these rows."""
     found = scorings(trace.record)
     if rows is not None:
         found = [s.only(np.isin(s.rows, rows)) for s in found]
@@ -59,7 +59,7 @@ def observed(trace: Trace, rows: Rows | None = None) -> list[Scoring]:
 
 
 def carried_over(trace: Trace, model: Event, rows: Rows | None = None) -> Scoring | None:
-    """What a linear model gives these rows, or those that it did not see."""
+    """Compute a linear model's scores for these rows, by default those it was not fitted on."""
     design, trained = np.column_stack([trace.X, np.ones(len(trace.y))]), model.known_rows
     rows = np.setdiff1d(np.arange(len(design)), trained) if rows is None else rows
     is_linear = len(trained) == len(model.scores) > 0 and np.isfinite(model.scores).all()
@@ -75,7 +75,7 @@ def carried_over(trace: Trace, model: Event, rows: Rows | None = None) -> Scorin
 
 
 def inferred(trace: Trace, rows: Rows | None = None) -> Iterator[Scoring]:
-    """For scores that were worked out by hand, from a model's coefficients."""
+    """The scores that a student would get by hand from a model's coefficients."""
     models = trace.record.fits("classifier")
     largest = sorted(models, key=lambda model: len(model.rows))[-30:]
     return filter(None, (carried_over(trace, model, rows) for model in largest))

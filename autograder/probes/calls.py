@@ -12,7 +12,7 @@ DATA_NAMES = ("X", "y")
 
 
 def written(value: Value, depth: int = 2) -> str:
-    """Empty for what is no plain data."""
+    """The value as short text, or "" if it is not plain data."""
     if value.kind in ("truth", "integer"):
         return str(bool(value.number) if value.kind == "truth" else int(value.number))
     if value.kind == "real":
@@ -38,7 +38,7 @@ def share_data(one: Call, other: Call) -> bool:
 
 
 def described(call: Call, returned: Value | None) -> dict[str, str]:
-    """A table is named, with its size. `returned` is None if the call did not finish."""
+    """The call as text, with a table's name and size. `returned` is None if it did not end."""
     names = (*DATA_NAMES, *["…"] * len(call.args))
     arguments = [_argument(given, name) for given, name in zip(call.args, names, strict=False)]
     arguments += [f"{name}={_argument(given, name)}" for name, given in call.kwargs.items()]

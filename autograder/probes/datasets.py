@@ -1,7 +1,7 @@
-"""Data for watched calls.
+"""Made-up data for the calls that are watched.
 
-It does not follow the probe seed, so no verdict can. Knowing it gains nothing, as the checks look
-at what the code does with it.
+The data does not depend on the probe seed, so no verdict does. A student gains nothing by knowing
+it, because the checks look at what the code does with it.
 """
 
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ def generator(purpose: int) -> Generator:
 
 
 def labels(rng: Generator, n: int) -> Rows:
-    """Unbalanced, so that resampling has something to do."""
+    """Two classes of unequal size, so that any resampling changes the rows."""
     return rng.permutation(np.arange(n) < 0.4 * n).astype(np.intp)
 
 

@@ -19,7 +19,7 @@ from autograder.probes.trace import Trace, Tracer, trace_of
 
 # Wider than any likely pre-filter, and with more training rows than columns.
 ROWS, COLUMNS = 240, 130
-SOLVER_DRIFT = 0.005  # an unseeded solver may move the last digits; that is no other result
+SOLVER_DRIFT = 0.005  # an unseeded solver may move the last digits of a result
 
 
 class EvaluationProbe:
@@ -40,7 +40,7 @@ class EvaluationProbe:
         return self._tracer(data, self._defaults | changes, entropy, matrices=True)
 
     def _candidates(self, trace: Trace) -> list[Scoring]:
-        """The models and the rows that may be behind the returned number, the likeliest last."""
+        """The predictions from which the returned number may come, the likeliest last."""
         if trace.value.first_number is None:
             raise Finding("form.returns_number", name=self.name)
         metric, scorings = _explain(trace.record)
@@ -137,7 +137,7 @@ class EvaluationProbe:
                 require_clean(experiment.verdict, self.name)
 
     def _auc_on_noise(self) -> dict[str, float]:
-        """The teaching figure: what the function reports where there is nothing to learn."""
+        """The AUC that a leaking function reports on pure noise, to show in the feedback."""
         with suppress(Finding):
             noise = (datasets.pure_noise(generator(10 + i), self._y[:120], 1000) for i in range(3))
             values = [self._tracer.function(d.X, d.y, **self._defaults).number for d in noise]
@@ -172,14 +172,14 @@ class EvaluationProbe:
                 )
 
     def _holds_out_about(self, share: float) -> bool:
-        """A split by one coin toss a row is right on average, which a tall matrix shows."""
+        """A split that tosses a coin for each row is right on average: try many rows."""
         rng = np.random.default_rng(0)
         tall = datasets.signal_in_noise(rng, datasets.labels(rng, 4000), self._params["k"] + 2)
         changes: dict[str, Any] = {"test_size": share} if "test_size" in self._defaults else {}
         return abs(len(self._held_out(self._run(tall, **changes))) / 4000 - share) < 0.025
 
     def _blame_leak_first(self, *causes: str) -> None:
-        """A leak that changes the rows or columns is one mistake, not two."""
+        """If one of these leaks explains the failure, report the leak: it is one mistake."""
         try:
             self.require_isolation()
         except Finding as finding:
@@ -188,7 +188,7 @@ class EvaluationProbe:
 
     @once
     def _seed_zero(self) -> Trace:
-        """0 is the seed that `seed or 42` and `if seed:` lose. The call tries a large `k` too."""
+        """A call with seed 0, which `seed or 42` and `if seed:` ignore, and with a large `k`."""
         self._base()
         return self._run(self._data, **self._with_seed_zero)
 

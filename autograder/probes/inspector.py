@@ -31,8 +31,9 @@ class Sink(io.TextIOBase):
 @contextmanager
 def pinned_entropy(entropy: int) -> Iterator[None]:
     """Make unseeded randomness repeat, so that no verdict is a matter of luck."""
+    # `default_rng()` draws its seed from `randbits`. A NumPy without it is merely not pinned.
     generators: Any = np.random.bit_generator
-    before = np.random.get_state(), random.getstate(), generators.randbits
+    before = np.random.get_state(), random.getstate(), getattr(generators, "randbits", None)
     np.random.seed(entropy)
     random.seed(entropy)
     generators.randbits = random.Random(entropy).getrandbits
@@ -112,7 +113,7 @@ def call_in_place(function: Any, call: Call, namespace: dict[str, Any] | None = 
 
 
 def _watched(call: Call, namespace: dict[str, Any], run: Callable[..., Reply], args: Any) -> Reply:
-    # The student's notebook has these only for practice.
+    # Imported late: a student's notebook has these modules only if it offers practice.
     from autograder.leaks.recorder import Recorder
     from autograder.probes.state import Snapshot
 

@@ -17,12 +17,12 @@ from autograder.probes.records import Call, Reply
 from autograder.probes.student import as_finding
 
 WORDED_IN = ("public.toml", "leaks.toml")
-# The judge puts a call into the sandbox in its place.
+# Calls the student's function. The judge replaces it with a call into the sandbox.
 reach: Callable[[Any, Call], Reply] = call_in_place
 
 
 def _english() -> Catalogue:
-    """For where nothing else words a finding: an author's notebook, or stock otter."""
+    """Messages for use outside Vidra: in an author's notebook, or under stock otter."""
     folder = files(__name__.partition(".")[0]) / "report" / "messages" / "en"
     texts = ((folder / name).read_text(encoding="utf-8") for name in WORDED_IN)
     entries = (entry for text in texts for entry in tomllib.loads(text).items())

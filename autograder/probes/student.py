@@ -25,7 +25,7 @@ ENV_KEY = "__student__"
 
 @dataclass(frozen=True)
 class Setup:
-    """What tests know besides the student's code."""
+    """The assignment's settings that tests may read."""
 
     params: dict[str, Any] = field(default_factory=dict)
     choices: dict[str, tuple[str, ...]] = field(default_factory=dict)
@@ -43,7 +43,7 @@ class Setup:
         return Setup(*common, assignment.name, variants, own_codes)
 
     def personal(self, typed: str) -> "Setup":
-        """The roster decides whose variant it is. Only where it cannot does the typed code."""
+        """The settings of a personal variant: by the roster's code, or else by the typed one."""
         code = typed if typed in self.own_codes or not self.own_codes else self.own_codes[0]
         variant = Variant(code, self.assignment)
         choices = {name: variant.shuffled(name, ids) for name, ids in self.choices.items()}
@@ -181,12 +181,12 @@ class Function:
         self.definition = student.subject.define(name, student.setup.handouts.get(name, ""))
         self._has_worked = False
         self._hopeless: Finding | None = None
-        self._calls: list[tuple[Call, Value | None]] = []  # less an experiment's repetitions
+        self._calls: list[tuple[Call, Value | None]] = []  # without an experiment's reruns
 
     def shown(self, *arguments: dict[str, Any], on: object = None) -> dict[str, Any]:
-        """For a finding: a late call with each of these sets of arguments, all on one table.
+        """The calls to show in a finding: the latest with each of these sets of arguments.
 
-        That is `on`, if it is given. A finished call goes before one that was stopped.
+        All are on one table, which is `on` if given. Finished calls are preferred to stopped ones.
         """
         made = sorted(self._calls, key=lambda pair: pair[1] is not None)[::-1]
         made = [pair for pair in made if on is None or any(on is one for one in pair[0].args)]

@@ -81,7 +81,7 @@ class Tracer:
         return record
 
     def _attempt(self, call: Call, data: Data, trial: Trial) -> Record:
-        """Honest code may refuse odd data."""
+        """A run that may fail without a finding, since right code may refuse odd data."""
         try:
             return self._send(call, data, replace(trial, matrices=False))
         except Finding:

@@ -30,7 +30,7 @@ FORMS: tuple[tuple[Any, ValueKind], ...] = (
 
 
 class Value:
-    """`real` is the object itself. The rest is read from it, and never asks it to compare."""
+    """`real` is the student's object. Comparisons use plain data read from it, not its `==`."""
 
     def __init__(self, real: Any = None) -> None:
         self.real = self._plain = real
@@ -55,7 +55,7 @@ class Value:
 
     @staticmethod
     def copy_of(result: Any) -> "Value":
-        """One that stays as it is if the student's code later changes the original."""
+        """A value that stays the same if the student's code later changes the original."""
         with suppress(Exception):
             is_data = isinstance(result, list | tuple | dict | set | np.ndarray)
             result = copy.deepcopy(result) if is_data else result
@@ -63,7 +63,7 @@ class Value:
 
     @cached_property
     def items(self) -> tuple["Value", ...]:
-        """Of a mapping, its values."""
+        """The elements of a collection, or the values of a mapping."""
         if self.kind == "mapping":
             return tuple(map(Value, self._plain.values()))
         return tuple(map(Value, self._plain)) if self.is_collection else ()

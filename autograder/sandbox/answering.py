@@ -1,4 +1,4 @@
-"""The worker's side of the link: it does for the tests what they ask of the student's objects."""
+"""The worker's side of the link: carries out the tests' requests on the student's objects."""
 
 import builtins
 import importlib
@@ -60,7 +60,7 @@ class Answering(Link):
 
     @contextmanager
     def answering(self) -> Iterator[None]:
-        """Meanwhile, printing and `input` go to the test."""
+        """While a request is answered, the student's printing and `input` go to the test."""
         self.failure, self._is_answering = None, True
         keyboard = builtins.input
         vars(builtins).update(input=lambda prompt="": self._input(prompt))
@@ -122,7 +122,7 @@ class Answering(Link):
         if (
             key,
             content,
-        ) not in self._unpickled:  # else it goes on from where the last call left it
+        ) not in self._unpickled:  # otherwise reuse the copy, with its state
             self._unpickled[key, content] = pickling.unpickled(content, left_out)
         self._passed_in.append((key, thing := self._unpickled[key, content], _state(thing)))
         return thing
@@ -140,7 +140,7 @@ class Answering(Link):
         return getattr(thing, name)
 
     def _draw(self, figure: Any, wanted: str) -> None:
-        """A kernel draws each figure as it closes it. That is slow, so here it waits for a need."""
+        """Draw a figure only if a test reads what drawing sets. A kernel always draws: slow."""
         is_stretched = any(axes.get_adjustable() == "datalim" for axes in figure.axes)
         is_due = (is_stretched or SET_BY_DRAWING.search(wanted)) and figure not in self._drawn
         if is_due and not (pyplot.get_fignums() and pyplot.gcf() is figure):

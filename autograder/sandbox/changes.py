@@ -16,7 +16,7 @@ def _content(value: Any) -> bytes:
 
 
 class Changes:
-    """Any name that gets another object, and any answer whose collection is changed in place."""
+    """Finds the names that were bound anew, and the answers that were changed in place."""
 
     def __init__(self, namespace: dict[str, Any], answers: list[str]) -> None:
         self._namespace = namespace

@@ -36,7 +36,7 @@ Rule = tuple[str, AccessFs]
 
 
 def library_rules(secrets: Iterable[Path]) -> list[Rule]:
-    """The interpreter and its libraries, less the secrets.
+    """Rules that allow reading the interpreter and its libraries, except the secrets.
 
     Not `sys.path`: an editable install puts the whole checkout there.
     """

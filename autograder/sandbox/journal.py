@@ -27,7 +27,7 @@ class Journal:
     @classmethod
     @contextmanager
     def paused(cls) -> Iterator[None]:
-        """For the tests' calls, which are not the notebook's own."""
+        """Remember nothing meanwhile: the tests' calls are not the notebook's own."""
         cls._is_open = False
         try:
             yield

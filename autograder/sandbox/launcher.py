@@ -23,12 +23,14 @@ from autograder.sandbox.channel import Channel
 
 # All that a worker inherits: what Windows and the numerical libraries need in order to load.
 INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
-MAX_SERVERS = 12  # each for a role and a set of libraries
+MAX_SERVERS = 12  # there is one server for each role and set of libraries
 
 
 def _environment(home: Path) -> dict[str, str]:
     path = list(filter(None, sys.path[0 if sys.flags.safe_path else 1 :]))
-    own = [] if str(PACKAGE.parent) in path else [str(PACKAGE.parent)]  # before any other Vidra
+    own = (
+        [] if str(PACKAGE.parent) in path else [str(PACKAGE.parent)]
+    )  # so no other copy is imported
     return {name: os.environ[name] for name in INHERITED if name in os.environ} | {
         "PATH": os.defpath,
         "HOME": str(home),
@@ -51,12 +53,12 @@ def _environment(home: Path) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Role:
-    """What a process is started as."""
+    """Which program a sandboxed process runs, and with which libraries and files."""
 
     module: str  # has `serve(channel, folder, brief)`, and `prepare(brief)` for before the fork
     libraries: tuple[str, ...] = ()  # loaded before the fork too
-    brief: str = ""
-    readable: tuple[str, ...] = ()  # folders, besides its own
+    brief: str = ""  # the role's settings; for a judge, where to find the tests
+    readable: tuple[str, ...] = ()  # folders that it may read, besides its own
     runs_student_code: bool = True
 
 
@@ -120,7 +122,7 @@ class Launcher:
             raise GraderFault(f"no folder could be made for student code: {error}") from error
 
     def warm_up(self, role: Role) -> None:
-        """Have its server load the libraries, while the caller goes on."""
+        """Start the role's server, which loads its libraries while the caller goes on."""
         if host.has_fork_server():
             self._server(role)
 

@@ -14,7 +14,7 @@ THREADS = 128
 
 
 class Deadline:
-    """For a host that ends the whole run after some time by the clock."""
+    """The time left on a host that ends the whole run by the clock, such as Gradescope."""
 
     def __init__(self, seconds: float = math.inf) -> None:
         self._end = monotonic() + seconds
@@ -39,7 +39,7 @@ class TimeLimits:
 
     @property
     def phase(self) -> float:
-        """For all the statements together, and again for all the calls."""
+        """Seconds for all the statements together, and as many again for all the tests' calls."""
         return 120 + 10 * self.step
 
     @property

@@ -14,14 +14,14 @@ FILLING_METHODS = ("append", "extend", "insert", "add", "update")
 class UsedNames:
     sets: set[str] = field(default_factory=set)
     fills: set[str] = field(default_factory=set)  # changes in place
-    globals: set[str] = field(default_factory=set)  # that a function of its may set
+    globals: set[str] = field(default_factory=set)  # names that a function defined here may set
     reads: set[str] = field(default_factory=set)
-    reads_later: set[str] = field(default_factory=set)  # when a function of its is called
+    reads_later: set[str] = field(default_factory=set)  # when a function defined here is called
     imports: dict[str, str] = field(default_factory=dict)  # the module behind a name
 
 
 def _children(node: ast.AST) -> Iterator[ast.AST]:
-    """With the code that a magic such as `%time` is given as text."""
+    """A node's children, and the parsed code of a magic such as `%time`."""
     yield from ast.iter_child_nodes(node)
     match node:
         case ast.Call(

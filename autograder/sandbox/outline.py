@@ -18,9 +18,9 @@ SEEMS_SET = re.compile(
 class Rules:
     """How an assignment's notebooks are run."""
 
-    answers: tuple[str, ...] = ()  # names that an untouched stub does not replace
-    recall: tuple[str, ...] = ()
-    handouts: tuple[str, ...] = ()
+    answers: tuple[str, ...] = ()  # names that a template's stub must not overwrite
+    recall: tuple[str, ...] = ()  # functions whose results are kept for the tests
+    handouts: tuple[str, ...] = ()  # the source of functions that students are given
     is_like_otter: bool = False  # a cell ends at its first error, and tags can leave one out
     seed: int | None = None
     seed_variable: str | None = None
@@ -39,7 +39,7 @@ class Outline:
 
 @dataclass(frozen=True)
 class Effect:
-    """Of running one statement."""
+    """What running one statement did."""
 
     failure: Failure | None = None
     changed: tuple[str, ...] = ()  # names
@@ -47,7 +47,7 @@ class Effect:
 
 
 def outline(piece: ast.stmt | Unparsable, handouts: Mapping[str, str]) -> Outline:
-    """`handouts` are the dumps of their syntax trees, by name."""
+    """`handouts` has the `ast.dump` of each handed-out function, by name."""
     if isinstance(piece, Unparsable):
         names = re.findall(r"\w+", " ".join(map(" ".join, SEEMS_SET.findall(piece.source))))
         return Outline(piece.line, tuple(names), syntax_error=piece.error)

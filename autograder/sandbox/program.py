@@ -64,13 +64,13 @@ class Program:
         self.is_exposed = False  # hidden inputs have reached the present worker
         self._running: tuple[Job, Watchdog] | None = None
         self._spent = self._spent_apart = 0.0
-        self._hopeless: dict[Statement, Failure] = {}  # in whatever order they run
+        self._hopeless: dict[Statement, Failure] = {}  # these kill a worker, in any order
         self._begin()
 
     def _begin(self) -> None:
-        self.changes: dict[Statement, tuple[str, ...]] = {}  # of each that ran, in that order
+        self.changes: dict[Statement, tuple[str, ...]] = {}  # the names that each one changed
         self.failed: dict[Statement, Failure] = {}
-        # By function, or else by part.
+        # Errors in the tests' calls, by the name of the function or else of the part.
         self.failed_calls: dict[str, list[Failure]] = defaultdict(list)
         self._history: list[Statement] = []  # what a worker must have run before it answers
         self._reached = 0  # how much of that the present worker has run
@@ -92,7 +92,7 @@ class Program:
         return self._outlined(list(self._cells)) if self._cells else []
 
     def _outlined(self, cells: list[int]) -> list[Statement]:
-        """All at once, unless that kills the worker: then cell by cell."""
+        """Parse all the cells in one request or, if that kills the worker, one by one."""
         try:
             outlines = self._ask(list[list[Outline]], "outlines", cells)
         except _Died as died:
@@ -104,7 +104,7 @@ class Program:
         return [Statement(cell, n, one) for cell, own in pairs for n, one in enumerate(own)]
 
     def run(self, order: Sequence[Statement] | None = None) -> None:
-        """From a fresh start. A stub is passed over if its answer is already there."""
+        """Run from the start. A template's stub is skipped if it would replace an answer."""
         self._restart()
         given = set[str]()
         for statement in self.statements if order is None else order:
@@ -119,7 +119,7 @@ class Program:
         self._begin()
 
     def run_like_otter(self) -> Iterator[str]:
-        """Stops at each question that is to be checked there. A cell ends at its first error."""
+        """Run, pausing to yield each question to check. A cell ends at its first error."""
         self._restart()
         by_cell = {cell: list(own) for cell, own in groupby(self.statements, lambda s: s.cell)}
         for number, cell in enumerate(self.work.cells, 1):
@@ -139,10 +139,10 @@ class Program:
                 yield from cell.checks
 
     def watch(self, trial: Trial) -> Record:
-        """From a fresh start to its end or its first error, for a leak experiment."""
+        """Run from the start to the end or the first error, recording for a leak experiment."""
         self._restart()
         self.renew_time()
-        self._hopeless.clear()  # the data is another now
+        self._hopeless.clear()  # with other data, they may not kill the worker
         statements, record = self.statements, Record()
         needed = [s for s in statements if not trial.until or s.place <= trial.until]
         try:
@@ -174,7 +174,7 @@ class Program:
 
     @contextmanager
     def time_apart(self) -> Iterator[None]:
-        """For checks between the statements: neither uses up the other's time."""
+        """Use a second time budget, so that checks between statements take none of theirs."""
         self._spent, self._spent_apart = self._spent_apart, self._spent
         try:
             yield
@@ -185,7 +185,7 @@ class Program:
         self._spent += seconds
 
     def _run(self, statement: Statement) -> tuple[str, ...]:
-        """Tells the questions that it asked to have checked."""
+        """Run one statement, and return the questions that it asked otter to check."""
         if text := statement.outline.syntax_error:
             self._fail(statement, Failure("syntax", None, "SyntaxError", text))
         elif statement in self._hopeless:
@@ -247,7 +247,7 @@ class Program:
         return effect.failure, answer
 
     def _ask(self, kind: Any, method: str, *args: Any) -> Any:
-        """A death with no known cause is tried once more: the host may have killed the worker."""
+        """If the worker dies for no known reason, ask once more: the host may have killed it."""
         try:
             self._catch_up()
             return self._exchange(kind, method, *args)[0]
@@ -282,7 +282,7 @@ class Program:
         return answer, reply
 
     def _catch_up(self) -> None:
-        """Have a worker that has run the history."""
+        """Start a worker if there is none, and have it run the statements that it has not."""
         while self._spent <= self._time.phase and self._time.deadline.allows():
             if not self._running:
                 self._start()
@@ -327,6 +327,6 @@ def _fatality(step: Step, failure: Failure | None, is_alive: bool) -> Kind | Non
     reported = failure.kind if failure else None
     if step.exceeded and not (step.exceeded == reported == "timeout"):
         return step.exceeded
-    if reported == "memory":  # what it filled may still be held
+    if reported == "memory":  # the memory may still be in use
         return "memory"
     return None if is_alive else "crash"

@@ -58,7 +58,7 @@ def undoing_new_files(scratch: Path) -> Iterator[None]:
 
     before = files()
     yield
-    if (new := files() - before) and not is_overfull(scratch):  # that must be seen
+    if (new := files() - before) and not is_overfull(scratch):  # or the watchdog would miss it
         for folder, name in new:
             with suppress(OSError):
                 Path(folder, name).unlink()
@@ -84,7 +84,7 @@ def is_overfull(scratch: Path, given: Collection[int] = ()) -> bool:
 
 
 def is_disk_full(scratch: Path) -> bool:
-    """Then code within its limits can fail to write, through no fault of its own."""
+    """On a full disk, code within its limits fails to write through no fault of its own."""
     return shutil.disk_usage(scratch.parent).free < limits.MEGABYTE
 
 

@@ -91,7 +91,7 @@ def _end_children() -> None:
 def main(role_module: str, *libraries: str) -> None:
     control, home = socket.socket(fileno=0), Path.cwd()
     confinement = _confinement(*json.loads(control.recv(2**20)))
-    gc.disable()  # imports make much, and free little
+    gc.disable()  # imports create many objects and free few
     for library in libraries:
         with suppress(Exception):  # the code that needs it will meet the error
             importlib.import_module(library)
@@ -119,7 +119,7 @@ def main(role_module: str, *libraries: str) -> None:
             for pipe in pipes:
                 os.close(pipe)
             control.send(str(pid).encode())
-    except ConnectionError:  # it ended while this server was busy
+    except ConnectionError:  # the grader ended while this server was busy
         pass
     finally:
         _end_children()

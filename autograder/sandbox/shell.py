@@ -54,7 +54,7 @@ class OtterNotebook(Inert):
 
     @classmethod
     def asked(cls) -> tuple[str, ...]:
-        """Since the last time."""
+        """The questions asked for since the last call."""
         questions = tuple(dict.fromkeys(cls._asked))
         cls._asked.clear()
         return questions
@@ -91,7 +91,7 @@ class Shell(InteractiveShell):
             raise self.reported
 
     def begin_cell(self, number: int) -> None:
-        """With the number that it had for the student, so that their `Out[7]` is the same here."""
+        """Give the cell the student's execution count, so that their `Out[7]` still works."""
         # For what happens between two cells: figures close, and modules reload.
         pyplot.uninstall_repl_displayhook()  # which would draw them first
         self.events.trigger("post_execute")
@@ -107,7 +107,7 @@ class Shell(InteractiveShell):
         """`!pip install` and its like are passed over, as student code may start no process."""
 
     def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
-        """What is done with the empty output may fail, so the cause is put on record."""
+        """No command runs. Note that as the error, in case the code fails on the empty output."""
         self.reported = self.reported or PermissionError(errno.EPERM, os.strerror(errno.EPERM))
         return SList() if split else ""
 
@@ -153,7 +153,7 @@ def start() -> Any:
     shell.extension_manager.load_extension("storemagic")  # as a kernel does
     shell.set_hook("show_in_pager", Inert())
     shell.enable_matplotlib()
-    shell.builtin_trap.__enter__()  # for good: tests call the student's functions outside any cell
+    shell.builtin_trap.__enter__()  # never left: tests call functions outside any cell
     _time_once(shell)
     vars(builtins).update(input=_no_keyboard)
     modules: dict[str, Any] = sys.modules

@@ -52,7 +52,7 @@ def _parse(source: str, lines_above: int, transform: Transform) -> list[ast.stmt
             tree = ast.parse(transform(source))
         except Exception:  # IPython's tokenizer has errors of its own
             raise error from None
-        lines_above += source[: -len(source.lstrip())].count("\n")  # it drops these
+        lines_above += source[: -len(source.lstrip())].count("\n")  # IPython drops blank lines
     return ast.increment_lineno(tree, lines_above).body if lines_above else tree.body
 
 

@@ -1,4 +1,4 @@
-"""Pays the libraries' lazy imports and first-use caches once, and not in every fork."""
+"""Uses the libraries once before forking, so that no fork pays for their lazy imports."""
 
 import io
 import sys

@@ -37,9 +37,9 @@ class Watchdog:
     def __init__(
         self, job: Job, time: limits.TimeLimits, given: Collection[int] | None = None
     ) -> None:
-        """`given` are the sizes of the files that its folder starts with, if that is watched."""
+        """`given` are the sizes of the job's initial files. None: do not watch its folder."""
         self._job, self._time, self._given = job, time, given
-        self.cpu = 0.0  # of all its steps, the short ones too
+        self.cpu = 0.0  # seconds in all, including steps too short to be seen
         self._step: Step | None = None
         self._is_done = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()

@@ -25,8 +25,9 @@ from autograder.leaks import taps
 from autograder.leaks.records import Record, Trial, packed
 from autograder.leaks.watching import WatchedProgram
 from autograder.model import untrusted
+from autograder.model.cell_source import remember_source
 from autograder.model.failure import Place
-from autograder.model.places import OutOfTime, cell_file, describe, remember_source
+from autograder.model.places import OutOfTime, cell_file, describe
 from autograder.model.work import Cell
 from autograder.probes import state  # noqa: F401  (unreadable once the worker is confined)
 from autograder.probes.inspector import Inspector, call_in_place, pinned_entropy
@@ -77,7 +78,7 @@ class Worker:
 
     @cached_property
     def _awaits(self) -> bool:
-        """Then its cells run inside the event loop, as in a kernel. A script starts its own."""
+        """Whether the notebook has a top-level `await`. Its cells then run in the event loop."""
         cells = (n for n, cell in self._cells.items() if re.search("await|async", cell.source))
         return any(shell.awaits(piece) for cell in cells for piece in self._statements(cell))
 
@@ -106,7 +107,7 @@ class Worker:
         return packed(self._watched.finished() if self._watched else Record())
 
     def reseed(self) -> None:
-        """As otter does before each cell."""
+        """Seed the random generators, as otter does before each cell."""
         seed, variable = self._rules.seed, self._rules.seed_variable
         if seed is not None and variable:
             self._namespace[variable] = seed

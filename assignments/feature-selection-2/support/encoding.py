@@ -74,7 +74,7 @@ class EncodingProbe:
                 raise self._finding(key, X)
 
     def require_bytes(self):
-        """Those of the right matrix, or of the one that the student describes."""
+        """The bytes must be those of the right matrix, or of the one that the student describes."""
         for X, (rows, columns, nnz, n_bytes) in self._results():
             # Two bytes each for the values and the indices, or one array forgotten?
             if n_bytes == 4 * (nnz + rows + 1):

@@ -30,7 +30,7 @@ def fading_signals(rng, y, fold):
 
 
 def copies(rng, y, fold):
-    """Every k ties exactly, so the middle fold, the clearest, decides if it has any say."""
+    """Equal columns, so every k ties. The middle fold would break the tie if it leaked in."""
     signal = rng.normal(size=len(y)) + (y - 0.5) * np.where(fold == 1, 4, 1.2)
     return np.repeat(signal[:, None], 8, axis=1)
 

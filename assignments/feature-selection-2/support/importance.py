@@ -58,7 +58,7 @@ class ImportanceProbe:
         return busiest or record.fits("model")
 
     def _unshuffled(self, record):
-        """Those models' scores for the validation rows as they are."""
+        """The models' scores for the validation rows before any shuffle."""
         trace, found = trace_of(record), []
         for model in self._models(trace):
             own = [s for s in auc.observed(trace, self._validation) if s.model is model]
@@ -95,7 +95,7 @@ class ImportanceProbe:
         return bool(record.failure or self._gap(trace_of(record)))
 
     def _require_use_of_validation_rows(self):
-        """With no prediction to watch. Scaled by their own statistics, they have no unit."""
+        """For code with no `predict`. Rows scaled by their own statistics ignore a stretch."""
         stretched, mirrored = self._data.X.copy(), self._data.X.copy()
         stretched[self._validation, 0] *= 8
         mirrored[self._validation, 0] *= -1
@@ -105,7 +105,7 @@ class ImportanceProbe:
             raise Finding("leak.validation_refit", name=self.name)
 
     def _require_clean(self, experiment, causes, key):
-        """The engine's words speak of test rows, and of a model's score on them."""
+        """Report a leak in this exercise's words: the engine's own speak of test rows."""
         for leak in experiment.verdict.leaks[:1]:
             if causes is None or leak.cause in causes:
                 key = "leak.validation_refit" if leak.kind == "refit" else key

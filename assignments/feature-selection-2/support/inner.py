@@ -42,7 +42,7 @@ class InnerSearch:
         }
 
     def prefers(self, k, metric="auc", summary=np.mean):
-        """Among all the candidates, or among those of one setting, if others were tuned too."""
+        """Whether `k` scores best: of all candidates, or of those with the same other settings."""
         scores, ks = self.scores(metric, summary), {width for _, width in self._scorings}
         contests = [{key: s for key, s in scores.items() if key[0] == one} for one, _ in scores]
         for contest in (scores, *(c for c in contests if len(c) == len(ks))):

@@ -20,7 +20,7 @@ OWN_WORDS = {"tuning": "outer_choice", "search": "outer_choice", "by_hand": "out
 
 
 def _best_columns(trace, model):
-    """By the F test on the model's own rows."""
+    """The columns that the F test prefers on the model's training rows."""
     rows = model.known_rows
     return set(np.argsort(f_classif(trace.X[rows], trace.y[rows])[0])[-model.width :])
 
@@ -63,7 +63,7 @@ class NestedProbe:
 
     @once
     def require_isolation(self):
-        """Each fold is changed in turn."""
+        """Change each outer fold in turn. Its own model must stay the same."""
         problem = self._problems()[0]
         experiment = problem.tracer.experiment(problem.trace)
         for claim in map(problem.claim, range(len(problem.folds))):
@@ -72,7 +72,7 @@ class NestedProbe:
         self._require_own_choice(problem.positions()[1])
 
     def _require_own_choice(self, position):
-        """The middle fold shows what is carried over from the others, in either direction."""
+        """A fold must have no say in its own k. The middle one shows leaks from either side."""
         ways = (
             (folds.copies, "blurred"),
             (folds.one_fold_blurred, "opposite"),
@@ -158,7 +158,7 @@ class NestedProbe:
 
     @once
     def _searches(self):
-        """Each fold's, with the k that was taken from it."""
+        """Each fold's inner search, with the k that was reported and the k that was used."""
         self.require_isolation()
         race = self._close_race()
         if not all(search.splits for search in race.searches()):
@@ -167,7 +167,7 @@ class NestedProbe:
         return [(search, (k, final.model.width)) for search, (_, final, k) in pairs]
 
     def _follows(self, **rule):
-        """A reported k that is not the model's costs in another check."""
+        """Whether this rule explains each chosen k. A misreported k is left to `require_k`."""
         return all(any(search.prefers(k, **rule) for k in ks) for search, ks in self._searches())
 
     @once

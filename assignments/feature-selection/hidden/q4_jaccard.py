@@ -49,7 +49,7 @@ def matches(pairs, found, formula):
 
 
 def mistake(student, key, pairs, found):
-    """With the first call that gave a wrong number."""
+    """A finding that shows the first call that gave a wrong number."""
     misses = (p for p, r in zip(pairs, found, strict=True) if not matches([p], [r], true_index))
     a, b = next(misses)
     return Finding(key, name="jaccard", **student.function("jaccard").shown({"a": a, "b": b}))

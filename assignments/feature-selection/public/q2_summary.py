@@ -11,7 +11,7 @@ name = "q2.summary"
 
 
 def ignores_seed(student):
-    """On small public data."""
+    """Whether three seeds give one result, on small public data."""
     rng = np.random.default_rng(1)
     y = rng.permutation(np.arange(260) % 2)
     X = rng.normal(size=(260, 30)) + 0.2 * y[:, None]

@@ -38,7 +38,7 @@ def ignores_seed(student):
 
 
 def is_one_for_sets_too(student):
-    """Then the mistake is in `jaccard` itself, and costs there."""
+    """If so, the mistake is in `jaccard` itself, and costs points there."""
     first, *others = map(members, listed(student))
     with suppress(Finding):
         own = student.function("jaccard")

@@ -1,4 +1,4 @@
-"""The student's functions on the course data, drawn afresh: their own `X` may hold anything."""
+"""Calls the student's functions on a fresh copy of the course data: their `X` may have changed."""
 
 from functools import cache
 

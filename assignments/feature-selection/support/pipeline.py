@@ -37,7 +37,7 @@ class PipelineProbe(EvaluationProbe):
         return own or record.fits("selector")
 
     def _innermost(self, trace):
-        """A calibrated pipeline selects inside itself."""
+        """The last model fitted inside the final one, which may be a wrapper around a pipeline."""
         return [e for e in trace.record.within(self._final(trace).model) if "model" in e.roles][-1]
 
     def _require_some_selection(self):
@@ -64,7 +64,7 @@ class PipelineProbe(EvaluationProbe):
 
     @once
     def require_strong_columns(self):
-        """By any sensible ranking: two signals stand far above the noise."""
+        """Two columns stand far above the noise, so any sensible ranking must keep one."""
         self.require_isolation()
         self._require_some_selection()
         base = self._base()
@@ -76,7 +76,7 @@ class PipelineProbe(EvaluationProbe):
             raise Finding("selection.worst" if is_worst else "selection.not_f_test", name=self.name)
 
     def require_auc(self):
-        """That of the worst columns is not the number that was asked for."""
+        """A model on the worst columns fails here too: its AUC is not the one asked for."""
         super().require_auc()
         try:
             self.require_strong_columns()
@@ -90,7 +90,7 @@ class PipelineProbe(EvaluationProbe):
         chosen, planted = set(trace.columns(self._innermost(trace))), set(trace.data.planted)
         selectors = self._selectors(trace)
         in_pipeline = {s.scorer for s in selectors if s.parent is not None} - {""}
-        # After a transformation the F test may prefer others, so its selector speaks for itself.
+        # After a transformation the F test may prefer other columns, so using it is enough.
         by_f_test = [set(s.learned) for s in selectors if s.scorer in F_TESTS]
         is_its_work = by_f_test and (-1 in chosen or chosen in by_f_test)
         is_other = in_pipeline and in_pipeline.isdisjoint(F_TESTS)

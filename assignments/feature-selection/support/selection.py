@@ -82,7 +82,7 @@ class SelectionProbe:
         return self._tracer(data, {"k": k, "seed": seed}, entropy, matrices=True)
 
     def _peek(self, data, entropy=0, **kwargs):
-        """What first reaches the scorer, without paying for the scores."""
+        """The first call of mutual information. The function is stopped there, to save time."""
         trace = self._tracer(data, kwargs, entropy, stop_at_scorer=True)
         return next(iter(_scorer_calls(trace)), None)
 
@@ -102,7 +102,7 @@ class SelectionProbe:
         return self._run(_nonlinear(generator(102), self._y[:150], 0, 16), k=self._params["k"] + 1)
 
     def _behind(self, trace):
-        """The scores behind the result: of one call, of one set of rows, or else of all calls."""
+        """The scores that explain the result: of one call, of one set of rows, or of all calls."""
         calls = _scorer_calls(trace)
         if not calls:
             raise Finding("selection.not_mutual_information", name=self.name)
@@ -127,7 +127,7 @@ class SelectionProbe:
         return ranking
 
     def _all_rows(self, ranking):
-        """No split is in sight, so there is no picture of one."""
+        """The finding for scoring on all rows. It has no picture, as there is no split to draw."""
         scorer = ranking.events[0]
         places = list(map(asdict, scorer.site[:2]))
         where = {"place": next(iter(places), None), "marked_places": places}
@@ -191,7 +191,7 @@ class SelectionProbe:
         self._isolate(self._run(_nonlinear(generator(106), self._y[:120], 0, 20), k=2))
         if self._base().record.fits(
             "model"
-        ):  # it may choose among rankings, which noise sets apart
+        ):  # a model may choose among rankings, and on noise these differ
             self._isolate(self._run(datasets.pure_noise(generator(110), self._y, 14), k=5))
         if self._filters_columns():
             self._isolate(self._wide())
