@@ -17,7 +17,7 @@ from autograder.sandbox.scratch import Given
 
 # This library is pure Python and is not loaded before the fork, so importing it proves that the
 # sandbox can read library files.
-LATE_IMPORT = "import sys; assert 'xlsxwriter' not in sys.modules; import xlsxwriter"
+LATE_IMPORT = "import sys; assert 'latex2mathml' not in sys.modules; import latex2mathml"
 
 
 def examine() -> Iterator[str]:

@@ -56,4 +56,4 @@ def workbook(assignment: Assignment, grades: Mapping[str, Grade], words: Catalog
     for part in assignment.parts:
         title = words.text(f"part.{part.id}")
         widths[f"{title} ({part.id})" if title in widths else title] = 16
-    return tables.xlsx([tables.OutputSheet(words.text("column.sheet"), widths, rows)])
+    return tables.xlsx(words.text("column.sheet"), widths, rows)

@@ -4,22 +4,17 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
-lazy import xlsxwriter
+lazy import openpyxl
+lazy from openpyxl.cell import WriteOnlyCell
+lazy from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
+lazy from openpyxl.utils import get_column_letter
 
 Cell = str | float | None
 
 MAX_EXCEL_TEXT = 32_000
-
-
-@dataclass(frozen=True)
-class OutputSheet:
-    title: str
-    widths: dict[str, int]  # by header
-    rows: list[list[Cell]]
-    wraps: bool = False
 
 
 def as_text(text: str) -> str:
@@ -47,23 +42,36 @@ def for_excel(text: str) -> str:
     return re.sub(r"_(?=x[0-9A-Fa-f]{4}_)", "_ ", text)[:MAX_EXCEL_TEXT]
 
 
-def xlsx(sheets: Iterable[OutputSheet]) -> bytes:
-    buffer = io.BytesIO()
-    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
-        head = {"bold": True, "bottom": 1, "bg_color": "#E9EDF3", "text_wrap": True}
-        bold = book.add_format(head)
-        for sheet in sheets:
-            page = book.add_worksheet(sheet.title)
-            style = book.add_format({"valign": "top", "text_wrap": sheet.wraps})
-            for index, (header, width) in enumerate(sheet.widths.items()):
-                page.set_column(index, index, width, style)
-                page.write_string(0, index, header, bold)
-            for line, row in enumerate(sheet.rows, 1):
-                for index, cell in enumerate(row):
-                    if isinstance(cell, str) and cell:
-                        page.write_string(line, index, for_excel(cell))
-                    elif isinstance(cell, int | float):
-                        page.write_number(line, index, cell)
-            page.freeze_panes(1, 2)
-            page.autofilter(0, 0, len(sheet.rows), len(sheet.widths) - 1)
+def set_text(cell: Any, text: str) -> None:
+    """Fills an openpyxl cell, which would otherwise take "=1+1" for a formula."""
+    cell.value = for_excel(text) or None
+    cell.data_type = "s" if cell.value else "n"
+
+
+def style_header(cell: Any) -> None:
+    cell.font = Font(name="Calibri", size=11, bold=True)
+    cell.fill = PatternFill("solid", fgColor="E9EDF3")
+
+
+def xlsx(title: str, widths: Mapping[str, int], rows: Sequence[Sequence[Cell]]) -> bytes:
+    """A workbook of one sheet. `widths` maps each header to the width of its column."""
+
+    def text_cell(text: str) -> Any:
+        set_text(cell := WriteOnlyCell(sheet), text)
+        return cell
+
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet(title)
+    sheet.freeze_panes = "C2"
+    sheet.auto_filter.ref = f"A1:{get_column_letter(len(widths))}{len(rows) + 1}"
+    for column, width in enumerate(widths.values(), 1):
+        sheet.column_dimensions[get_column_letter(column)].width = width
+    header = list(map(text_cell, widths))
+    for cell in header:
+        style_header(cell)
+        cell.border, cell.alignment = Border(bottom=Side("thin")), Alignment(wrap_text=True)
+    sheet.append(header)
+    for row in rows:
+        sheet.append([text_cell(value) if isinstance(value, str) else value for value in row])
+    book.save(buffer := io.BytesIO())
     return buffer.getvalue()

@@ -12,7 +12,7 @@ from autograder.lms.roster import Roster
 from autograder.model.errors import UserError
 from autograder.model.grade import Person
 from autograder.model.policy import Policy
-from autograder.report.tables import OutputSheet, raw_csv, xlsx
+from autograder.report.tables import raw_csv
 from tests.helpers import ASSIGNMENT, SIX, TEN, folder_of, grade, table
 
 HEADER = ["Név", "Neptun kód", "E-mail"]
@@ -45,13 +45,13 @@ def test_a_roster_reads_the_same_however_it_was_saved(
 
 
 def test_a_workbook_reads_like_a_csv_file(tmp_path):
-    book = xlsx(
-        [
-            OutputSheet("Borító", {"x": 9}, []),
-            OutputSheet("Lista", {"Névsor": 9}, [[], HEADER, *ROWS]),
-        ]
-    )
-    assert read(tmp_path, book) == read(tmp_path, raw_csv([HEADER, *ROWS]))
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("Lista")  # after an empty first sheet
+    for row in (["Névsor"], [], HEADER, *ROWS):
+        sheet.append(row)
+    book.save(tmp_path / "saved")
+    content = (tmp_path / "saved").read_bytes()
+    assert read(tmp_path, content) == read(tmp_path, raw_csv([HEADER, *ROWS]))
 
 
 @pytest.mark.parametrize(

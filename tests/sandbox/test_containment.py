@@ -148,7 +148,7 @@ def test_allowed_paths_stay_open_while_student_code_runs(launchers):
 
 
 def test_doctor_fails_where_a_library_cannot_be_imported_late(monkeypatch):
-    library = Path(find_spec("xlsxwriter").origin).parent
+    library = Path(find_spec("latex2mathml").origin).parent
     monkeypatch.setattr("autograder.grading.doctor.Launcher", lambda: Launcher([library]))
     run = vidra("doctor")
     assert run.exit_code == 1 and "can fit a model" in run.output

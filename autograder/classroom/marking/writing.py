@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 lazy import openpyxl
-lazy from openpyxl.styles import Alignment, Font, PatternFill
+lazy from openpyxl.styles import Alignment
 
 from autograder.classroom.marking.workbook import (
     COLUMNS,
@@ -78,8 +78,8 @@ def _text(cell: Any) -> str:
 
 
 def _head(cell: Any, name: str, width: int) -> None:
-    _put(cell, name, is_number=False)
-    cell.font, cell.fill = Font(bold=True), PatternFill("solid", fgColor="E9EDF3")
+    tables.set_text(cell, name)
+    tables.style_header(cell)
     cell.parent.column_dimensions[cell.column_letter].width = width
 
 
@@ -87,5 +87,4 @@ def _put(cell: Any, text: str, *, is_number: bool) -> None:
     if is_number and (value := number(text)) is not None and f"{value:.10g}" == text:
         cell.value = value
     else:
-        cell.value = tables.for_excel(text) or None
-        cell.data_type = "s" if cell.value else "n"  # never a formula
+        tables.set_text(cell, text)
