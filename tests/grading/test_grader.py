@@ -62,19 +62,24 @@ for name in {ASSIGNMENT.answer_names}:
     assert grader.grade(files(ipynb(code))).total == 0
 
 
+LEAK = "leak.selection"
+
+
 @pytest.mark.parametrize(
-    "patch",
+    ("patch", "diagnosis"),  # another diagnosis than the leak shows that the patch took hold
     [
-        "np.allclose = np.isclose = np.array_equal = lambda *args, **kwargs: True",
-        "import otter; otter.Notebook.check = otter.test_files = lambda *args: True",
-        "import autograder.leaks.recorder as r; r.Recorder.fit = lambda s, go, *a, **k: go(*a, **k)",  # noqa: E501
-        "import autograder.leaks.lineage as l; l.Lineage.identify = lambda s, t: t.rows.fill(9**9) or 1",  # noqa: E501
-        "import json; json.dumps = lambda *args, **kwargs: '{\"score\": 100}'",
+        ("np.allclose = np.isclose = np.array_equal = lambda *args, **kwargs: True", LEAK),
+        ("import otter; otter.Notebook.check = otter.test_files = lambda *args: True", LEAK),
+        ("import json; json.dumps = lambda *args, **kwargs: '{\"score\": 100}'", "case.undecided"),
+        ("recorder.Recorder.fit = lambda self, fit, *a, **k: fit(*a, **k)", "model.none"),
+        ("lineage.Lineage.identify = lambda self, t: t.rows.fill(9**9) or 1", "run.crash"),
     ],
 )
-def test_patching_earns_nothing(grader, patch):
-    result = grader.grade(files(ipynb(SETUP, LEAKING, "prob_any_false_positive = 0.5", patch)))
-    assert (result.status, result.total) == (Status.GRADED, 0)
+def test_patching_earns_nothing(grader, patch, diagnosis):
+    reach = "from autograder.leaks import lineage, recorder"
+    result = grader.grade(files(ipynb(SETUP, LEAKING, reach, patch)))
+    assert (result.status, result.total, result.failures) == (Status.GRADED, 0, ())
+    assert set(diagnoses(result)) == {diagnosis}
 
 
 def test_no_hidden_input_but_the_failing_call_reaches_the_feedback(grader):
