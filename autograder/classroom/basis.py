@@ -11,8 +11,11 @@ from autograder.model.assignment import PACKAGE, Assignment
 from autograder.model.libraries import CORE_PACKAGES
 from autograder.model.options import Options
 from autograder.model.otter_assignment import OtterAssignment
+from autograder.model.storage import digest
 
-JUDGING_CODE = ("boundary", "grading", "intake", "judge", "leaks", "model", "probes", "sandbox")
+JUDGING_CODE = (
+    "boundary", "checker", "grading", "intake", "judge", "leaks", "model", "probes", "sandbox",
+)  # fmt: skip
 # Of an assignment's folder. Otter's own copies differ each time that it makes them.
 NOT_JUDGING = {"messages", "autograder.zip", "student", "solution.ipynb", "vidra.json"}
 
@@ -38,13 +41,7 @@ def _digest(parts: Iterable[object]) -> str:
 def common_basis(assignment: Assignment, options: Options) -> ResultInputs:
     """The basis of this run, less the submission."""
     code = [file for layer in JUDGING_CODE for file in (PACKAGE / layer).glob("*.*")]
-    files = (file for file in assignment.folder.rglob("*") if file.is_file())
-    tests = [
-        f
-        for f in files
-        if f.relative_to(assignment.folder).parts[0] not in NOT_JUDGING
-        and "__pycache__" not in f.parts
-    ]
+    tests = [path for path in assignment.folder.iterdir() if path.name not in NOT_JUDGING]
     packages = [*CORE_PACKAGES]
     if isinstance(assignment, OtterAssignment):
         packages += map(libraries.name_in, assignment.requirements)
@@ -54,9 +51,7 @@ def common_basis(assignment: Assignment, options: Options) -> ResultInputs:
     ]
     return ResultInputs(
         submission="",
-        tests=_digest(
-            hashlib.sha256(file.read_bytes()).digest() for file in sorted(code) + sorted(tests)
-        ),
+        tests=digest(sorted(code) + sorted(tests)),
         settings=_digest([replace(options, confined=True), assignment.is_personal]),
         libraries=_digest([sys.version, *versions]),
     )

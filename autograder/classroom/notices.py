@@ -7,11 +7,11 @@ from autograder.classroom.marking.rows import AMOUNT, Rows
 from autograder.classroom.marking.workbook import EXPLANATIONS
 from autograder.classroom.matching import Entry
 from autograder.gradebook import deadlines
-from autograder.model.assignment import Assignment
 from autograder.model.grade import DAYS_LATE, TOTAL, WAITING, Grade, Hold
-from autograder.model.message import Message
+from autograder.model.message import Catalogue, Message
 from autograder.model.notice import Notice
 from autograder.model.result import Result
+from autograder.report.titles import title_message
 
 ORDER = (
     "grader_error", "unreadable", "old_export", "old_grades", "second_upload", "new_work", "kept",
@@ -21,27 +21,18 @@ ORDER = (
 )  # fmt: skip
 
 
-def _title(assignment: Assignment, item: str) -> str | Message:
-    """Of what a mark or an override is for. One that the assignment lacks stays as it was typed."""
-    if item in (TOTAL, DAYS_LATE):
-        return Message(f"sum.{item}")
-    if any(part.id == item for part in assignment.parts):
-        return Message(f"part.{item}")
-    return Message(f"exercise.{item}") if item in assignment.markable else item
+def about(words: Catalogue, item: str, text: str | Message) -> Message:
+    return Message("detail.about", {"title": title_message(item, words), "text": text})
 
 
-def about(assignment: Assignment, item: str, text: str | Message) -> Message:
-    return Message("detail.about", {"title": _title(assignment, item), "text": text})
-
-
-def _conflicts(assignment: Assignment, grade: Grade) -> list[Message]:
+def _conflicts(words: Catalogue, grade: Grade) -> list[Message]:
     told = {key: mark.conflict for key, mark in grade.marks.items()}
     told |= {item: override.conflict for item, override in grade.overrides.items()}
-    return [about(assignment, item, conflict) for item, conflict in told.items() if conflict]
+    return [about(words, item, conflict) for item, conflict in told.items() if conflict]
 
 
 def of_student(
-    assignment: Assignment, entry: Entry, grade: Grade, result: Result | None
+    words: Catalogue, entry: Entry, grade: Grade, result: Result | None
 ) -> Iterator[Notice]:
     student, typed = entry.student, Message("detail.typed", {"code": result and result.typed_code})
     for hold in (hold for hold in grade.holds if hold is not Hold.DOUBT):  # those are grouped
@@ -49,7 +40,7 @@ def of_student(
             entry.mismatch: [", ".join(entry.candidates)],
             Hold.FOREIGN_CODE: [typed],
             Hold.UNSURE_CODE: [typed],
-            Hold.CONFLICT: _conflicts(assignment, grade),
+            Hold.CONFLICT: _conflicts(words, grade),
         }
         yield from (Notice(hold, student, detail) for detail in details.get(hold) or [""])
     is_checked = entry.own_codes or entry.mismatch or entry.is_code_unsure
@@ -61,7 +52,7 @@ def of_student(
         return
     if grade.overrides and not grade.parts:
         for item in grade.overrides:
-            yield Notice("idle_override", student, _title(assignment, item))
+            yield Notice("idle_override", student, title_message(item, words))
     if not result:
         kind = "old_export" if grade.person.has_handed_in else "missing"
         yield from [] if entry.mismatch or grade.status == WAITING else [Notice(kind, student)]
@@ -89,7 +80,7 @@ def of_class(
         if row[AMOUNT[title]] and student not in (authors if title == EXPLANATIONS else keys):
             stray.add(student)
         elif row.get("value") == "" and item != DAYS_LATE:  # Vidra asks for those itself
-            yield Notice("idle_override", student, _title(course.assignment, item))
+            yield Notice("idle_override", student, title_message(item, course.staff_words))
     yield from (Notice("stray_marks", student) for student in sorted(stray))
     for student, grade in settled.items():
         is_untimed = not grade.person.submitted_at and DAYS_LATE not in grade.overrides

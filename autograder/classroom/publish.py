@@ -97,7 +97,7 @@ class Publisher:
         self._rows[entry.student] = overview.StudentRow.of(
             entry.student, grade, result, file_name(entry.student), self._save_figures(result)
         )
-        self._notices += notices.of_student(self._course.assignment, entry, grade, result)
+        self._notices += notices.of_student(self._course.staff_words, entry, grade, result)
         if record and (code := record.result.code) and record.student not in self._prints:
             self._prints[record.student] = entry.student, self._comparison.fingerprint(code)
 

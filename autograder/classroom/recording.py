@@ -52,7 +52,7 @@ class Recording:
             except events.Declined as declined:  # its row stays, and is tried again next time
                 if declined.reason != "unchanged":
                     item = getattr(event, "item", "") or getattr(event, "exercise", "")
-                    told = notices.about(self._course.assignment, item, declined.message)
+                    told = notices.about(self._course.staff_words, item, declined.message)
                     self.notices.append(Notice("not_taken", entry.student, told))
         self._marks.show(entry, ledger := self._ledger(entry))
         assert ledger.grade

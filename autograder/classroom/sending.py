@@ -92,10 +92,8 @@ class Sending:
             sent += self._poster.save(batch)
         now = self._poster.read_back([post.student for post in sent])
         for post in self.posts:
-            delivery, (points, saved_at) = (
-                self._deliveries[post.student],
-                now.get(post.student, (None, 0)),
-            )
+            delivery = self._deliveries[post.student]
+            points, saved_at = now.get(post.student, (None, 0))
             if post.student not in now:
                 delivery.offered.pop()
                 self._fail(post, "their grade or work changed in Moodle meanwhile")

@@ -106,7 +106,8 @@ class Uploads:
         delivery = self._deliveries.of(f"{roster.column} {student}".strip(), shown, earlier)
         is_vouched_for = roster.is_current if is_live else is_given_up
         if delivery.is_newer_than(shown) and not is_vouched_for:
-            self._notices += [] if is_live else [Notice("old_grades", entry.student)]
+            if not is_live:
+                self._notices.append(Notice("old_grades", entry.student))
             return False
         delivery.see(shown)
         is_same_grade = is_same(change.points, shown.points)

@@ -26,15 +26,8 @@ lazy from autograder.sandbox import host
 lazy from autograder.sources import find
 
 REMEMBERED = (
-    "roster",
-    "groups",
-    "policy",
-    "column",
-    "lang",
-    "report-lang",
-    "timeout",
-    "probe-seed",
-)
+    "roster", "groups", "policy", "column", "lang", "report-lang", "timeout", "probe-seed",
+)  # fmt: skip
 RUN_OPTIONS = (
     click.option(
         "--roster",

@@ -36,6 +36,9 @@ class GradingRules(Settings):
         """All that a person sets."""
         return self.model_dump(exclude={"released_at"})
 
+    def with_policy(self, **changes: Any) -> GradingRules:
+        return self.model_copy(update={"policy": self.policy.model_copy(update=changes)})
+
 
 @dataclass(frozen=True)
 class GradedAttempt:
@@ -88,9 +91,8 @@ class Ledger:
 
     enrolment: Enrolment
     attempts: tuple[GradedAttempt, ...] = ()  # by number
-    marks: dict[str, tuple[Mark, ...]] = field(
-        default_factory=dict
-    )  # of every version, by exercise
+    # By exercise: a mark for each version of the answer that has been marked.
+    marks: dict[str, tuple[Mark, ...]] = field(default_factory=dict)
     overrides: dict[str, Override] = field(default_factory=dict)
     accepted: tuple[Acceptance, ...] = ()
     grade: Grade | None = None

@@ -23,9 +23,9 @@ from autograder.model.policy import Policy
 def roster(path: Path, assignment: Assignment, policy: Policy, column: str | None) -> Roster:
     for table in sheets.readings(path):
         found: Roster | None
-        if (header := moodle.find_header(table)) is not None:
+        if (header := table.find_header(*moodle.REQUIRED)) is not None:
             found = moodle.Worksheet(table, header, policy.timezone)
-        elif (header := canvas.find_header(table)) is not None:
+        elif (header := table.find_header(*canvas.REQUIRED)) is not None:
             found = canvas.CanvasGradebook(
                 table, header, assignment, column, out_of(assignment, policy)
             )

@@ -14,20 +14,15 @@ from autograder.model.errors import UserError
 from autograder.model.grade import Person
 from autograder.model.text import folded
 
+FEEDBACK_FILE = "visszajelzes.html"
 CODE_HEADERS = (
     "Neptun kód", "Neptun", "Neptun code", "Neptun azonosító", "Neptun ID", "Hallgató Neptun kódja",
     "Azonosítószám", "ID number", "Kód",
 )  # fmt: skip
 EMAIL_HEADERS = ("E-mail cím", "E-mail", "Email address")
 NAME_HEADERS = (
-    "Név",
-    "Teljes név",
-    "Hallgató neve",
-    "Nyomtatási név",
-    "Name",
-    "Full name",
-    "Student",
-)
+    "Név", "Teljes név", "Hallgató neve", "Nyomtatási név", "Name", "Full name", "Student",
+)  # fmt: skip
 NAME_PARTS = (("Vezetéknév", "Last name", "Surname"), ("Keresztnév", "Utónév", "First name"))
 
 
@@ -87,6 +82,7 @@ class Roster:
 
     def __init__(self, people: Iterable[Person]) -> None:
         self.people = list(people)
+        self._by_id = {person.id: person for person in self.people}
         self._by_identifier: dict[str, list[Person]] = defaultdict(list)
         for person in self.people:
             for identifier in {person.code.casefold(), person.email.casefold()} - {""}:

@@ -4,6 +4,7 @@ import csv
 import io
 import unicodedata
 import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +24,13 @@ class Table:
     path: Path
     rows: list[list[str]]  # as in the file, empty ones too
     separator: str = ","
+
+    def find_header(self, *columns: Sequence[str]) -> int | None:
+        """The index of the first row that has all these columns, each under any of its names."""
+        for at, row in enumerate(self.rows[:HEADER_SEARCH]):
+            if all(column(row, *names) is not None for names in columns):
+                return at
+        return None
 
     def below(self, header: int) -> list[tuple[int, list[str]]]:
         """The non-empty rows under a header, as wide as it, each with its number in the file."""

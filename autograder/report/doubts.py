@@ -8,6 +8,7 @@ from autograder.model import libraries
 from autograder.model.doubt import Doubt
 from autograder.model.grade import Grade
 from autograder.model.message import Catalogue, Message, Wording
+from autograder.report.titles import title_text
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def groups(grades: Mapping[str, Grade]) -> list[DoubtGroup]:
 
 def evidence(doubt: Doubt, words: Catalogue) -> str:
     reason = f"{doubt.cause}.{doubt.error}"
-    titles = (words.text(f"part.{p}") if f"part.{p}" in words.entries else p for p in doubt.parts)
+    titles = (title_text(part, words) for part in doubt.parts)
     facts = [
         doubt.subject if doubt.group == doubt.cause else "",
         words.text("report.doubt_parts", parts=", ".join(titles)) if doubt.parts else "",

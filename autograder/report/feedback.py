@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from autograder.intake import written
 from autograder.model.assignment import Assignment
 from autograder.model.doubt import Doubt
-from autograder.model.grade import Grade, Hold, kind_of
+from autograder.model.grade import Grade, Hold
 from autograder.model.located import is_choice
 from autograder.model.message import Catalogue, Message
 from autograder.model.result import Outcome, PartResult, Result
 from autograder.report import pages
 from autograder.report.notes import Note, Notes
+from autograder.report.titles import title_text
 
 MAX_PRIORITIES = 3
 TOLD = (Outcome.FAILED, Outcome.NOT_ATTEMPTED)
@@ -25,11 +26,6 @@ class Priority:
     part: str
     text: str
     points: float
-
-
-def item_title(item: str, words: Catalogue) -> str:
-    """Of what an override sets."""
-    return words.text(f"part.{item}" if kind_of(item) == "part" else f"sum.{item}")
 
 
 class Feedback:
@@ -48,7 +44,9 @@ class Feedback:
         """An embedded one lies in a page that has given the title and the score."""
         page = "feedback_body" if is_embedded else "feedback"
         template = pages.environment().get_template(f"{page}.html.j2")
-        sums = self.reckoning(grade) if grade else []
+        sums = self.breakdown(grade) if grade else []
+        if grade and sums and not is_embedded:
+            sums += self._total(grade)
         return template.render(
             assignment=self._assignment,
             result=self._result,
@@ -57,37 +55,32 @@ class Feedback:
             feedback=self,
             name=name,
             grade=grade,
-            sums=self.summary(grade) if grade and sums and not is_embedded else sums,
+            sums=sums,
         )
 
-    def reckoning(self, grade: Grade) -> list[str]:
-        """The steps to the total. None if the automatic score is all there is to it."""
+    def breakdown(self, grade: Grade) -> list[str]:
+        """The steps that lead to the total. Empty if the automatic score is the only one."""
         steps = self._steps(grade)
-        return (
-            steps if len(steps) > 1 or (grade.total is not None and not self._result.parts) else []
-        )
+        is_set_by_hand = grade.total is not None and not self._result.parts
+        return steps if len(steps) > 1 or is_set_by_hand else []
 
-    def summary(self, grade: Grade) -> list[str]:
-        """How the total came about, in a few lines."""
-        lines = self._steps(grade)
-        if grade.total is not None and self.reckoning(grade):
-            key = "sum.provisional" if grade.holds else "sum.final"
-            lines.append(self._words.text(key, score=grade.total, points=grade.out_of))
-        return lines
+    def _total(self, grade: Grade) -> list[str]:
+        if grade.total is None:
+            return []
+        key = "sum.provisional" if grade.holds else "sum.final"
+        return [self._words.text(key, score=grade.total, points=grade.out_of)]
 
     def comment(self, grade: Grade, maximum: float | None, *, has_file: bool = False) -> str:
         """For an LMS, which folds away all but its start. Without its maximum, in percent."""
-        say, lines, own = self._words.text, [], {"score": grade.total, "points": grade.out_of}
-        steps = self._steps(grade)
-        if grade.total is not None:
-            if maximum is None:
-                lines.append(say("sum.percent", percent=round(grade.scaled(100), 1), **own))
-            else:
-                lines.append(
-                    say("sum.final", score=round(grade.scaled(maximum), 2), points=maximum)
-                )
-                lines += [say("sum.scaled", **own)] if maximum != grade.out_of else []
-            steps = self.reckoning(grade)
+        say, own = self._words.text, {"score": grade.total, "points": grade.out_of}
+        if grade.total is None:
+            lines = []
+        elif maximum is None:
+            lines = [say("sum.percent", percent=round(grade.scaled(100), 1), **own)]
+        else:
+            lines = [say("sum.final", score=round(grade.scaled(maximum), 2), points=maximum)]
+            lines += [say("sum.scaled", **own)] if maximum != grade.out_of else []
+        steps = self.breakdown(grade) if lines else self._steps(grade)
         return "\n".join([*lines, *steps, *([say("sum.file")] if has_file else [])])
 
     def _steps(self, grade: Grade) -> list[str]:
@@ -108,7 +101,7 @@ class Feedback:
         if grade.penalty:
             lines.append(say("sum.penalty", days=grade.days_late, score=grade.penalty))
         for item, override in grade.overrides.items():
-            title = item_title(item, self._words)
+            title = title_text(item, self._words)
             lines.append(
                 say("sum.override", title=title, score=override.value, reason=override.reason)
             )
@@ -138,7 +131,10 @@ class Feedback:
     def text(self, grade: Grade | None) -> str:
         """The whole feedback, for where a page cannot go."""
         say = self._words.text
-        blocks = [say("title"), *(["\n".join(self.summary(grade))] if grade else [])]
+        blocks = [say("title")]
+        if grade:
+            steps = self.breakdown(grade)
+            blocks.append("\n".join(steps + self._total(grade) if steps else self._steps(grade)))
         for part in self._result.parts:
             score = grade.parts.get(part.id, part.score) if grade else part.score
             points = say("page.points", score=score, points=part.points)

@@ -6,6 +6,7 @@ from autograder.gradebook.state import Move
 from autograder.model.grade import Person
 from autograder.model.message import Catalogue, Message
 from autograder.report import catalogues, tables
+from autograder.report.titles import title_message
 
 HEADER = "time", "student", "name", "from", "to", "why", "by", "neptun"
 OF_EXERCISES = "why.explanation", "why.marked", "why.unmarked"
@@ -20,20 +21,14 @@ def in_words(why: Iterable[Message], words: Catalogue) -> str:
     return "; ".join(map(told, why))
 
 
-def title(item: str, words: Catalogue, kinds: Iterable[str] = ("part", "sum")) -> str:
-    """Of a part, or of what else an override sets. One that is gone has only its id left."""
-    keys = (f"{kind}.{item}" for kind in kinds)
-    return next((words.text(key) for key in keys if key in words.entries), item)
-
-
 def in_plain_words(why: Iterable[Message], words: Catalogue) -> list[str]:
     """With titles in place of ids. `history.X`, where there is one, takes the place of `why.X`."""
 
     def told(message: Message) -> str:
         params, own = dict(message.params), message.key.replace("why.", "history.")
         if item := params.get("item"):
-            kinds = ("exercise",) if message.key in OF_EXERCISES else ("part", "sum")
-            params["item"] = title(item, words, kinds)
+            is_exercise = message.key in OF_EXERCISES
+            params["item"] = title_message(item, words, is_exercise=is_exercise)
         if group := params.get("group"):
             cause, _, subject = group.partition(":")
             params["group"] = words.text(f"history.cause.{cause}", subject=subject)

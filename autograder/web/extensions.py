@@ -43,8 +43,7 @@ def changed(
 
     def with_extension(moment: datetime | None) -> GradingRules:
         given = {key: end for key, end in (rules.policy.extensions | {who: moment}).items() if end}
-        policy = rules.policy.model_copy(update={"extensions": given})
-        return rules.model_copy(update={"policy": policy})
+        return rules.with_policy(extensions=given)
 
     why = (Message("why.extension"),)
     return events.RulesChanged(with_extension(until), with_extension(seen), by=by, why=why)

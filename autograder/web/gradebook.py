@@ -124,10 +124,8 @@ class GradebookTables(GradebookStore):
             )
 
     def _row(self, move: Move) -> tuple[Any, ...]:
-        standing, at = (
-            self._standings[move.student],
-            connection.ops.adapt_datetimefield_value(move.at),
-        )
+        standing = self._standings[move.student]
+        at = connection.ops.adapt_datetimefield_value(move.at)
         return standing, at, move.before, move.after, _text(WHY, move.why), move.by
 
     @staticmethod

@@ -17,15 +17,12 @@ def from_source(rules: GradingRules, lms_due: datetime | None) -> dict[str, Any]
     policy, now = rules.policy, timezone.now()
     if not policy.deadline or (policy.instant(policy.deadline) > now.timestamp() and not lms_due):
         return as_they_are(rules)
-    policy = policy.model_copy(update={"extensions": {}, "deadline": lms_due or policy.deadline})
-    rules = rules.model_copy(update={"policy": policy})
+    rules = rules.with_policy(extensions={}, deadline=lms_due or policy.deadline)
     if lms_due:
         return as_they_are(rules)
-    meanwhile = {
-        "policy": policy.model_copy(update={"deadline": None, "late": None}),
-        "release": "never" if rules.release == "deadline" else rules.release,
-    }
-    return as_they_are(rules.model_copy(update=meanwhile)) | _asking(rules)
+    release = "never" if rules.release == "deadline" else rules.release
+    meanwhile = rules.with_policy(deadline=None, late=None).model_copy(update={"release": release})
+    return as_they_are(meanwhile) | _asking(rules)
 
 
 def as_they_are(rules: GradingRules) -> dict[str, Any]:
@@ -62,8 +59,7 @@ def for_new_link(course: Course, launch: Launch, name: str) -> dict[str, Any]:
     others = Activity.objects.filter(course__platform=course.platform).exclude(course=course)
     alike = others.filter(Q(title=None) | Q(title=launch.title or None), assignment_name=name)
     is_told = launch.link or launch.history is not None
-    if not is_told and any(
-        one.grading_rules.chosen_settings != usual.chosen_settings for one in alike
-    ):
+    differ = (one.grading_rules.chosen_settings != usual.chosen_settings for one in alike)
+    if not is_told and any(differ):
         return as_they_are(usual) | _asking(usual)
     return as_they_are(usual)

@@ -48,8 +48,9 @@ def _counted(activity: Activity) -> QuerySet[Attempt]:
     return of_students.filter(number=F("standing__counted"))
 
 
-def behind(activity: Activity, grades: Mapping[int, Grade]) -> dict[int, Result]:
-    return _read(_attempts(activity).filter(standing__member__in=grades), grades, "result")
+def of_grade(activity: Activity, member: int, grade: Grade) -> Result:
+    attempts = _attempts(activity).filter(standing__member=member)
+    return _read(attempts, {member: grade}, "result")[member]
 
 
 def counted(activity: Activity, members: Collection[int]) -> dict[int, Result]:

@@ -65,9 +65,8 @@ def _replace_assignment(activity: Activity, name: str) -> Activity:
     earlier = of_link(activity).filter(assignment_name=name, retired_for=REPLACED)
     if found := earlier.order_by("retired_at").last():
         return bring_back(found)
-    rules = activity.grading_rules
-    policy = rules.policy.model_copy(update={"explanations": {}})
-    rules = rules.model_copy(update={"assignment": name, "policy": policy, "rubrics": {}})
+    rules = activity.grading_rules.with_policy(explanations={})
+    rules = rules.model_copy(update={"assignment": name, "rubrics": {}})
     fields = inheriting.as_they_are(rules) | {"lms_due": activity.lms_due}
     proposal = rules.model_dump_json() if activity.proposal else ""
     return _succeed(activity, REPLACED, Activity(proposal=proposal, **fields))
@@ -139,8 +138,7 @@ def _follow_due_date(activity: Activity, launch: Launch) -> None:
         late = policy.late if policy.deadline else NO_PENALTY
         if not launch.due and (policy.extensions or late not in (None, NO_PENALTY)):
             return  # an instructor's rules need the deadline, so it stays
-        changes = {"deadline": launch.due, "late": late if launch.due else None}
-        rules = seen.model_copy(update={"policy": policy.model_copy(update=changes)})
+        rules = seen.with_policy(deadline=launch.due, late=late if launch.due else None)
         with suppress(events.Declined):  # such as where feedback waits for the deadline
             book.apply(events.RulesChanged(rules, seen, by="LMS", why=(Message("why.settings"),)))
 

@@ -71,7 +71,7 @@ def _cause(standing: Standing, refused: services.Refused) -> str:
 
 def _comment(standing: Standing, grade: Grade) -> str:
     activity, language = standing.activity, standing.member.language
-    result = results.behind(activity, {standing.member_id: grade})[standing.member_id]
+    result = results.of_grade(activity, standing.member_id, grade)
     feedback = Feedback(activity.assignment(language), activity.feedback_words(language), result)
     return feedback.comment(grade, None)
 

@@ -59,14 +59,16 @@ class Rows:
     def _numbers(self, book: Workbook | None) -> dict[Key, int]:
         """Rows may name a student by file, code or e-mail. They all come under one id."""
         found: dict[Key, int] = {}
-        for title, sheet in book.sheets.items() if book else ():
+        if not book:
+            return found
+        for title, sheet in book.sheets.items():
             for line, row in sheet.rows.items():
                 student, item = row["student"].strip(), _spelt(row[ITEM[title]], self._most[title])
                 if student not in self._names:
                     student = self._ids.get(student.casefold(), student)
                 if title == EXPLANATIONS and not item:  # the instructor's own, such as a sum
                     continue
-                if book and found.setdefault((title, student, item), line) != line:
+                if found.setdefault((title, student, item), line) != line:
                     where = f"{book.path}, {title}, row {line}"
                     raise UserError(f"{where}: a second row for {student} and {item}")
         return found
@@ -120,9 +122,8 @@ class Rows:
             raise UserError(f"{where}: an override needs a reason")
         # A mistyped id shows where the name beside it is another student's.
         name, owner = row["name"], self._names.get(student, row["name"])
-        if folded(name) not in ("", folded(owner)) and folded(name) in map(
-            folded, self._names.values()
-        ):
+        known = map(folded, self._names.values())
+        if folded(name) not in ("", folded(owner)) and folded(name) in known:
             raise UserError(f"{where}: the student {student} is {owner}, not {name}")
 
     def _merge(self, key: Key, old: Row | None, new: Row | None, author: str) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from autograder.intake.files import File
 from autograder.intake.handins import HandIn
 from autograder.intake.refusal import Refusal
-from autograder.lms.roster import FeedbackFile, UploadFiles
+from autograder.lms.roster import FEEDBACK_FILE, FeedbackFile, UploadFiles
 from autograder.model.storage import zipped
 
 SOURCE = "canvas"
@@ -119,7 +119,7 @@ def _as_attachment(letter: FeedbackFile) -> Iterator[tuple[str, str | bytes]]:
     notebook = _as_notebook(letter.text)
     forms: dict[str, str | bytes] = {
         ".ipynb": notebook,
-        ".zip": zipped([("visszajelzes.html", letter.page)]),
+        ".zip": zipped([(FEEDBACK_FILE, letter.page)]),
         ".py": "".join(f"# {line}".rstrip() + "\n" for line in letter.text.splitlines()),
         ".html": letter.page,
         ".txt": letter.text,

@@ -6,7 +6,7 @@ from pathlib import Path
 from autograder.intake.handins import HandIn
 from autograder.lms.canvas import export
 from autograder.lms.roster import GradeUpdate, LmsGrade, Match, Roster, UploadFiles, cell
-from autograder.lms.sheets import HEADER_SEARCH, Table, column, readings
+from autograder.lms.sheets import Table, column, readings
 from autograder.model.assignment import Assignment
 from autograder.model.errors import UserError
 from autograder.model.grade import Person
@@ -19,25 +19,18 @@ IDENTITY = (
     "Student", "LastName", "FirstName", "ID", "SIS User ID", "SIS Login ID", "Integration ID",
     "Root Account", "Section",
 )  # fmt: skip
+REQUIRED = ("Student", "LastName"), ("ID",), ("Section",), ("SIS Login ID", "SIS User ID")
 NO_GRADE_WANTED = ("ex", "na")  # excused; not assigned
-
-
-def find_header(table: Table) -> int | None:
-    def is_header(row: list[str]) -> bool:
-        names = ("Student", "LastName"), ("ID",), ("Section",), ("SIS Login ID", "SIS User ID")
-        return all(column(row, *spellings) is not None for spellings in names)
-
-    return next((at for at, row in enumerate(table.rows[:HEADER_SEARCH]) if is_header(row)), None)
 
 
 def read_groups(path: Path) -> dict[str, str]:
     """Each user's group, from the roster CSV of a group set."""
     for table in readings(path):
-        for header, titles in enumerate(table.rows[:HEADER_SEARCH]):
+        if (header := table.find_header(["canvas_user_id"], ["group_name"])) is not None:
+            titles = table.rows[header]
             user, group = column(titles, "canvas_user_id"), column(titles, "group_name")
-            if user is not None and group is not None:
-                rows = (row for _, row in table.below(header))
-                return {cell(row, user).removesuffix(".0"): cell(row, group) for row in rows}
+            rows = (row for _, row in table.below(header))
+            return {cell(row, user).removesuffix(".0"): cell(row, group) for row in rows}
     raise UserError(f"{path} is no Canvas group roster, with canvas_user_id and group_name")
 
 
@@ -71,7 +64,6 @@ class CanvasGradebook(Roster):
             raise UserError(f"{table.path}: {self._header[self._target]} has no Points Possible")
         self._points = self._maximum or points
         super().__init__(people)
-        self._by_id = {person.id: person for person in people}
 
     def _choose_column(self, wanted: str | None) -> int | None:
         """The one asked for, the one of this name, or the only one. None proposes a new column."""

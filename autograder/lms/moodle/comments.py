@@ -5,7 +5,6 @@ import re
 
 OPENS, CLOSES = "[Vidra]", "[/Vidra]"
 OWN = re.compile(rf"(<p>\s*)?{re.escape(OPENS)}.*{re.escape(CLOSES)}(?(1)(\s*</p>)?)", re.DOTALL)
-FEEDBACK_FILE = "visszajelzes.html"
 
 
 def as_html(text: str) -> str:

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from autograder.intake.files import File
 from autograder.intake.handins import HandIn
-from autograder.lms.moodle.comments import FEEDBACK_FILE
-from autograder.lms.roster import FeedbackFile, UploadFiles
+from autograder.lms.roster import FEEDBACK_FILE, FeedbackFile, UploadFiles
 from autograder.model.storage import zipped
 
 SOURCE = "moodle"

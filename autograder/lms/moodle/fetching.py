@@ -164,10 +164,8 @@ class _Reading:
 
     def _deadline(self, user: str, handed_in: int) -> int:
         """An override takes a request of its own, so only late work is asked about."""
-        usual, own = (
-            self._settings["duedate"],
-            self._flags.get(user, {}).get("extensionduedate") or 0,
-        )
+        usual = self._settings["duedate"]
+        own = self._flags.get(user, {}).get("extensionduedate") or 0
         if usual and handed_in > max(usual, own):
             asked = {"assignid": self._settings["id"], "userid": user}
             found = self._site.call_if_permitted("mod_assign_get_participant", **asked) or {}
@@ -190,10 +188,8 @@ class _Reading:
         owner, team = self._team(details)
         work, grade = self._work_and_grade(user, owner)
         is_reopened = self._latest.get(owner, {}).get("status") == "reopened"
-        is_draft, has_work = (
-            work.get("status") == "draft",
-            work.get("status") in ("draft", "submitted"),
-        )
+        is_draft = work.get("status") == "draft"
+        has_work = is_draft or work.get("status") == "submitted"
         handed_in, points = work["timemodified"] if has_work else 0, points_in(grade)
         is_blind = settings["blindmarking"] and not settings["revealidentities"]
         person = Person(

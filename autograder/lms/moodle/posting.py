@@ -7,9 +7,9 @@ from typing import Any
 from autograder.lms.moodle import comments, fetching
 from autograder.lms.moodle.activity import MoodleAssignment, RemoteFile
 from autograder.lms.moodle.site import Site, side_by_side
-from autograder.lms.roster import GradeUpdate
+from autograder.lms.roster import FEEDBACK_FILE, GradeUpdate
 
-OWN_FILE = f"/{comments.FEEDBACK_FILE}"
+OWN_FILE = f"/{FEEDBACK_FILE}"
 NO_GRADE = -1
 
 

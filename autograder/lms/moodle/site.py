@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
 lazy import requests
 
+from autograder.lms.addresses import is_secure
 from autograder.model.errors import UserError
 
 TIMEOUT = 10, 120  # seconds to connect, and to wait for more of an answer
@@ -33,21 +33,13 @@ class MoodleRefusal(UserError):
         self.code = code
 
 
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def site_of(url: str) -> str:
     """The site's own address, from that of one of its pages."""
     try:
         parts = urlsplit(url if "://" in url else f"https://{url}")
-        is_local = parts.scheme == "http" and _is_loopback(parts.hostname or "")
     except ValueError as error:
         raise UserError(f"{url} is no address") from error
-    if not (parts.scheme == "https" or is_local) or not parts.hostname or "@" in parts.netloc:
+    if not is_secure(parts) or "@" in parts.netloc:
         raise UserError("Moodle's address must begin with https://, and hold no name or password")
     path = re.split(r"/(?:mod|course|login|my)(?:/|$)|/index\.php", parts.path)[0]
     return f"{parts.scheme}://{parts.netloc.lower()}{path.rstrip('/')}"

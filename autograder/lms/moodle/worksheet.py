@@ -11,7 +11,7 @@ from autograder.intake.handins import HandIn
 from autograder.lms import dates
 from autograder.lms.moodle import comments, export
 from autograder.lms.roster import GradeUpdate, LmsGrade, Match, Roster, UploadFiles, cell
-from autograder.lms.sheets import HEADER_SEARCH, Table, column
+from autograder.lms.sheets import Table, column
 from autograder.model.errors import UserError
 from autograder.model.grade import Person
 from autograder.model.text import folded, number
@@ -32,14 +32,8 @@ HEADERS = {
     "graded": ("Last modified (grade)", "Utolsó módosítás (osztályzat)"),
     "comment": ("Feedback comments", "Visszajelző megjegyzések"),
 }
+REQUIRED = HEADERS["id"], HEADERS["status"], HEADERS["graded"]
 BLIND = re.compile(r"participant|resztvevo")
-
-
-def find_header(table: Table) -> int | None:
-    def is_header(row: list[str]) -> bool:
-        return all(column(row, *HEADERS[key]) is not None for key in ("id", "status", "graded"))
-
-    return next((at for at, row in enumerate(table.rows[:HEADER_SEARCH]) if is_header(row)), None)
 
 
 def _words(name: str) -> list[str]:
@@ -67,7 +61,6 @@ class Worksheet(Roster):
             self._at["grade"] = maximum - 1
         self._rows: dict[str, tuple[int, list[str]]] = {}
         super().__init__([self._person(line, row) for line, row in table.below(header)])
-        self._by_id = {person.id: person for person in self.people}
         self._teams: dict[str, list[Person]] = defaultdict(list)
         for person in self.people:
             self._teams[folded(self._of(person, "group"))].append(person)

@@ -31,11 +31,8 @@ def private_key() -> rsa.RSAPrivateKey:
 
 
 def public_pem() -> bytes:
-    return (
-        private_key()
-        .public_key()
-        .public_bytes(PEM, serialization.PublicFormat.SubjectPublicKeyInfo)
-    )
+    key = private_key().public_key()
+    return key.public_bytes(PEM, serialization.PublicFormat.SubjectPublicKeyInfo)
 
 
 def _key_id() -> str:
@@ -44,18 +41,8 @@ def _key_id() -> str:
 
 def key_set() -> dict[str, Any]:
     key = RSAAlgorithm.to_jwk(private_key().public_key(), as_dict=True)
-    return {
-        "keys": [
-            {
-                "kty": "RSA",
-                "n": key["n"],
-                "e": key["e"],
-                "kid": _key_id(),
-                "alg": "RS256",
-                "use": "sig",
-            }
-        ]
-    }
+    public = {"kty": "RSA", "n": key["n"], "e": key["e"]}
+    return {"keys": [public | {"kid": _key_id(), "alg": "RS256", "use": "sig"}]}
 
 
 def sign(claims: dict[str, Any]) -> str:

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
+from autograder.lms.addresses import is_secure
 from autograder.model.errors import UserError
 from autograder.web.lti.claims import ASKED, RESULT_SCOPE, SPEC
 from autograder.web.lti.services import ROSTER_SCOPE, SCORE_SCOPE, as_object, call
@@ -16,9 +17,7 @@ TOOL = f"{SPEC}lti-tool-configuration"
 
 
 def _checked(url: Any) -> str:
-    parts = urlsplit(str(url))
-    is_local = parts.scheme == "http" and parts.hostname in ("127.0.0.1", "localhost", "::1")
-    if parts.scheme != "https" and not is_local:
+    if not is_secure(urlsplit(str(url))):
         raise UserError(f"{url} must be an https:// address")
     return str(url)
 

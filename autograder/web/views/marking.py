@@ -72,10 +72,8 @@ def mark(visit: Visit, exercise: str) -> HttpResponse:
         if not (question := rules.policy.explanations.get(exercise)):
             raise Http404
         found = answers.collected(book.load(), exercise)
-        claims, last = (
-            answers.Reservations(book.activity, exercise, visit.member),
-            visit.asked("last"),
-        )
+        claims = answers.Reservations(book.activity, exercise, visit.member)
+        last = visit.asked("last")
         answer = found.get(asked) or claims.next_open(found, last)
         rubric = dict(sorted(rules.rubrics.get(exercise, {}).items()))
         is_mark = bool(data) and not is_rubric

@@ -13,7 +13,7 @@ from autograder.gradebook.state import GradingRules, Ledger
 from autograder.model.doubt import Acceptance
 from autograder.model.grade import Override
 from autograder.model.message import Message
-from autograder.report import history
+from autograder.report.titles import title_text
 from autograder.web import extensions, gradebook
 from autograder.web.forms.base import Form, Typed, typed_moment, typed_number
 from autograder.web.forms.decisions import (
@@ -41,7 +41,7 @@ def _form(visit: Visit, action: str, data: Typed | None = None, **options: Any) 
     match action:
         case "override" | "change":
             items = settling.overridable(visit.assignment, visit.policy)
-            titles = {item: history.title(item, visit.words) for item in items}
+            titles = {item: title_text(item, visit.words) for item in items}
             return OverrideForm(visit.words, data, titles, **options)
         case "withdraw":
             return WithdrawalForm(visit.words, data, **options)
@@ -130,7 +130,7 @@ def _page(visit: Visit, member: Member, action: str = "", sent: Form | None = No
         action=action,
         sent=sent,
         blank_form=partial(_form, visit),
-        title_of=partial(history.title, words=visit.words),
+        title_of=partial(title_text, words=visit.words),
         typed_number=partial(typed_number, words=visit.words),
         typed_moment=partial(typed_moment, rules=visit.policy),
     )

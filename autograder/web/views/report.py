@@ -49,7 +49,7 @@ def report(visit: Visit) -> HttpResponse:
         student, result = str(member.pk), graded.get(member.pk)
         rows[student] = replace(StudentRow.of(student, grade, result, student, {}), page=student)
         entry = Entry(student, grade.person, None, own_codes=(member.variant_code,))
-        noticed += notices.of_student(assignment, entry, grade, result)
+        noticed += notices.of_student(visit.words, entry, grade, result)
     visit.words = _own_notices(visit.words)
     context = overview.context(assignment, rows, notices.in_order(noticed), [], visit.words)
     return visit.page("report", **context)
@@ -89,6 +89,6 @@ def code(visit: Visit, member: int) -> HttpResponse:
     grade = get_object_or_404(Standing, activity=visit.activity, member=member).settled
     if not grade or not grade.attempt:
         raise Http404
-    result = results.behind(visit.activity, {member: grade})[member]
+    result = results.of_grade(visit.activity, member, grade)
     context = work_page.context(visit.assignment, visit.words, result, grade)
     return visit.page("code", member=member, **context)

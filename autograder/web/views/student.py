@@ -69,8 +69,7 @@ def _feedback(
 
     def feedback(score: Grade) -> Feedback:
         words = visit.activity.feedback_words(visit.member.language)
-        result = results.behind(visit.activity, {member.pk: score})[member.pk]
-        return Feedback(visit.assignment, words, result)
+        return Feedback(visit.assignment, words, results.of_grade(visit.activity, member.pk, score))
 
     asked = [number for number in listed if str(number) == visit.asked("attempt")]
     shown, page = max(asked or listed, default=0), ""
@@ -79,7 +78,7 @@ def _feedback(
             score = replace(score, marks={k: m for k, m in score.marks.items() if m.points})
         page = feedback(score).html(member.name, score, is_embedded=True)
     is_apart = grade and (shown != grade.attempt or not page)  # else the feedback has the sum
-    summary = feedback(grade).reckoning(grade) if grade and is_apart else []
+    summary = feedback(grade).breakdown(grade) if grade and is_apart else []
     return {"summary": summary, "shown": shown, "feedback": Markup(page)}
 
 
