@@ -1,6 +1,5 @@
 """Sends and receives the objects that are not data: as handles, or as copied exceptions."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from types import NoneType
@@ -8,9 +7,7 @@ from typing import Any
 
 from autograder.boundary import handles, stand_ins
 from autograder.boundary.kinds import require
-from autograder.boundary.packets import CLASS_NAMES, ObjectRegistry
-
-Parts = tuple[str, int, Sequence[Any]]
+from autograder.boundary.packets import CLASS_NAMES, ObjectRegistry, Parts
 
 
 class ObjectCodec:

@@ -12,8 +12,8 @@ from typing import Any
 
 from autograder.boundary import ambient, packets
 from autograder.boundary.arrays import TooLarge
-from autograder.boundary.codec import ObjectCodec, Parts
-from autograder.boundary.packets import Malformed, ObjectRegistry
+from autograder.boundary.codec import ObjectCodec
+from autograder.boundary.packets import Malformed, ObjectRegistry, Parts
 
 MAX_PACKETS = 1000
 MAX_WATCHED = 12  # the most recent objects, besides the current call's arguments

@@ -9,7 +9,7 @@ import struct
 from collections.abc import Callable, Sequence
 from time import thread_time
 from types import NoneType
-from typing import Any, Protocol
+from typing import Any
 
 from autograder.boundary.arrays import ARRAY_KINDS, TooLarge
 from autograder.boundary.frames import FRAME_KINDS
@@ -74,10 +74,8 @@ class ObjectRegistry:
         self._numbers[id(thing)], self.by_number[number] = number, thing
 
 
-class Other(Protocol):
-    """Takes apart an object that is not data, into a tag, a number and parts."""
-
-    def __call__(self, thing: Any, /) -> tuple[str, int, Sequence[Any]]: ...
+Parts = tuple[str, int, Sequence[Any]]  # a tag, a number, and the objects that make up a value
+TakeApart = Callable[[Any], Parts]  # for an object that is not data
 
 
 def is_mutable(thing: Any) -> bool:
@@ -91,7 +89,7 @@ def _is_within_limits(tree: bytes, size: int) -> bool:
 
 
 class _Encoder:
-    def __init__(self, objects: ObjectRegistry, other: Other) -> None:
+    def __init__(self, objects: ObjectRegistry, other: TakeApart) -> None:
         self._objects, self._other = objects, other
         self._written: set[int] = set()
         self._items = self._size = 0
@@ -126,7 +124,7 @@ class _Encoder:
                 self.handles.append(number)
         return [tag, number, *parts]
 
-    def _data(self, thing: Any, is_shared: bool) -> tuple[str, int, Sequence[Any]] | None:
+    def _data(self, thing: Any, is_shared: bool) -> Parts | None:
         if not (kind := KIND_OF.get(id(type(thing)))):
             return None
         if kind.expects is None and hasattr(thing, "__len__") and len(thing) > MAX_ITEMS:
@@ -146,7 +144,9 @@ def _is_foreign(part: Any, expected: Any) -> bool:
     return expected is not object and id(type(part)) not in CLASS_NAMES
 
 
-def encode(value: Any, objects: ObjectRegistry, other: Other, *, is_shared: bool = True) -> bytes:
+def encode(
+    value: Any, objects: ObjectRegistry, other: TakeApart, *, is_shared: bool = True
+) -> bytes:
     """Encode a value. Unless `is_shared`, it is a plain copy that is not kept in sync."""
     encoder = _Encoder(objects, other)
     root = encoder.node(value, 0, is_shared)

@@ -14,14 +14,7 @@ import numpy as np
 import pandas as pd
 
 from autograder.boundary import operations
-from autograder.boundary.handles import (
-    Owner,
-    descends,
-    forwarding,
-    is_handle,
-    origin,
-    owner_of,
-)
+from autograder.boundary.handles import Owner, descends, forwarding, is_handle, origin, owner_of
 from autograder.boundary.operations import ARITHMETIC, BINARY, COMPARISONS
 from autograder.boundary.packets import CLASS_NAMES
 

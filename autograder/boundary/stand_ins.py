@@ -5,12 +5,7 @@ from collections import abc
 from functools import cache
 from typing import Any
 
-from autograder.boundary.handles import (
-    ClassHandle,
-    Handle,
-    Origin,
-    is_handle,
-)
+from autograder.boundary.handles import ClassHandle, Handle, Origin, is_handle
 from autograder.boundary.special_methods import METHODS
 
 ABSTRACT: dict[str, Any] = {

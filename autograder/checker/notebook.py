@@ -3,13 +3,12 @@
 import inspect
 import re
 from contextlib import suppress
+from importlib.util import find_spec
 from typing import Any, ClassVar
 
 from IPython.core.getipython import get_ipython
-from otter import Notebook
-from otter.test_files import ExceptionTestFile, OKTestFile
-from otter.test_files.ok_test import run_doctest
 
+from autograder.checker import otter_tests
 from autograder.model.console import say_wrapped
 from autograder.model.failure import Failure
 from autograder.model.finding import Finding, NotAttempted, Undecided
@@ -30,11 +29,13 @@ class Checker:
         self._namespace = namespace
         self._words = Catalogue(**bundle()["words"])
         self._inspector = Inspector(namespace)
+        # This package is in the zip that `vidra build` makes for stock otter, and nowhere else.
+        self._is_under_otter = find_spec("vidra_tests") is not None
         self._watch_cells()
 
     def _watch_cells(self) -> None:
         """Watch for failed cells, replacing the hook of any earlier checker."""
-        if (shell := get_ipython()) and not Notebook._grading_mode:
+        if (shell := get_ipython()) and not self._is_under_otter:
             with suppress(ValueError):
                 shell.events.unregister("post_run_cell", Checker._watcher)
             Checker._watcher = self._note
@@ -68,7 +69,7 @@ class Checker:
         self._report(list(bundle()["tests"]), "hand_in")
 
     def _report(self, parts: list[str], occasion: str) -> None:
-        if Notebook._grading_mode:  # stock otter is about to run the same tests itself
+        if self._is_under_otter:  # stock otter is about to run the same tests itself
             return
         env = self._namespace | {ENV_KEY: local_student(self._inspector)}
         text, unfinished = self._words.text, 0
@@ -104,15 +105,14 @@ class Checker:
     def _finding(self, case: Any, env: dict[str, Any]) -> Finding | None:
         """Run one case. A test that takes student names as parameters may raise any error."""
         if isinstance(case.body, str):
-            has_passed, told = run_doctest(case.name, case.body, env)
+            has_passed, told = otter_tests.run_doctest(case.name, case.body, env)
             return None if has_passed else Finding("check.failed", name=case.name, text=told)
-        names = [
-            name for name in inspect.signature(case.body.test_func).parameters if name != "env"
-        ]
+        parameters = inspect.signature(otter_tests.function_of(case)).parameters
+        names = [name for name in parameters if name != "env"]
         if blank := next((name for name in names if env.get(name, ...) is ...), None):
             return NotAttempted("form.blank" if blank in env else "form.missing", name=blank)
         try:
-            case.body.call_func(env)
+            otter_tests.call(case, env)
         except Finding as finding:
             return finding
         except Exception as error:
@@ -121,7 +121,4 @@ class Checker:
 
 
 def _cases(part: str, kind: str = "tests") -> Any:
-    exec(source := bundle()[kind][part], defined := dict[str, Any]())
-    if defined.get("OK_FORMAT"):
-        return OKTestFile.from_spec(defined["test"]).test_cases
-    return ExceptionTestFile.from_string(source, part).test_cases
+    return otter_tests.load(bundle()[kind][part], part).test_cases

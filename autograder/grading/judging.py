@@ -86,7 +86,7 @@ class Judging:
             reason == "crash" and not self._has_replied
         ):  # it died before any student data reached it
             raise GraderFault(f"a judge failed: {self._launcher.last_words()}")
-        params = {"name": f"{check.part}/{check.id}", "case": check.id, "reason": reason}
+        params = {"name": check.full_name, "case": check.id, "reason": reason}
         return Ruling(Message("case.undecided", params), "Undecided")
 
     def _converse(self, check: Check, is_first: bool) -> Ruling:

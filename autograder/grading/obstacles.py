@@ -94,6 +94,5 @@ class Obstacles:
         for name in self._work.left_out:
             if PurePosixPath(name).name in failure.text:
                 return Doubt(Cause.LEFT_OUT, name)
-        return (
-            Doubt(Cause.FILE) if failure.place else None
-        )  # with no place, a test missed the student's output file
+        # With no place, it is a test that missed a file which the student was to write.
+        return Doubt(Cause.FILE) if failure.place else None

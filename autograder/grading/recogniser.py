@@ -61,11 +61,8 @@ class Recogniser:
     def other_assignment(self, work: Work) -> str | None:
         """The assignment that the work answers instead of this one, if any."""
         if self._otters and self._otters.assignment_name and work.assignment_name:
-            return (
-                None
-                if work.assignment_name == self._otters.assignment_name
-                else work.assignment_name
-            )
+            is_this = work.assignment_name == self._otters.assignment_name
+            return None if is_this else work.assignment_name
         own = answered(work, self._assignment)
         for other in self._others:
             if own <= set(other.answer_names) and own < answered(work, other):

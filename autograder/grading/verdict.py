@@ -46,10 +46,8 @@ def results(parts: Sequence[Part], verdicts: Mapping[str, Verdict]) -> Iterator[
     checks = [pair for verdict in verdicts.values() for pair in verdict.findings.items()]
     for check, found in sorted(checks, key=lambda pair: pair[0].number):
         if found:
-            first, name = (
-                reporters.setdefault(found.identity, check),
-                found.message.params.get("name"),
-            )
+            first = reporters.setdefault(found.identity, check)
+            name = found.message.params.get("name")
             if name in defines[check.part] and name not in defines[first.part]:
                 reporters[found.identity] = check
 

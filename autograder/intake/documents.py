@@ -70,14 +70,13 @@ def _notebook(name: str, text: str) -> Work:
         has_outputs = any(map(_outputs, cells))  # cleared outputs would hide errors too
         read = tuple(_cell(cell, has_outputs) for cell in cells)
         checks = (cell for cell, own in zip(cells, read, strict=True) if CHECK.search(own.source))
+        assignment = _at(notebook, "metadata", "otter", "assignment_name")
         return Work(
             name,
             read,
             checker_output=frozenset(line for cell in checks for line in _printed(cell)),
             figures={n: found for n, cell in enumerate(cells, 1) if (found := _figures(cell))},
-            assignment_name=_clean(
-                str(_at(notebook, "metadata", "otter", "assignment_name") or "")
-            )[:100],
+            assignment_name=_clean(str(assignment or ""))[:100],
         )
     except (KeyError, TypeError) as error:
         raise Refusal(Status.UNSUPPORTED, "not_code") from error
@@ -108,11 +107,8 @@ def _figures(cell: dict[str, Any]) -> tuple[str, ...]:
     attached = cell.get("attachments")
     bundles = [output.get("data") for output in _outputs(cell)]
     bundles += attached.values() if isinstance(attached, dict) else ()
-    found = (
-        []
-        if cell.get("cell_type") == "code"
-        else FIGURE.findall("".join(_texts(cell.get("source"))))
-    )
+    is_code = cell.get("cell_type") == "code"
+    found = [] if is_code else FIGURE.findall("".join(_texts(cell.get("source"))))
     for bundle in bundles:
         if kind := next((kind for kind in FIGURE_TYPES if _at(bundle, kind)), None):
             content = "".join(_texts(_at(bundle, kind)))

@@ -7,9 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from autograder.boundary import ambient, operations, pickling
-from autograder.boundary.codec import Parts
 from autograder.boundary.link import Link
-from autograder.boundary.packets import Malformed
+from autograder.boundary.packets import Malformed, Parts
 from autograder.judge.files import Files
 from autograder.judge.protocol import JudgeReply
 from autograder.model.failure import Failure

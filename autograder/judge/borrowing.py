@@ -19,14 +19,14 @@ COMPUTING = (
     "hashlib", "itertools", "json", "math", "numbers", "numpy", "operator", "pandas", "random",
     "re", "scipy", "sklearn", "statistics", "string",
 )  # fmt: skip
-ALIASES = {"np": "numpy", "pd": "pandas"}
 JUDGING_BUILTINS = (
     "abs", "all", "any", "bool", "callable", "dict", "float", "hasattr", "int", "len", "list",
     "max", "min", "range", "repr", "round", "set", "sorted", "str", "sum", "tuple", "type", "zip",
 )  # fmt: skip
 # What a test means by these names, unless the assignment says otherwise.
 USUAL_MEANINGS = {
-    **ALIASES,
+    "np": "numpy",
+    "pd": "pandas",
     **{name: name for name in ("hashlib", "math", "numpy", "pandas", "scipy")},
     **{name: f"builtins:{name}" for name in JUDGING_BUILTINS},
     **{name: f"numpy:{name}" for name in ("allclose", "array_equal", "isclose")},

@@ -41,8 +41,7 @@ HARMLESS_VALUES = {"", "True", "False", "None", "np.True_", "np.False_"}
 
 
 def undecided(case: Case, reason: str) -> Undecided:
-    name = f"{case.check.part}/{case.check.id}"
-    return Undecided("case.undecided", name=name, case=case.check.id, reason=reason)
+    return Undecided("case.undecided", name=case.check.full_name, case=case.check.id, reason=reason)
 
 
 def failure_of(failed: CaseFailure) -> Failure | None:
@@ -74,11 +73,7 @@ class Explainer:
             return undecided(self._case, reason)
         check, said = self._case.check, self._case.otters.failure_message or ""
         is_own_assert = isinstance(error, AssertionError)
-        params: dict[str, Any] = {
-            "name": f"{check.part}/{check.id}",
-            "case": check.id,
-            "text": said,
-        }
+        params: dict[str, Any] = {"name": check.full_name, "case": check.id, "text": said}
         params["uses_names"] = list(self._names.used)[:MAX_NAMES]
         if check.is_hidden:
             told = str(error) if is_own_assert and shows_asserts else ""

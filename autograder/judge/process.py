@@ -22,11 +22,10 @@ from autograder.judge.suite import Case
 from autograder.leaks import taps
 from autograder.model import untrusted
 from autograder.model.assignment import Assignment
+from autograder.model.cell_source import remember_source
 from autograder.model.errors import GraderFault, UserError, where
-from autograder.model.failure import Failure
 from autograder.model.finding import Finding
 from autograder.model.otter_assignment import OtterAssignment
-from autograder.model.places import remember_source
 from autograder.probes import leaks
 from autograder.probes.records import Call, Reply
 from autograder.probes.student import Setup, Student
@@ -87,15 +86,12 @@ class Judge:
         if error and names.uses_probes and not names.used and not is_ordinary:
             raise GraderFault(f"a test crashed at {where(error, case.file.parents[1], case.file)}")
         if failure := explaining.failure_of(failed):
-            self._remote.failed_calls[""].append(self._root_of(failure))
+            self._remote.failed_calls[""].append(self._remote.root_cause(failure))
         explainer = explaining.Explainer(case, failed, names, self._connection)
         shows_asserts = not isinstance(self._assignment, OtterAssignment)
         finding = explainer.finding(is_exposed=is_exposed, shows_asserts=shows_asserts)
         self._is_redacted = explainer.is_redacted
         return finding
-
-    def _root_of(self, failure: Failure) -> Failure:
-        return (failure.missing_name and self._remote.cause(failure.missing_name)) or failure
 
     def _run(
         self, case: Case, *, uses_originals: bool

@@ -49,6 +49,10 @@ class Check:
     points: float
     is_hidden: bool
 
+    @property
+    def full_name(self) -> str:
+        return f"{self.part}/{self.id}"
+
 
 @dataclass(frozen=True)
 class Listing:

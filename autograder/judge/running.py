@@ -10,11 +10,11 @@ from collections import defaultdict
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field
 from functools import cache
+from types import CodeType
 from typing import Any
 from unittest.mock import patch
 
-from otter.test_files.ok_test import run_doctest
-
+from autograder.checker import otter_tests
 from autograder.judge import rewriting
 from autograder.judge.namespace import Env
 from autograder.judge.rewriting import OPERANDS
@@ -39,13 +39,13 @@ def run(case: Case, env: Env) -> CaseFailure | None:
 
 def _function(case: Case, env: Env) -> CaseFailure | None:
     """Run an exception-based case. A missing name that it uses fails it; otter would pass None."""
-    code = case.otters.body.test_func.__code__
+    code = otter_tests.function_of(case.otters).__code__
     try:
         for name in code.co_varnames[: code.co_argcount]:
-            if name != "env" and name not in env and _is_used(name, case):
+            if name != "env" and name not in env and _is_used(name, code):
                 raise NameError(f"name {name!r} is not defined", name=name)
         with redirect_stdout(io.StringIO()):
-            case.otters.body.call_func(env)
+            otter_tests.call(case.otters, env)
     except BaseException as error:
         frames = traceback.walk_tb(error.__traceback__)
         lines = [n for frame, n in frames if frame.f_code.co_filename == str(case.file)]
@@ -56,15 +56,10 @@ def _function(case: Case, env: Env) -> CaseFailure | None:
     return None
 
 
-def _is_used(name: str, case: Case) -> bool:
-    code = case.otters.body.test_func.__code__
-    loads = (step.argval for step in dis.get_instructions(code) if "LOAD_FAST" in step.opname)
-    return name in code.co_cellvars or any(name == x or name in _pair(x) for x in loads)
-
-
-def _pair(loaded: object) -> tuple[str, ...]:
-    """Since Python 3.13, one instruction may load two names."""
-    return loaded if isinstance(loaded, tuple) else ()
+def _is_used(name: str, code: CodeType) -> bool:
+    loads = [step.argval for step in dis.get_instructions(code) if "LOAD_FAST" in step.opname]
+    pairs = (loaded for loaded in loads if isinstance(loaded, tuple))  # two names in one step
+    return name in code.co_cellvars or name in loads or any(name in pair for pair in pairs)
 
 
 @cache
@@ -118,7 +113,7 @@ def _doctest(case: Case, env: Env) -> CaseFailure | None:
 
     with patch.multiple(doctest, DocTestRunner=Runner, compile=_compiled, create=True):
         try:
-            has_passed, _ = run_doctest(case.check.id, case.otters.body, env)
+            has_passed, _ = otter_tests.run_doctest(case.check.id, case.otters.body, env)
         except BaseException as error:
             return CaseFailure("", error)
     return None if has_passed else failures[0]

@@ -29,6 +29,10 @@ class Remote:
         cause: Failure | None = self._connection.about(name)[0]
         return cause
 
+    def root_cause(self, failure: Failure) -> Failure:
+        """For a `NameError`, the earlier failure that left the name unset."""
+        return (failure.missing_name and self.cause(failure.missing_name)) or failure
+
     def look(self, name: str) -> Value:
         try:
             return Value(self._connection.attempt(lambda link: link.ask("copy", name)))
@@ -57,7 +61,7 @@ class Remote:
             raise _unreadable(call)
         if not failure:
             return Reply(Value(result), None, *facts)
-        failure = (failure.missing_name and self.cause(failure.missing_name)) or failure
+        failure = self.root_cause(failure)
         self.failed_calls[call.name].append(failure)
         return Reply(Value(), failure, *facts)
 

@@ -1,6 +1,5 @@
 """Loads an assignment's test files with otter's own readers."""
 
-import ast
 import inspect
 import sys
 from collections.abc import Iterator
@@ -11,8 +10,7 @@ from math import isclose
 from pathlib import Path
 from typing import Any
 
-from otter.test_files import ExceptionTestFile, OKTestFile
-
+from autograder.checker import otter_tests
 from autograder.judge import rewriting
 from autograder.judge.protocol import Check
 from autograder.model.assignment import Assignment, Part
@@ -40,7 +38,7 @@ class Case:
         if self.is_doctest:
             return str(self.otters.body)
         lines = self.source.splitlines()
-        start = self.otters.body.test_func.__code__.co_firstlineno - 1
+        start = otter_tests.function_of(self.otters).__code__.co_firstlineno - 1
         return "\n".join(inspect.getblock([f"{line}\n" for line in lines[start:]] or ["\n"]))
 
 
@@ -61,18 +59,9 @@ def importable(files: Path, folder: Path) -> Iterator[None]:
 def read(file: Path, source: str) -> Any:
     """Load a test file of either format as otter's `TestFile`."""
     try:
-        tree = ast.parse(source, file)
-        if any(isinstance(node, ast.Name) and node.id == "test" for node in _assigned(tree)):
-            exec(compile(tree, file, "exec"), defined := dict[str, Any]())
-            if defined.get("OK_FORMAT", True):
-                return OKTestFile.from_spec(defined["test"], str(file))
-        return ExceptionTestFile.from_string(rewriting.rewritten(tree), str(file))
+        return otter_tests.load(source, str(file), rewriting.rewritten)
     except Exception as error:
         raise UserError(where(error, file.parents[1], file)) from error
-
-
-def _assigned(tree: ast.Module) -> Iterator[ast.expr]:
-    return (target for node in tree.body if isinstance(node, ast.Assign) for target in node.targets)
 
 
 def _of_part(assignment: Assignment, part: Part) -> list[tuple[Any, Path, str]]:

@@ -72,9 +72,8 @@ def _numbers(thing: Any) -> list[Any]:
         thing = list(thing.values())
     with suppress(Exception):
         if isinstance(thing, list | tuple | set) or np.ndim(thing):
-            return [number for part in islice(thing, MAX_NUMBERS) for number in _numbers(part)][
-                :MAX_NUMBERS
-            ]
+            found = [number for part in islice(thing, MAX_NUMBERS) for number in _numbers(part)]
+            return found[:MAX_NUMBERS]
     return [thing] if isinstance(thing, int | float | np.number) else []
 
 

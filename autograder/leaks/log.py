@@ -1,6 +1,6 @@
 """Collects the events of one run, with each one's line of code and enclosing fit."""
 
-import sys
+import inspect
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -21,22 +21,21 @@ class Log:
 
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.record, self._namespace = Record(), namespace
-        self.statement_behind: Callable[[FrameType], int | None] = lambda frame: None
+        self.statement_behind: Callable[[FrameType | None], int | None] = lambda frame: None
         # The calls in progress, by thread: each one's estimator and event number.
         self._open: dict[int, list[tuple[Any, int | None]]] = {}
         self._lock = threading.Lock()
 
     def own_frames(self) -> Iterator[FrameType]:
-        frame: FrameType | None = sys._getframe()
+        frame = inspect.currentframe()
         while frame:
             if is_own(frame, self._namespace):
                 yield frame
             frame = frame.f_back
 
     def site(self) -> Site:
-        return tuple(place_in(frame.f_code, frame.f_lineno) for frame in self.own_frames())[
-            :MAX_DEPTH
-        ]
+        places = tuple(place_in(frame.f_code, frame.f_lineno) for frame in self.own_frames())
+        return places[:MAX_DEPTH]
 
     def stack(self) -> list[tuple[Any, int | None]]:
         return self._open.setdefault(threading.get_ident(), [])
@@ -54,7 +53,7 @@ class Log:
             self.stack().pop()
 
     def begin(self, action: Any, step: str, roles: list[str], rows: Rows) -> Event:
-        events, statement = self.record.events, self.statement_behind(sys._getframe())
+        events, statement = self.record.events, self.statement_behind(inspect.currentframe())
         fits = [n for _, n in self.stack() if n is not None and events[n].action == "fit"]
         with self._lock:
             number, parent = len(events), fits[-1] if fits else None
@@ -67,10 +66,8 @@ class Log:
         """The record within its size limit: of a long loop, only the last events are kept."""
         record, room = self.record, MAX_BYTES
         spent: Counter[Site] = Counter()
-        needed, share = (
-            set[int | None](),
-            room / len({e.site for e in record.events.values()} | {()}),
-        )
+        needed: set[int | None] = set()
+        share = room / len({e.site for e in record.events.values()} | {()})
         for number, event in reversed(list(record.events.items())):
             if number in needed or spent[event.site] < min(share, MAX_BYTES_PER_SITE):
                 parts = (getattr(event, field.name) for field in fields(event))

@@ -19,12 +19,8 @@ def has_unknown_rows(event: Event) -> bool:
 
 def _counterpart(event: Event, other: Record) -> Event | None:
     twin = other.events.get(event.number)
-    is_alike = twin and (twin.site, twin.step, len(twin.rows)) == (
-        event.site,
-        event.step,
-        len(event.rows),
-    )
-    return twin if is_alike else None
+    is_alike = twin and (twin.site, twin.step) == (event.site, event.step)
+    return twin if twin and is_alike and len(twin.rows) == len(event.rows) else None
 
 
 def _largest_equal_group(inputs: Numbers) -> Any:

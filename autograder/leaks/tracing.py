@@ -54,11 +54,8 @@ class LineTracer:
         table_of: Callable[..., Any],
         changed: Rows | None,
     ) -> None:
-        self._statements, self._events, self._namespace = (
-            record.statements,
-            record.events,
-            namespace,
-        )
+        self._statements, self._events = record.statements, record.events
+        self._namespace = namespace
         self._table_of, self._changed = table_of, changed
         # The running statement of each frame: its line, number and names.
         self._open: dict[FrameType, tuple[int, int | None, set[str]]] = {}

@@ -22,15 +22,8 @@ SLOW_TO_LOAD = (
     "plotly.express", "plotly.graph_objects", "plotly.subplots", "plotly.figure_factory",
     "sqlalchemy", "statsmodels.api", "statsmodels.formula.api", "sympy", "torch",
 )  # fmt: skip
-STARTS_THREADS = (
-    "duckdb",
-    "grpc",
-    "jax",
-    "keras",
-    "polars",
-    "pyspark",
-    "tensorflow",
-)  # no fork has them
+# These start threads as they load, and a fork has no threads, so they are never preloaded.
+STARTS_THREADS = ("duckdb", "grpc", "jax", "keras", "polars", "pyspark", "tensorflow")
 # Packages that are not named like their module, or that look like a misspelt core one.
 PACKAGES = {
     "bayes_opt": "bayesian-optimization",

@@ -36,11 +36,6 @@ def cell_file(number: int) -> str:
     return f"<cell {number}>"
 
 
-def remember_source(cell: int, source: str) -> None:
-    """Register a cell's text for tracebacks and `inspect.getsource`."""
-    linecache.cache[cell_file(cell)] = len(source), None, source.splitlines(True), ""
-
-
 def place_in(code: CodeType, line: int) -> Place:
     cell = re.fullmatch(r"<cell (\d+)>", code.co_filename)
     number = int(cell[1]) if cell else _other_files.setdefault(code.co_filename, -len(_other_files))

@@ -1,5 +1,6 @@
 """Reads and writes stored files. A crash or a full disk never leaves a half-written one."""
 
+import hashlib
 import io
 import os
 import zipfile
@@ -55,6 +56,18 @@ def tree(folder: Path, prefix: str = "") -> Iterator[tuple[str, bytes]]:
     for file in sorted(folder.rglob("*")):
         if file.is_file() and "__pycache__" not in file.relative_to(folder).parts:
             yield prefix + file.relative_to(folder).as_posix(), file.read_bytes()
+
+
+def digest(paths: Iterable[Path]) -> str:
+    """A hash of the names and contents of these files, and of all files in these folders."""
+    whole = hashlib.sha256()
+    for path in paths:
+        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            if file.is_file() and "__pycache__" not in file.parts:
+                with file.open("rb") as content:
+                    whole.update(file.name.encode(errors="replace"))
+                    whole.update(hashlib.file_digest(content, "sha256").digest())
+    return whole.hexdigest()[:24]
 
 
 def zipped(files: Iterable[tuple[str, str | bytes]]) -> bytes:

@@ -70,10 +70,8 @@ def settings(file: Path, own: dict[str, Any], language: str) -> dict[str, Any]:
         parts.insert(
             ids.index(choice.before) if choice.before else _end_of_exercise(part, ids), entry
         )
-        options[choice.name], right[choice.name] = (
-            list(choice.wordings[language].options),
-            choice.right,
-        )
+        options[choice.name] = list(choice.wordings[language].options)
+        right[choice.name] = choice.right
         for code, wording in choice.wordings.items():
             words[code]["public"][f"part.{part}"] = literal(wording.title)
             hidden = words[code]["hidden"]

@@ -22,6 +22,7 @@ from autograder.model.assignment import PACKAGE
 from autograder.model.errors import UserError
 from autograder.model.message import LANGUAGES, literal
 from autograder.model.otter_assignment import DESCRIPTION, OtterAssignment
+from autograder.model.storage import digest
 
 SUFFIXES = (".zip", ".ipynb")
 INPUTS, ZIP = "inputs.json", "autograder.zip"
@@ -31,10 +32,9 @@ REFUSED = 2  # the unpacker's exit code when it has a message for the user
 
 
 def name_of(file: Path) -> str:
-    is_in_own_folder = file.stem == "autograder" and file.absolute().parts[-3:-2] == (
-        "assignments",
-    )
-    return file.absolute().parent.name if is_in_own_folder else STAMP.sub("", file.stem)
+    folder = file.absolute().parent
+    is_in_own_folder = file.stem == "autograder" and folder.parent.name == "assignments"
+    return folder.name if is_in_own_folder else STAMP.sub("", file.stem)
 
 
 def available(folder: Path) -> dict[str, Path]:
@@ -46,17 +46,6 @@ def available(folder: Path) -> dict[str, Path]:
         for name, file in sorted(named, key=lambda pair: pair[1].suffix != ".zip")
         if file.parent in (folder, folder / name) and not (file.parent / "assignment.toml").exists()
     }
-
-
-def digest(paths: list[Path]) -> str:
-    whole = hashlib.sha256()
-    for path in paths:
-        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
-            if file.is_file() and "__pycache__" not in file.parts:
-                with file.open("rb") as content:
-                    whole.update(file.name.encode(errors="replace"))
-                    whole.update(hashlib.file_digest(content, "sha256").digest())
-    return whole.hexdigest()[:24]
 
 
 def _unpacked(file: Path) -> Path:
@@ -91,17 +80,8 @@ def _unpack(file: Path, folder: Path) -> None:
     """Unpack in a subprocess, since otter changes the working folder and runs the tests' code."""
     program = f"import sys; sys.path.insert(0, {str(PACKAGE.parent)!r}); import runpy;"
     program += " runpy.run_module('autograder.sources.unpacking', run_name='__main__')"
-    command = [
-        sys.executable,
-        "-B",
-        "-P",
-        "-X",
-        "utf8",
-        "-c",
-        program,
-        str(file.absolute()),
-        str(folder),
-    ]
+    python = [sys.executable, "-B", "-P", "-X", "utf8"]
+    command = [*python, "-c", program, str(file.absolute()), str(folder)]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip()
