@@ -1,1 +1,1 @@
-"""A whole class: batch, resume and outputs."""
+"""Grades a whole class from the command line, into an output folder."""

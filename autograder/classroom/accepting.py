@@ -11,8 +11,8 @@ from autograder.model.errors import UserError
 
 
 @dataclass(frozen=True)
-class Decision:
-    """On the doubts of these groups and these students. Either may be left open."""
+class AcceptRequest:
+    """Which doubts to accept, by group and by student. An empty list means any."""
 
     groups: Collection[str]
     students: Collection[str]
@@ -21,7 +21,7 @@ class Decision:
     _chosen: dict[str, list[Acceptance]] = field(default_factory=dict)  # by student or team
 
     def choose(self, entries: list[Entry], book: GradebookFile) -> None:
-        """All of them, or with a name that fits nothing, none."""
+        """Selects the doubts. Raises if a group or a student matches none."""
         found = list(self._candidates(entries, book))
         state = "accepted" if self.is_undo else "open"
         groups = sorted({doubt.group for _, doubt in found})
@@ -46,7 +46,7 @@ class Decision:
     def _candidates(
         self, entries: list[Entry], book: GradebookFile
     ) -> Iterator[tuple[Entry, Doubt]]:
-        """As the last run showed them."""
+        """The last run's open doubts, or its accepted ones for an undo."""
         for entry in entries:
             if (ledger := book.ledger_of(entry.key)) and (grade := ledger.grade):
                 doubts = [one.doubt for one in grade.accepted] if self.is_undo else grade.doubts

@@ -25,7 +25,7 @@ class Comparison:
         prints: Mapping[str, Fingerprint],
         code_of: Callable[[Collection[str]], Mapping[str, Code]],
     ) -> list[SimilarWorks]:
-        """`code_of` is asked only for the few students whose code is shown."""
+        """Finds similar work. `code_of` is called only for the few students whose code is shown."""
         found = similarity.groups(prints, self._expected, knows_template=any(self._given))
         shown = [list(group.shares)[:MAX_EXCERPTS] for group in found]
         code = code_of([student for students in shown for student in students])

@@ -1,4 +1,4 @@
-"""What Vidra has given the LMS, so that it can tell its own grades there from a person's."""
+"""The grades sent to the LMS, recorded so that Vidra can tell them from a teacher's own."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -16,18 +16,18 @@ FORMAT = 1
 @dataclass(frozen=True)
 class Sent:
     points: float | None
-    feedback: str = ""  # the digest of the comment and the page, as far as it is known
-    may_change: bool = True  # not so where a person had given the same points first
-    saved_at: int = 0  # by Moodle's clock, where it was read back
+    feedback: str = ""  # the digest of the comment and the page; empty if unknown
+    may_change: bool = True  # False if a teacher had entered the same points first
+    saved_at: int = 0  # Moodle's time of the save, if the grade was read back
 
 
 @dataclass
 class Delivery:
-    """One student's."""
+    """What the LMS last showed for one student, and what Vidra has sent it."""
 
     seen: LmsGrade
-    arrived: Sent | None = None  # what the LMS has from Vidra
-    offered: list[Sent] = field(default_factory=list)  # since `seen`; any may have arrived
+    arrived: Sent | None = None  # the upload that `seen` is known to come from
+    offered: list[Sent] = field(default_factory=list)  # sent since `seen`; any may have arrived
 
     def is_newer_than(self, shown: LmsGrade) -> bool:
         if shown.changed_at is None or self.seen.changed_at is None:
@@ -35,6 +35,7 @@ class Delivery:
         return shown.changed_at < self.seen.changed_at
 
     def see(self, shown: LmsGrade) -> None:
+        """Takes in the LMS's current grade, and works out which upload, if any, put it there."""
         if (shown.points, shown.changed_at) != (self.seen.points, self.seen.changed_at):
             sent = (*self.offered[::-1], self.arrived)
             self.arrived = next((s for s in sent if s and is_same(s.points, shown.points)), None)
@@ -43,23 +44,24 @@ class Delivery:
 
     @property
     def is_ours(self) -> bool:
+        """Whether Vidra may overwrite the grade: it is empty, or Vidra sent it."""
         sent = (self.arrived, *self.offered)
         return self.seen.points is None or any(one and one.may_change for one in sent)
 
     def has(self, change: GradeUpdate) -> bool:
-        """For certain, whichever upload was made."""
+        """Whether the LMS has this update, no matter which of the offered uploads arrived."""
         sent = [self.arrived, *self.offered]
         return all(
             s and is_same(s.points, change.points) and s.feedback == change.digest for s in sent
         )
 
-    def offer(self, points: float | None, feedback: str, *, is_given_up: bool) -> None:
-        """`is_given_up` if the instructor lets Vidra replace the grade that is there."""
-        sent = Sent(points, feedback, self.is_ours or is_given_up)
+    def offer(self, points: float | None, feedback: str, *, may_replace: bool) -> None:
+        """Records an upload. `may_replace` if the instructor lets it replace a teacher's grade."""
+        sent = Sent(points, feedback, self.is_ours or may_replace)
         self.offered = [*(other for other in self.offered if other != sent), sent]
 
     def confirm(self, shown: LmsGrade, feedback: str, saved_at: int) -> None:
-        """It was read back."""
+        """Records an upload that was read back from the LMS."""
         sent = Sent(shown.points, feedback, self.is_ours, saved_at)
         self.seen, self.arrived, self.offered = shown, sent, []
 
@@ -83,7 +85,7 @@ class Deliveries:
         return self._contents.students[student]
 
     def of(self, student: str, shown: LmsGrade, earlier: Iterable[float]) -> Delivery:
-        """Where no record was kept, any of the `earlier` points may have been uploaded."""
+        """For a student with no record, a grade among the `earlier` totals counts as Vidra's."""
         if student not in self._contents.students:
             own = (Sent(shown.points) for points in earlier if is_same(points, shown.points))
             self._contents.students[student] = Delivery(shown, next(own, None))

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, model_validator
 
-from autograder.classroom.basis import ResultInputs
+from autograder.classroom.inputs import ResultInputs
 from autograder.gradebook.state import Gradebook, GradingRules, Ledger, Move
 from autograder.gradebook.store import GradebookStore
 from autograder.model.assignment import Assignment
@@ -23,18 +23,20 @@ class LastSeen:
     """A student's files, as the last run saw them."""
 
     basis: ResultInputs | None  # None where nothing was handed in
-    work: str  # its id, which a run without it or a fault of ours does not change
+    # The work's id; it stays the same through a grader fault, or a run that lacks the files.
+    work: str
     timed: str = ""  # the digest of the files that the roster's time of hand-in belongs to
 
 
 class _Contents(BaseModel):
     rules: GradingRules = GradingRules()
     ledgers: dict[str, Ledger] = {}
-    # From formats 1 and 2, which kept no attempts. Each waits here for its student's next run.
+    # Ledgers of formats 1 and 2, which kept no attempts. Each moves to `ledgers` at its student's
+    # next run.
     imported: dict[str, Ledger] = {}
     seen: dict[str, LastSeen] = {}
     moves: list[Move] = []
-    policy_file: str = ""  # its name, which formats 1 and 2 kept in place of the rules
+    policy_file: str = ""  # formats 1 and 2 kept this name in place of the rules
     format: int = FORMAT
 
     @model_validator(mode="before")
@@ -77,8 +79,8 @@ class GradebookFile(GradebookStore):
         self.seen = self._contents.seen
 
     @property
-    def given_files(self) -> list[str]:
-        """The options that its grades follow, for a folder that does not remember its run."""
+    def options_in_force(self) -> list[str]:
+        """Which of --policy and --roster the stored grades were made with."""
         people = [ledger.enrolment.person for ledger in self._every_ledger().values()]
         policies = self._contents.rules.policy, Policy()
         own, usual = map(self.assignment.with_own_marking, policies)

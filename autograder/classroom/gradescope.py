@@ -16,7 +16,7 @@ from autograder.sandbox import host
 from autograder.sandbox.limits import Deadline
 
 NOBODY = 65534
-GRADING_SHARE = 0.85  # of the time limit; `run_autograder` ends the run at 95%
+GRADING_SHARE = 0.85  # of the time limit; `run_autograder` kills the run at 95%
 REMEDIES = {
     "memory": "The container ran out of memory. Unless the student's code is at fault,"
     " give it more in the autograder's settings, and run it again.",
@@ -29,8 +29,9 @@ REMEDIES = {
 def _options(root: Path, probe_secret: str) -> Options:
     if host.can_confine():
         return Options(probe_secret=probe_secret)
-    # The container guards the host. An unprivileged user is kept from the tests, the results,
-    # and the earlier results in submission_metadata.json. Python is installed elsewhere.
+    # The container protects the host. Student code runs as an unprivileged user, who cannot read
+    # the
+    # tests, the results or submission_metadata.json. Python is installed outside `root`.
     if os.geteuid() != 0:
         raise GraderFault("this host cannot confine student code, and Vidra does not run as root")
     root.chmod(0o700)

@@ -1,4 +1,4 @@
-"""Joins hand-ins to the people on the roster. Where there is doubt, nobody gets the work."""
+"""Matches hand-ins to the people on the roster. An uncertain match gives nobody the work."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -20,18 +20,18 @@ class Entry:
     hand_in: HandIn | None
     mismatch: Hold | None = None
     candidates: tuple[str, ...] = ()
-    own_codes: tuple[str, ...] = ()  # of everyone whose work it is
+    own_codes: tuple[str, ...] = ()  # the Neptun codes of all its authors
     team: str = ""
     is_code_unsure: bool = False
 
     @property
     def key(self) -> str:
-        """Marks and the log follow the person on the roster, whatever their file is called."""
+        """The id in the gradebook. It comes from the roster, so renaming a file keeps its marks."""
         return self.student if self.mismatch and self.hand_in else self.person.id
 
     @property
     def aliases(self) -> set[str]:
-        """All by which an instructor may name the student."""
+        """Every name by which an instructor may refer to the student."""
         return {self.key, self.student, self.person.code, self.person.email} - {""}
 
     def is_called(self, name: str) -> bool:
@@ -39,17 +39,17 @@ class Entry:
 
     @property
     def author(self) -> str:
-        """Whose written answers these are. A team's are marked once, for all its members."""
+        """The id for marking written answers. A team's are marked once, for all its members."""
         return f"{self.team} (team)" if self.team else self.key
 
 
-def _stranger(hand_in: HandIn) -> Person:
+def _unlisted_person(hand_in: HandIn) -> Person:
     return Person(hand_in.student, hand_in.name, is_late=hand_in.is_late)
 
 
 def entries(hand_ins: list[HandIn], roster: Roster | None) -> list[Entry]:
     if not roster:
-        return [Entry(h.student, _stranger(h), h) for h in hand_ins]
+        return [Entry(h.student, _unlisted_person(h), h) for h in hand_ins]
     matches = [(hand_in, roster.match(hand_in)) for hand_in in hand_ins]
     claims = Counter(person.id for _, match in matches for person in match.people)
     matched, doubtful, served = [], [], set()
@@ -65,7 +65,7 @@ def entries(hand_ins: list[HandIn], roster: Roster | None) -> list[Entry]:
             candidates = tuple(f"{p.name} ({p.code or p.id})" for p in match.people)
             mismatch = Hold.AMBIGUOUS if candidates else Hold.UNMATCHED
             doubtful.append(
-                Entry(hand_in.student, _stranger(hand_in), hand_in, mismatch, candidates)
+                Entry(hand_in.student, _unlisted_person(hand_in), hand_in, mismatch, candidates)
             )
     absent = [
         Entry(person.id, person, None, Hold.AMBIGUOUS if claims[person.id] else None)

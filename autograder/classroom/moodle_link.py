@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from autograder.classroom.memory import Request
+from autograder.classroom.last_run import Request
 from autograder.lms.moodle import fetching, tokens
 from autograder.lms.moodle.activity import FORMAT, MoodleAssignment, Participants
 from autograder.lms.moodle.site import site_of
@@ -25,7 +25,7 @@ class Fetch(Enum):
 
 
 class MoodleLink:
-    """It does nothing for a request that names files."""
+    """Does nothing if the request names files, not a Moodle address."""
 
     def __init__(self, out: Path, request: Request, fetch: Fetch, *, is_new: bool) -> None:
         self._out, self._path = out, out / "records" / "lms" / "moodle.json"
@@ -61,8 +61,8 @@ class MoodleLink:
         if new := sum(
             kept.submissions.get(key) != one for key, one in activity.submissions.items()
         ):
-            told = f"New in Moodle, and not graded yet: {new}. Run: vidra regrade {self._out}"
-            self._fetched.append(told)
+            note = f"New in Moodle, and not graded yet: {new}. Run: vidra regrade {self._out}"
+            self._fetched.append(note)
         return activity.with_work_of(kept)
 
     def notes(self, policy: Policy) -> Iterator[str]:
@@ -73,6 +73,6 @@ class MoodleLink:
             yield f"The policy's deadline counts, in place of Moodle's {local:%Y-%m-%d %H:%M}."
 
     def keep(self) -> None:
-        """Once its work is graded, and no sooner."""
+        """Stores the fetched assignment. Call it only after its submissions are graded."""
         if self.participants:
             save(self._path, ACTIVITY.dump_json(self.participants.activity), durable=True)

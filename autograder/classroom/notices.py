@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from autograder.classroom.course import GradingSetup
 from autograder.classroom.marking.rows import AMOUNT, Rows
 from autograder.classroom.marking.workbook import EXPLANATIONS
 from autograder.classroom.matching import Entry
+from autograder.classroom.setup import GradingSetup
 from autograder.gradebook import deadlines
 from autograder.model.grade import DAYS_LATE, TOTAL, WAITING, Grade, Hold
 from autograder.model.message import Catalogue, Message
@@ -26,16 +26,17 @@ def about(words: Catalogue, item: str, text: str | Message) -> Message:
 
 
 def _conflicts(words: Catalogue, grade: Grade) -> list[Message]:
-    told = {key: mark.conflict for key, mark in grade.marks.items()}
-    told |= {item: override.conflict for item, override in grade.overrides.items()}
-    return [about(words, item, conflict) for item, conflict in told.items() if conflict]
+    conflicts = {key: mark.conflict for key, mark in grade.marks.items()}
+    conflicts |= {item: override.conflict for item, override in grade.overrides.items()}
+    return [about(words, item, conflict) for item, conflict in conflicts.items() if conflict]
 
 
 def of_student(
     words: Catalogue, entry: Entry, grade: Grade, result: Result | None
 ) -> Iterator[Notice]:
     student, typed = entry.student, Message("detail.typed", {"code": result and result.typed_code})
-    for hold in (hold for hold in grade.holds if hold is not Hold.DOUBT):  # those are grouped
+    # Doubts are listed by group.
+    for hold in (hold for hold in grade.holds if hold is not Hold.DOUBT):
         details: dict[Hold | None, Sequence[str | Message]] = {
             entry.mismatch: [", ".join(entry.candidates)],
             Hold.FOREIGN_CODE: [typed],
@@ -68,10 +69,10 @@ def of_student(
 
 
 def of_class(
-    course: GradingSetup, entries: list[Entry], settled: Mapping[str, Grade], rows: Rows
+    setup: GradingSetup, entries: list[Entry], grades: Mapping[str, Grade], rows: Rows
 ) -> Iterator[Notice]:
-    """Settings and marks that would otherwise be ignored without a word."""
-    policy = course.policy
+    """Notices on settings and marks that would otherwise be ignored silently."""
+    policy = setup.policy
     for who in deadlines.stray_extensions((entry.person for entry in entries), policy):
         yield Notice("stray_extension", who)
     yield from (Notice("early_extension", who) for who in deadlines.early_extensions(policy))
@@ -79,10 +80,10 @@ def of_class(
     for (title, student, item), row in rows.by_key.items():
         if row[AMOUNT[title]] and student not in (authors if title == EXPLANATIONS else keys):
             stray.add(student)
-        elif row.get("value") == "" and item != DAYS_LATE:  # Vidra asks for those itself
-            yield Notice("idle_override", student, title_message(item, course.staff_words))
+        elif row.get("value") == "" and item != DAYS_LATE:  # Vidra adds these empty rows itself
+            yield Notice("idle_override", student, title_message(item, setup.staff_words))
     yield from (Notice("stray_marks", student) for student in sorted(stray))
-    for student, grade in settled.items():
+    for student, grade in grades.items():
         is_untimed = not grade.person.submitted_at and DAYS_LATE not in grade.overrides
         is_unflagged = grade.person.is_late is None and Hold.OLD_ROSTER not in grade.holds
         if policy.late and grade.parts and is_untimed and is_unflagged:

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autograder.classroom import matching, notices
-from autograder.classroom.accepting import Decision
+from autograder.classroom.accepting import AcceptRequest
 from autograder.classroom.comparison import Code, Comparison
-from autograder.classroom.course import GradingSetup
 from autograder.classroom.gradebook_file import GradebookFile
 from autograder.classroom.marking.marks import Marks
 from autograder.classroom.matching import Entry
 from autograder.classroom.recording import Recording
+from autograder.classroom.setup import GradingSetup
 from autograder.classroom.similarity import Fingerprint
 from autograder.classroom.store import Store, StoredResult
 from autograder.classroom.uploads import Outgoing, Uploads
@@ -38,11 +38,11 @@ class Publication:
 
 
 class Publisher:
-    """Holds one student's whole result at a time, and of the others only what the tables need."""
+    """Keeps one full result in memory at a time, and of the others only what the tables need."""
 
     def __init__(
         self,
-        course: GradingSetup,
+        setup: GradingSetup,
         out: Path,
         store: Store,
         marks: Marks,
@@ -50,34 +50,34 @@ class Publisher:
         comparison: Comparison,
         replaced: Collection[str],
     ):
-        self._course, self._out = course, out
+        self._setup, self._out = setup, out
         self._store, self._marks, self._book = store, marks, book
         self._comparison = comparison
-        self._uploads = Uploads(course.roster, out, replaced, book.earlier_shares())
+        self._uploads = Uploads(setup.roster, out, replaced, book.earlier_shares())
         self._rows: dict[str, overview.StudentRow] = {}
-        # By work, under its first author: a team shares one.
-        self._prints: dict[str, tuple[str, Fingerprint]] = {}
+        # By hand-in, with its first author's id: a team has one hand-in.
+        self._fingerprints: dict[str, tuple[str, Fingerprint]] = {}
         self._notices: list[Notice] = []
 
-    def publish(self, entries: list[Entry], decision: Decision | None) -> Publication:
-        if self._course.assignment.is_personal and self._course.roster:
+    def publish(self, entries: list[Entry], decision: AcceptRequest | None) -> Publication:
+        if self._setup.assignment.is_personal and self._setup.roster:
             entries = matching.with_codes_checked(entries, dict(self._typed_codes(entries)))
-        recording = Recording(self._course, self._book, self._marks, decision)
+        recording = Recording(self._setup, self._book, self._marks, decision)
         for entry in sorted(entries, key=lambda e: (folded(e.person.name), e.student)):
             record = self._record(entry)
             self._add(entry, record, recording.enter(entry, record))
-        # The workbook first, or a crash in between would tie new overrides to unseen work.
+        # Save the workbook first, or a crash in between would tie new overrides to unseen work.
         self._marks.rows.save()
         self._book.write()
-        settled = {student: row.grade for student, row in self._rows.items()}
-        self._write_tables(settled)
+        grades = {student: row.grade for student, row in self._rows.items()}
+        self._write_tables(grades)
         upload = self._uploads.write()
-        of_class = notices.of_class(self._course, entries, settled, self._marks.rows)
+        of_class = notices.of_class(self._setup, entries, grades, self._marks.rows)
         noticed = notices.in_order([*self._notices, *recording.notices, *of_class, *upload.notices])
         self._write_report(entries, noticed)
         moved = recording.moves()
         moves = [replace(moved[e.key], student=e.student) for e in entries if e.key in moved]
-        return Publication(settled, noticed, moves, upload)
+        return Publication(grades, noticed, moves, upload)
 
     def _typed_codes(self, entries: list[Entry]) -> Iterator[tuple[str, str]]:
         for record in filter(None, (self._record(entry) for entry in entries)):
@@ -97,13 +97,13 @@ class Publisher:
         self._rows[entry.student] = overview.StudentRow.of(
             entry.student, grade, result, file_name(entry.student), self._save_figures(result)
         )
-        self._notices += notices.of_student(self._course.staff_words, entry, grade, result)
-        if record and (code := record.result.code) and record.student not in self._prints:
-            self._prints[record.student] = entry.student, self._comparison.fingerprint(code)
+        self._notices += notices.of_student(self._setup.staff_words, entry, grade, result)
+        if record and (code := record.result.code) and record.student not in self._fingerprints:
+            self._fingerprints[record.student] = entry.student, self._comparison.fingerprint(code)
 
     def _write_pages(self, entry: Entry, result: Result | None, grade: Grade) -> None:
-        course, name, file = self._course, entry.person.name, f"{file_name(entry.student)}.html"
-        feedback = Feedback(course.assignment, course.student_words, result or NOTHING)
+        setup, name, file = self._setup, entry.person.name, f"{file_name(entry.student)}.html"
+        feedback = Feedback(setup.assignment, setup.student_words, result or NOTHING)
         page = feedback.html(name, grade) if result else ""
         self._uploads.add(entry, grade, feedback, page)
         if result:
@@ -111,13 +111,13 @@ class Publisher:
             self._write_staff_page(file_name(entry.student), result, grade)
 
     def _write_staff_page(self, name: str, result: Result, grade: Grade) -> None:
-        path, words = self._out / "code" / f"{name}.html", self._course.staff_words
+        path, words = self._out / "code" / f"{name}.html", self._setup.staff_words
         earlier = path.read_bytes().decode(errors="replace") if path.is_file() else ""
-        context = work_page.context(self._course.assignment, words, result, grade, earlier)
+        context = work_page.context(self._setup.assignment, words, result, grade, earlier)
         save(path, work_page.html(context, words, name))
 
     def _save_figures(self, result: Result | None) -> dict[str, str]:
-        """Their addresses from the report. An SVG could run a script as a file, so it is none."""
+        """Returns each figure's URL. SVGs stay data URLs: as files they could run scripts."""
         addresses = dict(result.figures if result else {})
         for name, url in addresses.items():
             kind, _, content = url.removeprefix("data:image/").partition(";base64,")
@@ -127,17 +127,17 @@ class Publisher:
                     addresses[name] = f"figures/{name}.{kind}"
         return addresses
 
-    def _write_tables(self, settled: dict[str, Grade]) -> None:
-        assignment, words = self._course.assignment, self._course.staff_words
-        save(self._out / "grades.csv", grade_tables.csv_text(assignment, settled))
-        save(self._out / "grades.xlsx", grade_tables.workbook(assignment, settled, words))
+    def _write_tables(self, grades: dict[str, Grade]) -> None:
+        assignment, words = self._setup.assignment, self._setup.staff_words
+        save(self._out / "grades.csv", grade_tables.csv_text(assignment, grades))
+        save(self._out / "grades.xlsx", grade_tables.workbook(assignment, grades, words))
 
     def _write_report(self, entries: list[Entry], noticed: list[Notice]) -> None:
         def code_of(students: Collection[str]) -> dict[str, Code]:
             records = {e.student: self._record(e) for e in entries if e.student in students}
             return {student: one.result.code if one else () for student, one in records.items()}
 
-        similar = self._comparison.groups(dict(self._prints.values()), code_of)
-        words = self._course.staff_words
-        context = overview.context(self._course.assignment, self._rows, noticed, similar, words)
+        similar = self._comparison.groups(dict(self._fingerprints.values()), code_of)
+        words = self._setup.staff_words
+        context = overview.context(self._setup.assignment, self._rows, noticed, similar, words)
         save(self._out / "report.html", overview.html(context, words))

@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from autograder.classroom import notices
-from autograder.classroom.accepting import Decision
-from autograder.classroom.course import GradingSetup
+from autograder.classroom.accepting import AcceptRequest
 from autograder.classroom.gradebook_file import GradebookFile, LastSeen
 from autograder.classroom.marking.marks import Marks
 from autograder.classroom.matching import Entry
+from autograder.classroom.setup import GradingSetup
 from autograder.classroom.store import StoredResult
 from autograder.gradebook import deadlines, events
 from autograder.gradebook.state import Enrolment, GradedAttempt, GradingRules, Ledger, Move
@@ -28,13 +28,13 @@ def current_user() -> str:
 
 class Recording:
     def __init__(
-        self, course: GradingSetup, book: GradebookFile, marks: Marks, decision: Decision | None
+        self, setup: GradingSetup, book: GradebookFile, marks: Marks, decision: AcceptRequest | None
     ) -> None:
-        self._course, self._book, self._marks, self._decision = course, book, marks, decision
+        self._setup, self._book, self._marks, self._decision = setup, book, marks, decision
         self._user, self._known, self._start = current_user(), set(book.seen), len(book.history())
         self.notices: list[Notice] = []
         seen = book.load(()).rules
-        rules = GradingRules(assignment=course.assignment.name, policy=course.policy)
+        rules = GradingRules(assignment=setup.assignment.name, policy=setup.policy)
         if rules != seen:
             why = (Message("why.settings"),)
             book.apply(events.RulesChanged(rules, seen, by=self._user, why=why))
@@ -43,17 +43,17 @@ class Recording:
         last = self._book.seen.get(entry.key)
         self._book.seen[entry.key] = now = self._seen_now(entry, record, last)
         self._book.apply(self._attempted(entry, record, last, now))
-        # The instructor entered a new override before this run, so for what the last one showed.
+        # A new override was typed before this run, so it is for the work that the last run showed.
         entered = list(self._marks.entered(entry, self._ledger(entry), (last or now).work))
         decided = self._decision.event_for(entry, self._user) if self._decision else []
         for event in (*entered, *decided):
             try:
                 self._book.apply(event)
-            except events.Declined as declined:  # its row stays, and is tried again next time
+            except events.Declined as declined:  # the row stays, to be tried again next run
                 if declined.reason != "unchanged":
                     item = getattr(event, "item", "") or getattr(event, "exercise", "")
-                    told = notices.about(self._course.staff_words, item, declined.message)
-                    self.notices.append(Notice("not_taken", entry.student, told))
+                    detail = notices.about(self._setup.staff_words, item, declined.message)
+                    self.notices.append(Notice("not_taken", entry.student, detail))
         self._marks.show(entry, ledger := self._ledger(entry))
         assert ledger.grade
         return ledger.grade
@@ -64,7 +64,7 @@ class Recording:
     def _seen_now(
         self, entry: Entry, record: StoredResult | None, last: LastSeen | None
     ) -> LastSeen:
-        """Work keeps its id, as far as it is known, even if this run did not grade it."""
+        """The work keeps its last known id if this run did not grade it."""
         work = last.work if last else MISSING
         if record and not record.result.fault:
             work = record.result.work_id
@@ -74,8 +74,12 @@ class Recording:
         return LastSeen(record.basis if record else None, work, timed)
 
     def _timed_files(self, entry: Entry, last: LastSeen | None) -> str:
-        """Those that an earlier run saw with this time. Before the deadline, any time will do."""
-        policy, ledger = self._course.policy, self._book.ledger_of(entry.key)
+        """The digest of the files that an earlier run saw with the same hand-in time.
+
+        Other files with that time mean that the roster is out of date. Empty until the deadline,
+        since the time does not matter before it.
+        """
+        policy, ledger = self._setup.policy, self._book.ledger_of(entry.key)
         due, at = deadlines.own_deadline(entry.person, policy), entry.person.submitted_at
         if not (last and ledger and at and due) or time.time() <= policy.instant(due):
             return ""
@@ -99,7 +103,7 @@ class Recording:
         return events.Attempted(entry.key, enrolment, attempt, by=self._user, why=why)
 
     def moves(self) -> dict[str, Move]:
-        """This run's, as one for each student whom an earlier run had seen."""
+        """This run's grade changes, combined into one per student known from earlier runs."""
         found: dict[str, Move] = {}
         for move in self._book.history()[self._start :]:
             if first := found.get(move.student):

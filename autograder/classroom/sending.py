@@ -9,8 +9,8 @@ from autograder.classroom.deliveries import Deliveries
 from autograder.classroom.summary import label
 from autograder.lms.moodle import tokens
 from autograder.lms.moodle.activity import MoodleAssignment
-from autograder.lms.moodle.posting import Post, Poster, Present
-from autograder.lms.moodle.site import side_by_side, site_of
+from autograder.lms.moodle.posting import ExistingFeedback, Post, Poster
+from autograder.lms.moodle.site import in_parallel, site_of
 from autograder.lms.roster import GradeUpdate
 from autograder.model.grade import is_same
 from autograder.report.tables import written
@@ -19,7 +19,7 @@ BATCH = 25  # grades in one request
 
 
 class Sending:
-    """Whoever makes one holds the folder's lock."""
+    """The caller must hold the output folder's lock."""
 
     def __init__(
         self,
@@ -32,9 +32,9 @@ class Sending:
         self._site = tokens.signed_in(site_of(activity.url))
         self._poster = Poster(self._site, activity)
         self._replaced = replaced
-        self._hidden: list[str] = []  # those with feedback that Vidra cannot read, and so keep
+        self._hidden: list[str] = []  # students whose existing feedback Moodle does not show
         self.failures: list[str] = []
-        self.posts = list(filter(None, side_by_side(self._post, changes.items())))
+        self.posts = list(filter(None, in_parallel(self._post, changes.items())))
         self._deliveries.write()
 
     def _post(self, item: tuple[str, GradeUpdate]) -> Post | None:
@@ -42,19 +42,19 @@ class Sending:
         delivery, participant = self._deliveries[student], self._activity.participants[student]
         if self._activity.reopens and not change.is_final:
             return None  # a comment alone would close the attempt, with no grade
-        if not (present := self._poster.present(student)):
+        if not (existing := self._poster.existing(student)):
             is_ours = delivery.arrived and delivery.arrived.saved_at == participant.graded_at
             if not is_ours and student not in self._replaced:
                 self._hidden.append(student)
                 return None
-        post = Post(student, change, present or Present())
+        post = Post(student, change, existing or ExistingFeedback())
         if self._poster.is_there(post):
             delivery.confirm(participant.grade, self._digest(change), participant.graded_at)
             return None
         return post
 
     def _digest(self, change: GradeUpdate) -> str:
-        """Empty where the comment cannot go, so that it goes once it can."""
+        """Empty while comments are off in Moodle, so that the comment is sent once they are on."""
         return change.digest if self._activity.takes_comments else ""
 
     def _who(self, student: str) -> str:
@@ -77,16 +77,16 @@ class Sending:
         yield f"\nTo {activity.title}, out of {activity.maximum:g} ({activity.url}):"
         for post in self.posts:
             old, new = activity.participants[post.student].grade.points, post.change.points
-            told = "feedback only" if old == new else f"{written(old) or '-'} -> {written(new)}"
-            yield f"    {self._who(post.student)}: {told}"
+            summary = "feedback only" if old == new else f"{written(old) or '-'} -> {written(new)}"
+            yield f"    {self._who(post.student)}: {summary}"
 
     def send(self) -> Iterator[str]:
         sent = []
         for batch in batched(self.posts, BATCH, strict=False):
-            for post in batch:  # first, so that an interrupted run still knows its own grades
-                is_given_up = post.student in self._replaced
+            for post in batch:  # record first, so an interrupted run knows its own grades
+                may_replace = post.student in self._replaced
                 self._deliveries[post.student].offer(
-                    post.change.points, "", is_given_up=is_given_up
+                    post.change.points, "", may_replace=may_replace
                 )
             self._deliveries.write()
             sent += self._poster.save(batch)

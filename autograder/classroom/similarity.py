@@ -20,7 +20,7 @@ STRETCH = 12  # tokens
 WEIGHTS = np.uint32(1_000_003) ** np.arange(STRETCH, dtype=np.uint32)  # of a rolling hash
 MAX_TOKENS = 20_000
 MIN_SHARED, MIN_SHARE = 60, 0.6
-MAX_HOLDERS = 30  # of a rare stretch, which keeps the work linear in the class size
+MAX_HOLDERS = 30  # most works that may share a rare stretch; keeps the cost linear in class size
 MAX_GROUPS = 30
 
 Hashes = NDArray[np.uint32]
@@ -46,13 +46,13 @@ class Fingerprint:
 
 @dataclass(frozen=True)
 class SimilarGroup:
-    shares: dict[str, float]  # by work: the most that it shares with another. The closest first.
+    shares: dict[str, float]  # each work's highest overlap with another, in descending order
     shared: Hashes  # the rare stretches that at least two of them have
 
 
 @lru_cache(10_000)
 def _shape(token: str) -> int:
-    """Renaming variables or rewording texts does not hide a copy. Methods and classes stay."""
+    """A token's hash. All variables hash alike, as do all strings, so renaming hides no copy."""
     is_variable = token[0].islower() or token[0] == "_" or token.startswith("X")
     shape = "s" if token[0] in "'\"" else "v" if is_variable and token not in KEPT_NAMES else token
     return zlib.crc32(shape.encode())
@@ -73,7 +73,7 @@ def fingerprint(lines: Iterable[str], given: Collection[str] = ()) -> Fingerprin
 
 
 def _holders(prints: Collection[Fingerprint]) -> tuple[Hashes, csr_array]:
-    """Every stretch, and a table with a row for each and a one for each work that has it."""
+    """All distinct stretches, and a 0/1 matrix of stretches by the works that have them."""
     keyed = [one.hashes.astype(np.uint64) << 32 | work for work, one in enumerate(prints)]
     keys = np.sort(np.concatenate(keyed))
     keys = keys[np.diff(keys, prepend=~keys[:1]) != 0]
@@ -83,13 +83,14 @@ def _holders(prints: Collection[Fingerprint]) -> tuple[Hashes, csr_array]:
 
 
 def _is_rare(holders: csr_array, knows_template: bool) -> NDArray[np.bool]:
-    """If few works have it. A larger ring may have it too, if the very same works share many.
+    """Marks the stretches that few works have, or that belong to a larger ring of copiers.
 
-    The holders of a common solution differ from one stretch to the next.
+    In a ring, exactly the same works share many stretches. With a common solution, the set of works
+    differs from one stretch to the next.
     """
     size, counts = holders.shape[1], holders.sum(axis=1)
     few = min(max(4, size // 10), MAX_HOLDERS)
-    if not knows_template:  # then it is what everybody has
+    if not knows_template:  # then what every work has is taken to be the template
         few = min(few, size - 1)
     whose = holders @ np.random.default_rng(0).integers(2**56, size=size)  # a hash of each row
     _, kind, alike = np.unique(whose, return_inverse=True, return_counts=True)
@@ -100,7 +101,7 @@ def _is_rare(holders: csr_array, knows_template: bool) -> NDArray[np.bool]:
 def groups(
     prints: Mapping[str, Fingerprint], expected: Fingerprint, *, knows_template: bool = True
 ) -> list[SimilarGroup]:
-    """Works that are similar to each other, or through a third. The closest first."""
+    """Groups of works linked by similarity, directly or through others. The most similar first."""
     works = list(prints)
     if len(works) < 2:
         return []

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from autograder.classroom.basis import ResultInputs
+from autograder.classroom.inputs import ResultInputs
 from autograder.intake.handins import file_name
 from autograder.model.errors import UserError
 from autograder.model.result import Result, Status
@@ -47,13 +47,13 @@ class Store:
         return record
 
     def load(self, student: str) -> StoredResult | None:
-        """None if there is no record, or it is damaged: grading again mends that."""
+        """None if the record is missing or damaged, in which case the work is graded again."""
         return self._faults.get(student) or self._read(self._path(student))
 
     def add(
         self, student: str, basis: ResultInputs, result: Result, is_confined: bool
     ) -> StoredResult:
-        """The record that it replaces stays on file, for appeals."""
+        """Stores a result. The one that it replaces is archived, for appeals."""
         record = StoredResult(
             self._assignment, student, datetime.now(UTC), basis, result, is_confined
         )

@@ -17,7 +17,7 @@ MAX_LISTED = 8
 
 
 def label(student: str, person: Person) -> str:
-    """Enough to tell namesakes apart."""
+    """The name, with a code or an id to tell namesakes apart."""
     if person.name == student:
         return student
     return f"{person.name} ({person.code or 'id ' + student})"
@@ -61,19 +61,19 @@ def findings(run: Run, out: Path, words: Catalogue) -> Iterator[str]:
     for doubted in doubts.groups(grades):
         remedy = doubted.remedy(words, folder)
         yield f"\n  Held for a look. {remedy.text} ({doubted.size})".replace("`", "")
-        told = (f"{who(student)}: {doubts.evidence(d, words)}" for student, d in doubted.members)
-        yield from _listed([line.rstrip(": ") for line in told], "report.html")
+        lines = (f"{who(student)}: {doubts.evidence(d, words)}" for student, d in doubted.members)
+        yield from _listed([line.rstrip(": ") for line in lines], "report.html")
         yield f"    {remedy.hint}"
         yield f"    To let these points stand: vidra accept {folder} {doubted.name}"
     for kind, group in groupby(run.publication.notices, key=lambda notice: notice.kind):
         notices = list(group)
         yield f"\n  {words.text(f'notice.{kind}')} ({len({n.student for n in notices})})"
-        told = (f"{who(n.student)}: {n.told(words)}".rstrip(": ") for n in notices)
-        yield from _listed(list(told), "report.html")
+        lines = (f"{who(n.student)}: {n.lines(words)}".rstrip(": ") for n in notices)
+        yield from _listed(list(lines), "report.html")
     if moves:
         yield f"\n  Grades that moved ({len(moves)})"
-        told = (f"{who(move.student)}: {_move(move, words)}" for move in moves)
-        yield from _listed(list(told), "changes.csv")
+        lines = (f"{who(move.student)}: {_move(move, words)}" for move in moves)
+        yield from _listed(list(lines), "changes.csv")
 
 
 def next_steps(run: Run, out: Path) -> Iterator[str]:

@@ -15,7 +15,7 @@ from autograder.model.errors import UserError
 lazy from autograder.authoring import sample
 lazy from autograder.classroom import gradescope as container
 lazy from autograder.classroom import summary
-lazy from autograder.classroom.accepting import Decision
+lazy from autograder.classroom.accepting import AcceptRequest
 lazy from autograder.classroom.batch import Scope
 lazy from autograder.classroom.run import grade_class
 lazy from autograder.grading.doctor import examine
@@ -77,7 +77,7 @@ def _run(
     forget: tuple[str, ...] = (),
     jobs: int | None = None,
     no_sandbox: bool = False,
-    decision: Decision | None = None,
+    decision: AcceptRequest | None = None,
     replace: tuple[str, ...] = (),
     **remembered: Any,
 ) -> None:
@@ -160,7 +160,7 @@ def accept(
     """
     if not groups and not students:
         raise click.UsageError("Name a GROUP or a --student.")
-    _run(out, {}, "NOBODY", decision=Decision(groups, students, reason, undo))
+    _run(out, {}, "NOBODY", decision=AcceptRequest(groups, students, reason, undo))
 
 
 @click.command(epilog="Example: vidra demo feature-selection --out out")

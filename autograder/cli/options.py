@@ -12,7 +12,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 class PathOrAddress(click.Path):
-    """An address stays text."""
+    """An existing path, or an http(s) address, which is returned as a string."""
 
     def __init__(self) -> None:
         super().__init__(exists=True, path_type=Path)

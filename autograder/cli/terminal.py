@@ -16,7 +16,7 @@ class _Misuse(click.ClickException):
 
 
 def _printable(text: str) -> str:
-    """A file name must not be able to steer the terminal."""
+    """Replaces control characters, so that a file name cannot send escape codes to the terminal."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text)
 
 

@@ -1,1 +1,1 @@
-"""Grades and their history, as one pure step from an event to a new state and its moves."""
+"""Grades and their history. A pure function turns an event into a new state and history rows."""

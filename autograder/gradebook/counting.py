@@ -3,22 +3,25 @@
 from dataclasses import replace
 from datetime import datetime
 
-from autograder.gradebook import deadlines, marks, settling
+from autograder.gradebook import deadlines, marks, scoring
 from autograder.gradebook.state import Enrolment, GradedAttempt, GradingRules, Ledger
 from autograder.model.assignment import Assignment
 from autograder.model.doubt import Cause
 from autograder.model.grade import DAYS_LATE, Grade, Mark, Override
 
 NOT_THE_WORK = (Cause.NO_ANSWERS, Cause.OTHER_ASSIGNMENT)
-MAX_SET_ASIDE = 10  # files of one student; each further one uses an attempt
+MAX_SET_ASIDE = 10  # for one student; further such files do use attempts
 
 
 def why_set_aside(attempt: GradedAttempt, enrolment: Enrolment) -> str:
-    """Such a file uses no attempt, and freezes no answer. So it must earn no feedback either."""
+    """Why this file does not count as an attempt, or "" if it does.
+
+    Such a file uses up no attempt and freezes no answer, so it must get no feedback either.
+    """
     causes = [doubt.cause for doubt in attempt.doubts if doubt.cause in NOT_THE_WORK]
     if causes and not any(attempt.answers.values()):
         return str(causes[0])
-    return "foreign_code" if settling.has_foreign_code(attempt, enrolment) else ""
+    return "foreign_code" if scoring.has_foreign_code(attempt, enrolment) else ""
 
 
 def used(ledger: Ledger) -> list[GradedAttempt]:
@@ -31,7 +34,7 @@ def attempts_left(ledger: Ledger, rules: GradingRules, waiting: int) -> int:
 
 
 def why_barred(ledger: Ledger, rules: GradingRules, waiting: int, now: datetime) -> str:
-    """From handing in again. `waiting` attempts are not graded yet."""
+    """Why the student may not hand in again, or "". `waiting` counts ungraded attempts."""
     person = ledger.enrolment.person
     if deadlines.is_closed(person, rules.policy, now):
         return "closed"
@@ -47,45 +50,50 @@ class Counting:
 
     def grade(self) -> Grade:
         attempt = self.counted()
-        return self._settle(attempt, self._marks(attempt), self._overrides(attempt))
+        return self._apply_policy(attempt, self._marks(attempt), self._overrides(attempt))
 
-    def worth(self, attempt: GradedAttempt) -> Grade:
-        """Of this attempt by itself, with what was entered for it."""
+    def grade_of(self, attempt: GradedAttempt) -> Grade:
+        """The grade of this attempt alone, with the marks and overrides entered for it."""
         own = {item: o for item, o in self._overrides(attempt).items() if o.work == attempt.work}
-        return self._settle(attempt, self._marks(attempt), own)
+        return self._apply_policy(attempt, self._marks(attempt), own)
 
     def counted(self) -> GradedAttempt:
-        """One that is set aside counts only for want of another, and is held for a person."""
+        """The attempt that counts. One that was set aside counts only if there is no other."""
         if self._rules.counts == "best" and len(self._used) > 1:
-            return max(reversed(self._used), key=self._promise)
+            return max(reversed(self._used), key=self._best_case)
         every, enrolment = self._ledger.attempts, self._ledger.enrolment
         foreign = [one for one in every if why_set_aside(one, enrolment) == "foreign_code"]
-        return (self._used or foreign or every or [settling.NO_ATTEMPT])[-1]
+        return (self._used or foreign or every or [scoring.NO_ATTEMPT])[-1]
 
-    def _promise(self, attempt: GradedAttempt) -> tuple[float, int]:
-        """The most that it can earn once a person looks. Of equals, the one that needs less."""
+    def _best_case(self, attempt: GradedAttempt) -> tuple[float, int]:
+        """Ranks an attempt by its best possible total, then by the fewest open marks and doubts."""
         questions, given = self._rules.policy.explanations, self._marks(attempt)
         unmarked = [exercise for exercise, mark in given.items() if mark.points is None]
         given |= {exercise: Mark("", questions[exercise].points) for exercise in unmarked}
         entered = self._overrides(attempt).items()
         doubted = {DAYS_LATE, *(part for doubt in attempt.doubts for part in doubt.parts)}
         decided = {item: o for item, o in entered if item in doubted and o.work == attempt.work}
-        doubts, _ = settling.open_doubts(attempt, decided, self._ledger.accepted)
+        doubts, _ = scoring.open_doubts(attempt, decided, self._ledger.accepted)
         parts = (p for p in self._assignment.parts if any(p.id in doubt.parts for doubt in doubts))
         hoped = {part.id: Override(part.points, "") for part in parts} | decided
-        return self._settle(attempt, given, hoped).total or 0, -len(unmarked) - len(doubts)
+        return self._apply_policy(attempt, given, hoped).total or 0, -len(unmarked) - len(doubts)
 
     def _marks(self, attempt: GradedAttempt) -> dict[str, Mark]:
-        return marks.standing(self._ledger, attempt, self._rules)
+        return marks.for_attempt(self._ledger, attempt, self._rules)
 
     def _overrides(self, attempt: GradedAttempt) -> dict[str, Override]:
-        """One that is for other work stays in, and holds the grade, unless it decided a doubt."""
+        """The overrides that apply to this attempt.
+
+        An override entered for other work is kept, which holds the grade, unless it only decided a
+        doubt about that work.
+        """
         found, by_work = {}, {one.work: one for one in self._ledger.attempts}
         for item, latest in self._ledger.overrides.items():
             override = next((o for o in latest.earlier if o.work == attempt.work), latest)
             other = by_work.get(override.work)
             if other and other.number > attempt.number and item == DAYS_LATE:
-                # No attempt is later than the next, unless days are added to them all.
+                # The days were set for a later attempt. If that was a reduction, it caps this
+                # attempt's days. If it was an increase, it applies to this attempt too.
                 is_forgiven = override.value <= self._days_late(other)
                 days = (
                     min(self._days_late(attempt), override.value) if is_forgiven else override.value
@@ -97,11 +105,14 @@ class Counting:
         return found
 
     def _days_late(self, attempt: GradedAttempt) -> int:
-        person = settling.person_at(attempt, self._ledger.enrolment)
+        person = scoring.person_at(attempt, self._ledger.enrolment)
         return deadlines.days_late(person, self._rules.policy) or 0
 
     def _frozen(self, attempt: GradedAttempt) -> dict[str, GradedAttempt]:
-        """A choice question keeps its first answer, or feedback would give the right one away."""
+        """For each choice question, the earlier attempt whose answer counts.
+
+        The first answer is final, because its feedback gives the right one away.
+        """
         earlier = [one for one in self._used if one.number < attempt.number]
         if not earlier or self._rules.choices != "first":
             return {}
@@ -110,14 +121,16 @@ class Counting:
         asked = questions & attempt.scores.keys()
         return {part: one for one in reversed(earlier) for part in one.answered if part in asked}
 
-    def _settle(
+    def _apply_policy(
         self, attempt: GradedAttempt, given: dict[str, Mark], overrides: dict[str, Override]
     ) -> Grade:
         if frozen := self._frozen(attempt):
             scores = {part: source.scores[part] for part, source in frozen.items()}
             attempt = replace(attempt, scores=attempt.scores | scores)
         policy = self._rules.policy
-        grade = settling.settle(self._assignment, policy, self._ledger, attempt, given, overrides)
+        grade = scoring.apply_policy(
+            self._assignment, policy, self._ledger, attempt, given, overrides
+        )
         sources = {part: source.number for part, source in frozen.items()}
         return replace(grade, frozen=sources) if frozen else grade
 

@@ -21,13 +21,13 @@ def stray_extensions(people: Iterable[Person], policy: Policy) -> list[str]:
 
 
 def early_extensions(policy: Policy) -> list[str]:
-    """Those that end before the deadline, and so give nothing."""
+    """The extensions that end before the deadline, and so have no effect."""
     due = policy.instant(policy.deadline) if policy.deadline else 0
     return [who for who, until in policy.extensions.items() if policy.instant(until) < due]
 
 
 def own_deadline(person: Person, policy: Policy) -> datetime | None:
-    """An extension, in the policy or in the LMS, can only make it later."""
+    """The latest of the deadline and the student's extensions in the policy and in the LMS."""
     if not policy.deadline:
         return None
     own = identifiers(person)
@@ -57,9 +57,9 @@ def _with_grace(deadline: datetime, policy: Policy) -> datetime:
 
 
 def class_release(new: GradingRules, old: GradingRules, now: datetime) -> datetime | None:
-    """Not before the last extension, or feedback would reach those who are still working.
+    """When the class gets its feedback: after the last extension, so it helps nobody still working.
 
-    Once it is out, a further extension holds it back only from its own student.
+    Once feedback is out, a new extension delays it only for that student.
     """
     policy = new.policy
     if new.release != "deadline" or not policy.deadline:
@@ -71,7 +71,7 @@ def class_release(new: GradingRules, old: GradingRules, now: datetime) -> dateti
 
 
 def own_release(person: Person, rules: GradingRules) -> datetime | None:
-    """When their feedback and score come out, if they wait for a time."""
+    """When this student's feedback and score are released. None unless tied to the deadline."""
     due = own_deadline(person, rules.policy)
     if rules.release != "deadline" or not due or not rules.released_at:
         return None

@@ -1,6 +1,7 @@
-"""All that can happen to a grade.
+"""The events that can change a grade.
 
-`seen` is what its author had in front of them. Only what they changed of that is taken.
+An event's `seen` is the value that its author was looking at. Only their changes to that value are
+applied, so that a colleague's edit in the meantime is not undone.
 """
 
 from collections.abc import Collection
@@ -16,7 +17,7 @@ from autograder.model.message import Message
 @dataclass(frozen=True, kw_only=True)
 class GradeEvent:
     by: str
-    why: tuple[Message, ...] = ()  # for the history, before what the event itself shows
+    why: tuple[Message, ...] = ()  # reasons for the history, put before the derived ones
     at: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     @property
@@ -41,7 +42,7 @@ class Enrolled(_OfStudent):
 
 @dataclass(frozen=True)
 class Attempted(_OfStudent):
-    """It takes the place of an attempt with the same number."""
+    """A graded attempt. It replaces any attempt with the same number."""
 
     enrolment: Enrolment
     attempt: GradedAttempt
@@ -49,7 +50,7 @@ class Attempted(_OfStudent):
 
 @dataclass(frozen=True)
 class Overridden(_OfStudent):
-    """No override withdraws it. One that names no work is for the work that is there now."""
+    """An `override` of None withdraws it. One that names no work applies to the current work."""
 
     item: str
     override: Override | None
@@ -64,7 +65,7 @@ class Accepted(_OfStudent):
 
 @dataclass(frozen=True)
 class Marked(GradeEvent):
-    """One written answer, which these students all gave."""
+    """A mark for one written answer, which all these students gave."""
 
     students: tuple[str, ...]
     exercise: str

@@ -1,12 +1,12 @@
-"""Joins two people's changes to the same thing, so that neither undoes the other's."""
+"""A three-way merge of two people's edits, so that neither undoes the other's."""
 
 from typing import Any
 
 
 def merged(seen: Any, edited: Any, current: Any) -> tuple[Any, list[tuple[str, ...]]]:
-    """Dictionaries are joined key by key, and None stands for no value.
+    """Returns the merged value and the key path of each conflict.
 
-    Where both changed a value in different ways, the current one stays, and its keys are listed.
+    Dictionaries are merged key by key, and None means absent. In a conflict, `current` wins.
     """
     if edited in (seen, current):
         return current, []

@@ -13,7 +13,9 @@ def of_entries(old: Ledger, new: Ledger, rules: GradingRules) -> Iterator[Messag
         for mark in (mark for mark in given if mark not in old.marks.get(exercise, ())):
             points = marks.points_of(mark, exercise, rules)
             key = "why.unmarked" if points is None else "why.marked"
-            yield Message(key, {"item": exercise, "value": points, "reason": _aside(mark.comment)})
+            yield Message(
+                key, {"item": exercise, "value": points, "reason": _in_brackets(mark.comment)}
+            )
             yield from _conflict(mark.conflict)
     for item in sorted(old.overrides.keys() | new.overrides.keys()):
         if not (override := new.overrides.get(item)):
@@ -23,12 +25,14 @@ def of_entries(old: Ledger, new: Ledger, rules: GradingRules) -> Iterator[Messag
             yield Message(f"why.override_of_{kind_of(item)}", params)
             yield from _conflict(override.conflict)
     for one in (one for one in new.accepted if one not in old.accepted):
-        yield Message("why.accepted", {"group": one.doubt.group, "reason": _aside(one.reason)})
+        yield Message(
+            "why.accepted", {"group": one.doubt.group, "reason": _in_brackets(one.reason)}
+        )
     for one in (one for one in old.accepted if one not in new.accepted):
         yield Message("why.unaccepted", {"group": one.doubt.group})
 
 
-def _aside(text: str) -> str:
+def _in_brackets(text: str) -> str:
     return f" ({text})" if text else ""
 
 
@@ -37,7 +41,7 @@ def _conflict(text: str) -> list[Message]:
 
 
 def _amounts(grade: Grade) -> dict[tuple[str, str], float]:
-    """All that the total is made of, by kind and item."""
+    """The components of the total, by kind and item."""
     return (
         {("part", part): score for part, score in grade.parts.items()}
         | {("explanation", key): mark.points or 0 for key, mark in grade.marks.items()}

@@ -1,4 +1,4 @@
-"""All that a class's grades follow from."""
+"""The gradebook's records: the rules, and each student's attempts, marks and overrides."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -28,12 +28,12 @@ class GradingRules(Settings):
     counts: Literal["best", "last"] = "best"
     choices: Literal["first", "any"] = "first"  # which answer to a choice question counts
     release: Literal["now", "deadline", "never"] = "now"
-    released_at: datetime | None = None  # for the class, under "deadline"; the step sets it
+    released_at: datetime | None = None  # the class's release time under "deadline"; set by `step`
     rubrics: dict[str, dict[str, RubricItem]] = {}  # by exercise, then by id
 
     @property
     def chosen_settings(self) -> dict[str, Any]:
-        """All that a person sets."""
+        """The settings that a person chooses, without the derived release time."""
         return self.model_dump(exclude={"released_at"})
 
     def with_policy(self, **changes: Any) -> GradingRules:
@@ -53,7 +53,7 @@ class GradedAttempt:
     answers: dict[str, str] = field(default_factory=dict)  # the written ones, by exercise
     doubts: tuple[Doubt, ...] = ()
     typed_code: str | None = None
-    is_time_old: bool = False  # the roster's time of hand-in is that of earlier work
+    is_time_old: bool = False  # the roster's hand-in time belongs to an earlier upload
 
     @staticmethod
     def of(number: int, submitted_at: datetime | None, result: Result) -> GradedAttempt:
@@ -81,13 +81,13 @@ class Enrolment:
 
     person: Person
     own_codes: tuple[str, ...] = ()  # the Neptun codes that their work may be done with
-    mismatch: Hold | None = None  # where it is not sure whose the work is
-    is_code_unsure: bool = False  # they have no `own_codes`, and the typed one may not be theirs
+    mismatch: Hold | None = None  # set if the work could not be matched to one person
+    is_code_unsure: bool = False  # the roster has no code, and the typed one is suspect
 
 
 @dataclass(frozen=True)
 class Ledger:
-    """One student's attempts, what people entered for them, and the grade that last followed."""
+    """One student's attempts, their marks and overrides, and the last computed grade."""
 
     enrolment: Enrolment
     attempts: tuple[GradedAttempt, ...] = ()  # by number
@@ -100,7 +100,7 @@ class Ledger:
 
 @dataclass(frozen=True)
 class Gradebook:
-    """It need hold only the students whom an event is about."""
+    """The rules and the ledgers. Only the students whom an event concerns need be loaded."""
 
     rules: GradingRules
     ledgers: dict[str, Ledger]
@@ -108,7 +108,7 @@ class Gradebook:
 
 @dataclass(frozen=True)
 class Move:
-    """A row of the history."""
+    """A change of a student's grade: one row of the history."""
 
     at: datetime
     student: str

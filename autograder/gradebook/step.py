@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from autograder.gradebook import entering, events, reasons, settling
+from autograder.gradebook import edits, events, reasons, scoring
 from autograder.gradebook.counting import Counting
 from autograder.gradebook.state import Gradebook, GradedAttempt, GradingRules, Ledger, Move
 from autograder.model.assignment import Assignment
@@ -16,7 +16,7 @@ def step(
     """Raises `Declined` for an entry that is wrong, changes nothing, or undoes a colleague's."""
     rules, touched = book.rules, _touched(assignment, book, event)
     if isinstance(event, events.RulesChanged):
-        rules = entering.rules(assignment, book, event)
+        rules = edits.rules(assignment, book, event)
     ledgers, moves = dict(book.ledgers), []
     for student, ledger in touched.items():
         old = book.ledgers.get(student) or Ledger(ledger.enrolment)
@@ -25,21 +25,21 @@ def step(
         ledgers[student] = replace(ledger, grade=after)
         why = *reasons.of_entries(old, ledger, rules), *reasons.of_grade(before, after)
         if why or before.total != after.total:
-            told = *event.why, *why
-            moves.append(Move(event.at, student, before.total, after.total, told, event.by))
+            full_why = *event.why, *why
+            moves.append(Move(event.at, student, before.total, after.total, full_why, event.by))
     return Gradebook(rules, ledgers), moves
 
 
 def grade_of(assignment: Assignment, rules: GradingRules, ledger: Ledger) -> Grade:
-    """As the last step left it."""
+    """The stored grade, or a "missing" one if there is none yet."""
     person = ledger.enrolment.person
-    return ledger.grade or Grade(person, MISSING, settling.out_of(assignment, rules.policy))
+    return ledger.grade or Grade(person, MISSING, scoring.out_of(assignment, rules.policy))
 
 
 def _touched(
     assignment: Assignment, book: Gradebook, event: events.GradeEvent
 ) -> dict[str, Ledger]:
-    """The ledgers whose grades are to be derived again, with the event entered."""
+    """The affected ledgers, with the event applied but their grades not yet updated."""
     match event:
         case events.Enrolled(student, enrolment) | events.Attempted(student, enrolment):
             ledger = replace(book.ledgers.get(student) or Ledger(enrolment), enrolment=enrolment)
@@ -48,11 +48,11 @@ def _touched(
         case events.Regraded(attempts):
             return {s: _with_attempts(book.ledgers[s], new) for s, new in attempts.items()}
         case events.Marked():
-            return entering.mark(book, event)
+            return edits.mark(book, event)
         case events.Overridden(student):
-            return {student: entering.override(assignment, book, event)}
+            return {student: edits.override(assignment, book, event)}
         case events.Accepted(student):
-            return {student: entering.acceptance(book.ledgers[student], event)}
+            return {student: edits.acceptance(book.ledgers[student], event)}
     return book.ledgers
 
 

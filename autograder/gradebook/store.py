@@ -1,4 +1,4 @@
-"""What a place that keeps a gradebook must do. There are two: files, and the service's database."""
+"""The base of the two gradebook stores: an output folder, and the service's database."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
@@ -10,13 +10,13 @@ from autograder.model.assignment import Assignment
 
 
 class GradebookStore(ABC):
-    """Whoever applies an event holds the store's lock."""
+    """The caller of `apply` must hold the store's lock."""
 
     assignment: Assignment
 
     @abstractmethod
     def load(self, students: Collection[str] | None = None) -> Gradebook:
-        """With these students' ledgers, or with all."""
+        """The rules and these students' ledgers. None loads all."""
 
     @abstractmethod
     def history(self) -> list[Move]: ...

@@ -1,1 +1,1 @@
-"""A module for each outside format: exports and rosters in, uploads out."""
+"""Reads the exports and rosters of each LMS, and writes what is uploaded to it."""

@@ -28,7 +28,8 @@ def parse(text: str) -> datetime:
     if len(years) != 1 or len(named) + len(rest) != 2:
         raise ValueError(text)
     first, second = (*named, *rest)
-    if not named and numbers[0] != years[0]:  # the year comes last, so the order is anyone's guess
+    # With the year last, day and month may be in either order.
+    if not named and numbers[0] != years[0]:
         if first != second and max(first, second) <= 12:
             raise ValueError(text)
         first, second = sorted(rest)

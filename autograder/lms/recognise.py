@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from autograder.gradebook.settling import out_of
+from autograder.gradebook.scoring import out_of
 from autograder.intake import handins
 from autograder.intake.files import ZIP_ERRORS, File, in_zip, on_disk
 from autograder.intake.handins import HandIn
@@ -21,7 +21,7 @@ from autograder.model.policy import Policy
 
 
 def roster(path: Path, assignment: Assignment, policy: Policy, column: str | None) -> Roster:
-    for table in sheets.readings(path):
+    for table in sheets.candidate_tables(path):
         found: Roster | None
         if (header := table.find_header(*moodle.REQUIRED)) is not None:
             found = moodle.Worksheet(table, header, policy.timezone)
@@ -71,5 +71,5 @@ def _listed(folder: Path, ignored: Collection[Path]) -> list[File]:
     skipped = {path.name for path in ignored if path.parent == folder.resolve()}
     try:
         return [file for file in on_disk(folder) if file.name.partition("/")[0] not in skipped]
-    except OSError:  # then its subfolders are read one by one, and the bad one gets its own row
+    except OSError:  # the subfolders are then read one by one, so only the bad one fails
         return []

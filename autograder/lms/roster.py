@@ -1,4 +1,4 @@
-"""What every roster can do, and the plain kind: any list with Neptun codes or e-mail addresses."""
+"""The base class of rosters. It also reads any plain list of Neptun codes or e-mail addresses."""
 
 import hashlib
 import re
@@ -48,15 +48,15 @@ class LmsGrade:
     points: float | None
     maximum: float
     changed_at: float | None = None  # of the grade or the work, where the LMS tells
-    obstacle: str = ""  # the kind of notice that says why it can take nothing now
+    obstacle: str = ""  # why the LMS cannot take a grade now, as a kind of notice
 
 
 @dataclass(frozen=True)
 class GradeUpdate:
-    """What the LMS is to have for one student."""
+    """The grade and the feedback to send for one student."""
 
     points: float | None
-    is_final: bool  # else the points are those that it has, and only feedback goes
+    is_final: bool  # if not, the points are the LMS's own, and only feedback is sent
     comment: str  # plain text; empty while there is nothing to tell
     page: bytes
 
@@ -75,10 +75,10 @@ class FeedbackFile:
 
 
 class Roster:
-    is_live = False  # it comes from the LMS itself, and grades go straight back
-    is_current = False  # it was read from the LMS in this very run
-    takes_files = True  # of feedback
-    column = ""  # which one it fills, where the LMS has several
+    is_live = False  # read from the LMS's web service, which takes the grades back too
+    is_current = False  # fetched from the LMS during this run
+    takes_files = True  # whether the LMS accepts feedback files
+    column = ""  # the id of the gradebook column to fill, where the LMS has several
 
     def __init__(self, people: Iterable[Person]) -> None:
         self.people = list(people)
@@ -91,7 +91,7 @@ class Roster:
     @classmethod
     def read(cls, table: Table) -> Self | None:
         def merit(at: int) -> tuple[int, bool]:
-            """A title above the header may hold one such word too, but fewer cells."""
+            """Ranks a row as the header. A title above it may have a header's word, but fewer."""
             row, kinds = table.rows[at], (CODE_HEADERS, EMAIL_HEADERS, NAME_HEADERS, *NAME_PARTS)
             return sum(column(row, *names) is not None for names in kinds), all(row)
 
@@ -104,10 +104,10 @@ class Roster:
         return cls(_people(table, at, code, email))
 
     def match(self, hand_in: HandIn) -> Match:
-        """By a whole code or address in the name of the hand-in, or else of its files."""
+        """Looks for a whole code or address in the hand-in's name, then in its file names."""
         people = self._named_in([hand_in.name])
         if not people:
-            with suppress(OSError):  # grading reports that
+            with suppress(OSError):  # grading will report the error
                 people = self._named_in(file.name for file in hand_in.files())
         return Match(people, is_certain=len(people) == 1)
 

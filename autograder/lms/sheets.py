@@ -81,8 +81,8 @@ def _table(path: Path, rows: list[list[str]], separator: str = ",") -> Table:
     return Table(path, rows, separator)
 
 
-def readings(path: Path) -> list[Table]:
-    """Each sheet of a workbook, or a text file under each separator: a header tells which."""
+def candidate_tables(path: Path) -> list[Table]:
+    """Each sheet of a workbook, or a text file split by each separator. Callers pick by header."""
     if path.stat().st_size > MAX_BYTES:
         raise UserError(f"{path} is larger than {MAX_BYTES // 2**20} MB")
     content = path.read_bytes()

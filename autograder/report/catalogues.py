@@ -12,9 +12,9 @@ ENGINE = Path(__file__).with_name("messages")
 
 
 def load(assignment: Assignment, pattern: str = "*", language: str | None = None) -> Catalogue:
-    """An assignment's own wording of a key replaces the engine's.
+    """The engine's messages with the assignment's, which take precedence.
 
-    Staff may read another language than the assignment has; its own messages then stay as they are.
+    If the assignment lacks `language`, its messages stay in its own language.
     """
     language = language or assignment.language
     entries = _own(assignment, assignment.language, pattern) | _read(ENGINE / language, pattern)

@@ -28,7 +28,7 @@ class DoubtGroup:
 
 
 def groups(grades: Mapping[str, Grade]) -> list[DoubtGroup]:
-    """The largest first."""
+    """The groups of open doubts, the largest first."""
     members = defaultdict(list)
     for student, grade in grades.items():
         for doubt in grade.doubts:

@@ -27,7 +27,7 @@ class Quoter:
         return self._named(place.cell, self._say("page.line", line=place.line))
 
     def _named(self, cell: int, line: str = "") -> str:
-        """A cell has no number that the student can see, so it goes by the heading above it."""
+        """Names a cell by the heading above it, since students see no cell numbers."""
         if self._is_script:
             return line
         if above := [n for n in self._headings if n < cell]:
@@ -41,7 +41,7 @@ class Quoter:
         return bool(cell) and 0 < place.line <= cell.count("\n") + 1
 
     def excerpts(self, marked: Collection[Place], region: Collection[Place] = ()) -> list[Excerpt]:
-        """One for each cell: the marked lines among their neighbours, and those of the region."""
+        """One excerpt per cell: the marked lines, their neighbours, and `region`."""
         found = []
         for cell in sorted({place.cell for place in (*marked, *region) if self.has(place)}):
             own = sorted(place.line for place in marked if place.cell == cell)

@@ -16,7 +16,7 @@ from autograder.report.notes import Note, Notes
 from autograder.report.titles import title_text
 
 MAX_PRIORITIES = 3
-TOLD = (Outcome.FAILED, Outcome.NOT_ATTEMPTED)
+SHOWN = (Outcome.FAILED, Outcome.NOT_ATTEMPTED)
 
 
 @dataclass(frozen=True)
@@ -32,16 +32,16 @@ class Feedback:
     def __init__(self, assignment: Assignment, words: Catalogue, result: Result) -> None:
         self._assignment, self._words, self._result = assignment, words, result
         self.note = Notes(assignment, words, result)
-        # By a mistake's identity: the first part that tells it, and in what words.
-        self._told = {
+        # By a mistake's identity: the first part that has it, and its message there.
+        self._first_shown = {
             check.message.identity: (part, check.message)
             for part in result.parts[::-1]
             for check in part.checks
-            if check.message and check.outcome in TOLD
+            if check.message and check.outcome in SHOWN
         }
 
     def html(self, name: str, grade: Grade | None = None, *, is_embedded: bool = False) -> str:
-        """An embedded one lies in a page that has given the title and the score."""
+        """`is_embedded` gives only the body, for a page with its own title and score."""
         page = "feedback_body" if is_embedded else "feedback"
         template = pages.environment().get_template(f"{page}.html.j2")
         sums = self.breakdown(grade) if grade else []
@@ -71,7 +71,10 @@ class Feedback:
         return [self._words.text(key, score=grade.total, points=grade.out_of)]
 
     def comment(self, grade: Grade, maximum: float | None, *, has_file: bool = False) -> str:
-        """For an LMS, which folds away all but its start. Without its maximum, in percent."""
+        """A comment for an LMS. The total is first, as the rest is folded away.
+
+        The total is scaled to `maximum`, or given in percent if that is None.
+        """
         say, own = self._words.text, {"score": grade.total, "points": grade.out_of}
         if grade.total is None:
             lines = []
@@ -108,7 +111,7 @@ class Feedback:
         return lines
 
     def exercises(self) -> dict[str, list[PartResult]]:
-        """Those with a part or a written answer."""
+        """The results of each exercise that has a part or a written answer."""
         result, exercise_of = self._result, {p.id: p.exercise for p in self._assignment.parts}
         listed = (*self._assignment.exercises, *result.explanations) if result.parts else ()
         found: dict[str, list[PartResult]] = {exercise: [] for exercise in listed}
@@ -124,12 +127,12 @@ class Feedback:
         return [self.note(m) for m in {repr(d.message): d.message for d in doubts}.values()]
 
     def held_for(self, doubts: Iterable[Doubt]) -> list[str]:
-        """Why the grade waits for a person, with no word of the points."""
+        """Tells the student why the grade is held, without revealing points."""
         notes = list(map(str, self.doubts(doubts)))
         return [self._words.text("page.held_note"), *notes] if notes else []
 
     def text(self, grade: Grade | None) -> str:
-        """The whole feedback, for where a page cannot go."""
+        """The whole feedback as plain text."""
         say = self._words.text
         blocks = [say("title")]
         if grade:
@@ -142,8 +145,8 @@ class Feedback:
         return "\n\n".join(blocks)
 
     def notes(self, part: PartResult) -> list[Note]:
-        """One for each mistake that is told in this part, and for what is left blank."""
-        told = {c.message.identity: c for c in part.checks if c.message and c.outcome in TOLD}
+        """A note for each distinct mistake or blank answer in this part."""
+        told = {c.message.identity: c for c in part.checks if c.message and c.outcome in SHOWN}
         return [
             self.note(check.message, part.id if check.outcome is Outcome.FAILED else "")
             for check in told.values()
@@ -151,12 +154,12 @@ class Feedback:
         ]
 
     def blockers(self, part: PartResult) -> list[str]:
-        """The other parts to fix first: their mistakes cost points here, or this builds on them."""
+        """The parts to fix first: this part builds on them, or loses points to their mistakes."""
         found = set[str]()
         met = (c.message for c in part.checks if c.outcome is not Outcome.NOT_ATTEMPTED)
         for message in filter(None, met):
             found.update(message.params.get("rests_on", ()))
-            if told := self._told.get(message.identity):
+            if told := self._first_shown.get(message.identity):
                 found.add(told[0].id)
         return [other.id for other in self._result.parts if other.id in found - {part.id}]
 
@@ -168,9 +171,9 @@ class Feedback:
             if lost and (part.is_all_or_nothing or not part.attempted):
                 lost = [(lost[0][0], part.points)]
             for message, points in () if grade and part.id in grade.overrides else lost:
-                teller, told = self._told.get(message.identity, (part, message))
-                if not told.key.startswith("doubt."):  # it may not be theirs to fix
-                    costs[teller.id, self._in_brief(teller, told)] += points
+                first_part, told = self._first_shown.get(message.identity, (part, message))
+                if not told.key.startswith("doubt."):  # a doubt may not be the student's fault
+                    costs[first_part.id, self._in_brief(first_part, told)] += points
         found = [Priority(*key, round(cost, 2)) for key, cost in costs.items() if cost]
         return sorted(found, key=lambda priority: -priority.points)[:MAX_PRIORITIES]
 

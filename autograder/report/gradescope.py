@@ -25,7 +25,7 @@ def results(assignment: Assignment, words: Catalogue, result: Result) -> dict[st
             "status": "passed" if check.outcome is Outcome.PASSED else "failed",
             "output": output,
             "output_format": "text",
-            # Else repeated submissions would find the right choices by elimination.
+            # Visible hidden checks would let students find the right choices by resubmitting.
             "visibility": "after_published" if check.is_hidden else "visible",
             "tags": [part.id],
             "extra_data": {"check": check.id, "outcome": check.outcome, "diagnosis": diagnosis},
@@ -46,12 +46,12 @@ def results(assignment: Assignment, words: Catalogue, result: Result) -> dict[st
 def upload(
     assignment: Assignment, words: Catalogue, result: Result, shortages: Sequence[str] = ()
 ) -> dict[str, Any]:
-    """For Gradescope itself, which demands a score. One that may not be earned is marked.
+    """As `results`, but always with a score, which Gradescope demands. An unsure one gets a note.
 
-    `shortages` are what the container ran out of. They are told even if they cost nothing, since
-    that would give away the hidden results.
+    `shortages` are the resources that the container ran out of. They are reported even if they cost
+    no points, since reporting them only then would reveal the hidden results.
     """
-    # A doubt about a part shows that it lost points, so it waits with the hidden checks.
+    # A doubt about a part reveals that it lost points, so it is published with the hidden checks.
     general = tuple(doubt for doubt in result.doubts if not doubt.parts)
     document = results(assignment, words, replace(result, doubts=general))
     if held := Feedback(assignment, words, result).held_for(d for d in result.doubts if d.parts):

@@ -13,18 +13,18 @@ OF_EXERCISES = "why.explanation", "why.marked", "why.unmarked"
 
 
 def in_words(why: Iterable[Message], words: Catalogue) -> str:
-    def told(message: Message) -> str:
+    def worded(message: Message) -> str:
         if hold := message.params.get("hold"):
             return words.text(message.key, hold=words.text(f"hold.{hold}"))
         return words(message).text
 
-    return "; ".join(map(told, why))
+    return "; ".join(map(worded, why))
 
 
 def in_plain_words(why: Iterable[Message], words: Catalogue) -> list[str]:
-    """With titles in place of ids. `history.X`, where there is one, takes the place of `why.X`."""
+    """The reasons with titles in place of ids. A message `history.X` is preferred to `why.X`."""
 
-    def told(message: Message) -> str:
+    def worded(message: Message) -> str:
         params, own = dict(message.params), message.key.replace("why.", "history.")
         if item := params.get("item"):
             is_exercise = message.key in OF_EXERCISES
@@ -34,7 +34,7 @@ def in_plain_words(why: Iterable[Message], words: Catalogue) -> list[str]:
             params["group"] = words.text(f"history.cause.{cause}", subject=subject)
         return in_words([Message(own if own in words.entries else message.key, params)], words)
 
-    return list(map(told, why))
+    return list(map(worded, why))
 
 
 def csv_text(moves: Iterable[Move], people: Mapping[str, Person]) -> str:

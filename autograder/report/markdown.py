@@ -26,7 +26,7 @@ def _formula(latex: str, options: dict[str, Any]) -> str:
         # The converter passes `\text{...}` and `\href` through as they are.
         plain = latex.replace("<", r"\lt ").replace(">", r"\gt ")
         mathml = convert(plain, display="block" if options["display_mode"] else "inline")
-    except Exception:  # it has an error class for each slip
+    except Exception:  # the converter's errors have no common base class
         return as_typed
     return nh3.clean(mathml, tags=MATHML, attributes={"*": LAYOUT})
 

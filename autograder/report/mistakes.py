@@ -11,7 +11,7 @@ from autograder.model.message import Catalogue, Message
 from autograder.model.result import Outcome, Result
 
 # Parameters that make two messages of one id different mistakes. Measured numbers do not.
-TELLING = ("name", "step")
+DISTINGUISHING = ("name", "step")
 NUMBER = re.compile(r"\b\d+\b")
 
 
@@ -27,11 +27,11 @@ class Mistake:
     def kind(self) -> Hashable:
         params = self.message.params
         error = NUMBER.sub("", params["error"]) if params.get("error") else ""
-        line = self.line if error.isidentifier() else ""  # its text is withheld from the student
-        return self.message.key, error, line, *(str(params.get(name)) for name in TELLING)
+        line = self.line if error.isidentifier() else ""  # the error has no text, so use the line
+        return self.message.key, error, line, *(str(params.get(name)) for name in DISTINGUISHING)
 
     def told(self, words: Catalogue) -> str:
-        """What the student read, after the statement or the test that it is about."""
+        """The message that the student saw, prefixed with the test case that it is about."""
         key, params, text = self.message.key, self.message.params, words(self.message).text
         if f"option.{key}" in words.entries:
             return words.text("report.chose", option=words.text(f"option.{key}"))
@@ -46,7 +46,7 @@ class MistakeGroup:
 
     @property
     def students(self) -> dict[str, Mistake]:
-        """Each once, with their first mistake."""
+        """Each student once, with their first mistake."""
         found: dict[str, Mistake] = {}
         for mistake in self.mistakes:
             found.setdefault(mistake.student, mistake)
@@ -67,7 +67,7 @@ class MistakeGroup:
 
 
 def _grouped(mistakes: Iterable[Mistake], key: Callable[[Mistake], Hashable]) -> list[MistakeGroup]:
-    """The one with the most students first."""
+    """Groups the mistakes by `key`. The group with the most students comes first."""
     found = defaultdict(list)
     for mistake in mistakes:
         found[key(mistake)].append(mistake)
@@ -76,7 +76,7 @@ def _grouped(mistakes: Iterable[Mistake], key: Callable[[Mistake], Hashable]) ->
 
 
 def of_student(student: str, result: Result) -> list[Mistake]:
-    """A doubt is none: it may not be the student's fault."""
+    """The mistakes in a result. Doubts are left out: they may not be the student's fault."""
     found = []
     for part in result.parts:
         for message in (c.message for c in part.checks if c.outcome is Outcome.FAILED):
@@ -89,10 +89,7 @@ def of_student(student: str, result: Result) -> list[Mistake]:
 
 
 def themes(mistakes: Iterable[Mistake], words: Catalogue) -> list[MistakeGroup]:
-    """By the message `theme.ID`, else that of the id's first word, else by the part's title.
-
-    Themes that are worded alike are one.
-    """
+    """Groups by the text of `theme.ID`, else of `theme.PREFIX`, else by the part's title."""
 
     @cache
     def title(key: str, part: str) -> str:

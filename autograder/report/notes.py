@@ -1,4 +1,4 @@
-"""A message in words, with all that a student needs to act on it."""
+"""Turns a message into a note for the student: its text, evidence, code lines and hint."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -16,10 +16,10 @@ OF_A_TEST = ("statement", "expected", "got")
 class Note:
     id: str
     params: dict[str, Any]
-    asked: list[tuple[str, str]]  # of a choice: the question and the answer, each under its label
+    asked: list[tuple[str, str]]  # for a choice: the question and the answer, each with a label
     text: str
-    evidence: list[tuple[str, str]]  # what was called or looked at, and what came of it
-    quotes: list[tuple[str, str]]  # each marked line, under where it is
+    evidence: list[tuple[str, str]]  # labelled calls or values, and their results
+    quotes: list[tuple[str, str]]  # the location and the text of each marked line
     excerpts: list[Excerpt]
     hint: str
     reading: str
@@ -38,7 +38,7 @@ class Notes:
         self.quoter = Quoter(result, words)
 
     def __call__(self, message: Message, part: str = "") -> Note:
-        """With the part in which it is a mistake, it names a section of the textbook."""
+        """If `part` is given, the note also names the section of the textbook to read."""
         wording, params, asked = self._words(message), message.params, self._asked(message)
         marked = list(filter(self.quoter.has, marked_by(message)))
         hint = wording.hint
@@ -61,7 +61,7 @@ class Notes:
             return []
         say, letter = self._words.text, message.params["letter"]
         question, option = f"question.{message.params['name']}", f"option.{message.key}"
-        if question not in self._words.entries:  # it is worded in the notebook alone
+        if question not in self._words.entries:  # only the notebook has the question's text
             return [(say("page.chosen"), letter)]
         chosen = f"{letter}) {say(option)}"
         return [(say("page.question"), say(question)), (say("page.chosen"), chosen)]

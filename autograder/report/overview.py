@@ -26,8 +26,8 @@ class StudentRow:
     """What the report needs of one student: far less than their whole result."""
 
     grade: Grade
-    page: str = ""  # the name of their own page, as in an address; empty if they handed in nothing
-    blank: Collection[str] = ()  # parts
+    page: str = ""  # their page's URL-quoted name; empty if they handed in nothing
+    blank: Collection[str] = ()  # the ids of the parts left blank
     mistakes: Sequence[Mistake] = ()
     explanations: Mapping[str, str] = field(default_factory=dict)
     doubted_lines: Mapping[Place, str] = field(default_factory=dict)
@@ -46,13 +46,13 @@ class StudentRow:
 
 
 def outline(result: Result) -> Result:
-    """Makes the same row and notices, from a fraction of the data. Answers lose their text."""
+    """A much smaller result that gives the same report row and notices. Answers lose their text."""
 
     def quoted(cell: int, source: str) -> str:
         lines = enumerate(source.split("\n"), 1)
         return "\n".join(text if Place(cell, n) in places else "" for n, text in lines).rstrip()
 
-    def telling(part: PartResult) -> PartResult:
+    def failed_checks(part: PartResult) -> PartResult:
         failed = [check for check in part.checks if check.outcome is Outcome.FAILED]
         blank = [] if part.attempted else [CheckResult("", 0, Outcome.NOT_ATTEMPTED)]
         return PartResult(part.id, (*failed, *blank))
@@ -61,7 +61,7 @@ def outline(result: Result) -> Result:
     places |= {doubt.place for doubt in result.doubts}
     return replace(
         result,
-        parts=tuple(map(telling, result.parts)),
+        parts=tuple(map(failed_checks, result.parts)),
         code=tuple(quoted(*cell) for cell in enumerate(result.code, 1)),
         explanations=dict.fromkeys(result.explanations, ""),
         headings={},
@@ -71,7 +71,7 @@ def outline(result: Result) -> Result:
 
 
 def _difficulty(assignment: Assignment, rows: Iterable[StudentRow]) -> list[dict[str, Any]]:
-    """By the scores before any penalty."""
+    """How the class did on each part, before late penalties."""
     graded = [row for row in rows if row.grade.parts]
     parts = [part for part in assignment.parts if part.points and graded]
     by_part = ([row.grade.parts.get(part.id, 0) for row in graded] for part in parts)
@@ -106,7 +106,7 @@ def _answered(assignment: Assignment, rows: Iterable[StudentRow]) -> dict[str, i
 
 
 def _in_brief(kind: str, words: Catalogue) -> str:
-    """Of a notice, a hold or a status."""
+    """The short label of a notice, a hold or a status."""
     keys = f"hold.{kind}", f"brief.{kind}"
     return words.text(next((key for key in keys if key in words.entries), f"status.{kind}"))
 
@@ -114,7 +114,7 @@ def _in_brief(kind: str, words: Catalogue) -> str:
 def _states(
     rows: Mapping[str, StudentRow], notices: Iterable[Notice], similar: Iterable[SimilarWorks]
 ) -> dict[str, list[str]]:
-    """By student: their holds or else their status, and all else that needs attention."""
+    """Each student's holds, or else their status, followed by the kinds of their notices."""
     noticed = defaultdict(list)
     for notice in notices:
         noticed[notice.student].append(notice.kind)

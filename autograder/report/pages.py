@@ -21,7 +21,7 @@ def _markdown(text: str) -> Markup:
 
 
 def script_hash(script: str) -> str:
-    """By which a content security policy allows this one script."""
+    """The hash with which a Content-Security-Policy allows this inline script."""
     return f"sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}"
 
 

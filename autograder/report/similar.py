@@ -16,12 +16,12 @@ Excerpt = dict[int, list[Line]]  # by cell
 
 @dataclass(frozen=True)
 class SimilarWorks:
-    shares: dict[str, float]  # by student: the most that they share with another member
-    excerpts: dict[str, Excerpt]  # of the first few
+    shares: dict[str, float]  # each student's highest overlap with another member
+    excerpts: dict[str, Excerpt]  # for the first `MAX_EXCERPTS` students
 
 
 def excerpt(code: Sequence[str], shared: Collection[int]) -> Excerpt:
-    """Of the cells with the most `shared` lines, which are counted from 0 through all cells."""
+    """Quotes the cells with the most `shared` lines. Those are numbered from 0 across all cells."""
     lines = [
         (cell, number, text)
         for cell, source in enumerate(code, 1)

@@ -37,7 +37,7 @@ def csv_text(rows: Iterable[Sequence[Cell]]) -> str:
 
 
 def for_excel(text: str) -> str:
-    """Text that comes back from a workbook as it went in."""
+    """Cleans and shortens text, so that it reads back from a workbook unchanged."""
     text = re.sub(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]", "", unicodedata.normalize("NFC", text))
     return re.sub(r"_(?=x[0-9A-Fa-f]{4}_)", "_ ", text)[:MAX_EXCEL_TEXT]
 

@@ -20,7 +20,8 @@ from autograder.report import grade_tables, listing, mistakes, pages
 from autograder.report.feedback import Feedback
 
 FOLD = re.compile(r"(?:# %%.*\n)?# @title\b *(.*)")  # a notebook hides such a cell's code
-CHECK = re.compile(r"""\.check\(["'](.+?)["']\)""")  # it follows an exercise's written answer
+# This call follows an exercise's written answer.
+CHECK = re.compile(r"""\.check\(["'](.+?)["']\)""")
 SCRIPT_CELL = re.compile(r"\n(?=# %%)")
 
 
@@ -48,7 +49,7 @@ class NotebookBlock:
 
 
 def _notes(result: Result, words: Catalogue) -> dict[int, dict[int, list[str]]]:
-    """By cell and line."""
+    """The texts of mistakes, doubts and errors, by cell and line."""
     doubts = [doubt.message for doubt in result.doubts]
     own = [mistake.message for mistake in mistakes.of_student("", result)]
     found: dict[int, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
@@ -72,7 +73,7 @@ def _blocks(result: Result, words: Catalogue) -> Iterator[NotebookBlock]:
 def _answers(
     result: Result, blocks: list[NotebookBlock]
 ) -> dict[int, list[tuple[str, str, list[str]]]]:
-    """By the index of the block that they precede: their exercise's check, or else the end."""
+    """The written answers, by the index of the block that checks their exercise, or the end."""
     checks = {name: at for at, block in enumerate(blocks) for name in CHECK.findall(block.source)}
     found = defaultdict(list)
     for exercise, text in result.explanations.items():
@@ -82,12 +83,14 @@ def _answers(
 
 
 def _notebook(result: Result, words: Catalogue, earlier: str) -> Markup:
-    """Colouring is slow, so an `earlier` page lends its notebook if that is still the same."""
+    """The notebook as HTML. Colouring is slow, so it is copied from the `earlier` page if
+    unchanged.
+    """
     blocks = list(_blocks(result, words))
     shown = {"blocks": blocks, "answers": _answers(result, blocks), "is_script": result.is_script}
     titles = [words.text(f"exercise.{exercise}") for exercise in result.explanations]
-    basis = repr((__version__, words.language, shown, titles))
-    fence = f"<!-- {hashlib.sha256(basis.encode()).hexdigest()[:16]} -->"
+    inputs = repr((__version__, words.language, shown, titles))
+    fence = f"<!-- {hashlib.sha256(inputs.encode()).hexdigest()[:16]} -->"
     if len(pieces := earlier.split(fence)) == 3:
         html = pieces[1]
     else:

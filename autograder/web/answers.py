@@ -18,17 +18,17 @@ CLAIM_LIFE = timedelta(minutes=15)
 
 @dataclass
 class Answer:
-    """Those who wrote the same are marked together."""
+    """One distinct answer. All students who wrote it are marked together."""
 
     key: str
     text: str
-    students: dict[str, int] = field(default_factory=dict)  # each with an attempt that has it
+    students: dict[str, int] = field(default_factory=dict)  # each with an attempt's number
     mark: Mark | None = None
-    awaited: Mark | None = None  # as it stands in a grade that is held for it
+    awaited: Mark | None = None  # set while a student's grade is held for this answer
 
 
 def _key(text: str) -> str:
-    return hashlib.sha256(marks.wording(text).encode()).hexdigest()[:20]
+    return hashlib.sha256(marks.normalised(text).encode()).hexdigest()[:20]
 
 
 def _written(ledger: Ledger, exercise: str) -> Iterator[tuple[str, int]]:
@@ -36,26 +36,24 @@ def _written(ledger: Ledger, exercise: str) -> Iterator[tuple[str, int]]:
 
 
 def collected(book: Gradebook, exercise: str) -> dict[str, Answer]:
-    """Those that a grade waits for, and all that have a mark, in whichever attempt."""
+    """The answers that a grade is waiting for, and all marked answers of any attempt."""
     found: dict[str, Answer] = {}
     most = book.rules.policy.explanations[exercise].points
     for student, ledger in book.ledgers.items():
-        standing = ledger.grade.marks.get(exercise) if ledger.grade else None
+        counted = ledger.grade.marks.get(exercise) if ledger.grade else None
         for text, number in _written(ledger, exercise):
             own = marks.given_for(text, ledger.marks.get(exercise, ()))
-            is_counted = standing and marks.wording(standing.answer) == marks.wording(text)
-            is_open = (
-                standing and is_counted and (standing.points is None or standing.points > most)
-            )
+            is_counted = counted and marks.normalised(counted.answer) == marks.normalised(text)
+            is_open = counted and is_counted and (counted.points is None or counted.points > most)
             if text or own or is_open:
                 answer = found.setdefault(key := _key(text), Answer(key, text))
                 answer.students[student], answer.mark = number, answer.mark or own
-                answer.awaited = standing if is_open else answer.awaited
+                answer.awaited = counted if is_open else answer.awaited
     return {key: answer for key, answer in found.items() if answer.mark or answer.awaited}
 
 
 class Reservations:
-    """Each marker has one answer in hand, which the others pass over. Use it under the lock."""
+    """Each marker reserves one answer, which the others skip. Use it under the activity's lock."""
 
     def __init__(self, activity: Activity, exercise: str, marker: Member) -> None:
         self._place = {"activity": activity, "exercise": exercise, "member": marker}
@@ -67,8 +65,8 @@ class Reservations:
     def next_open(self, answers: dict[str, Answer], after: str) -> Answer | None:
         keys = list(answers)
         start = keys.index(after) + 1 if after in answers else 0
-        in_turn = (answers[key] for key in keys[start:] + keys[:start])
-        return next((a for a in in_turn if a.awaited and a.key not in self.of_others), None)
+        ordered = (answers[key] for key in keys[start:] + keys[:start])
+        return next((a for a in ordered if a.awaited and a.key not in self.of_others), None)
 
     def take(self, answer: Answer | None) -> None:
         self._own.delete()

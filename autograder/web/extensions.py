@@ -14,12 +14,12 @@ from autograder.web.roles import STUDENTS
 class Extension:
     who: str  # a student's id, Neptun code or e-mail
     until: datetime
-    is_early: bool  # it ends before the deadline, and so gives nothing
+    is_early: bool  # it ends before the deadline, and so has no effect
     students: list[Member]  # whom it matches
 
 
 def of(activity: Activity, only: Member | None = None) -> list[Extension]:
-    """All of them, or one student's."""
+    """The activity's extensions, or `only` one student's."""
     policy = activity.policy
     if not policy.extensions:
         return []
@@ -39,7 +39,7 @@ def of(activity: Activity, only: Member | None = None) -> list[Extension]:
 def changed(
     rules: GradingRules, who: str, until: datetime | None, seen: datetime | None, by: str
 ) -> events.GradeEvent:
-    """No time removes it."""
+    """The event that sets an extension. An `until` of None removes it."""
 
     def with_extension(moment: datetime | None) -> GradingRules:
         given = {key: end for key, end in (rules.policy.extensions | {who: moment}).items() if end}

@@ -10,7 +10,7 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 from pydantic import TypeAdapter
 
-from autograder.gradebook import events, settling
+from autograder.gradebook import events, scoring
 from autograder.gradebook.state import Gradebook, GradedAttempt, GradingRules, Ledger, Move
 from autograder.gradebook.store import GradebookStore
 from autograder.model.doubt import Acceptance
@@ -35,7 +35,7 @@ from autograder.web.roles import CourseRole
 GIVEN, OVERRIDES = TypeAdapter(dict[str, tuple[Mark, ...]]), TypeAdapter(dict[str, Override])
 ACCEPTED, WHY = TypeAdapter(tuple[Acceptance, ...]), TypeAdapter(tuple[Message, ...])
 SUMMARY = TypeAdapter(GradedAttempt)
-FEW = 200  # students, whom a query may name one by one
+FEW = 200  # up to this many students are named in the query; for more, all are read
 
 
 def _text[Record](kind: TypeAdapter[Record], record: Record) -> str:
@@ -53,11 +53,11 @@ class GradebookTables(GradebookStore):
     def __init__(self, activity: Activity) -> None:
         self.activity, self.assignment = activity, activity.assignment()
         self._rules = activity.grading_rules
-        self._members: dict[str, int] = {}  # the row of each student who was loaded
+        self._members: dict[str, int] = {}  # the primary key of each loaded student
         self._standings: dict[str, int] = {}
 
     def load(self, students: Collection[str] | None = None) -> Gradebook:
-        """The whole class is those who have handed in, or for whom something was entered."""
+        """None loads every student who has handed in, or has a mark or an override."""
         members = Member.objects.filter(course=self.activity.course_id).defer("recent_uploads")
         standings = Standing.objects.filter(activity=self.activity)
         if students is not None and len(students) <= FEW:
@@ -110,7 +110,7 @@ class GradebookTables(GradebookStore):
         for student, (was, now) in changed.items():
             self._save_entries(self._standings[student], was, now)
         grades = {self._standings[s]: (was.grade, now.grade) for s, (was, now) in changed.items()}
-        outbox.note(grades)
+        outbox.flag_changed(grades)
         # A whole class may move at once, and the ORM would take twice as long as all the rest.
         with connection.cursor() as cursor:
             cursor.executemany(
@@ -143,11 +143,11 @@ class GradebookTables(GradebookStore):
     def _save_rules(self, rules: GradingRules) -> None:
         self._rules = rules
         Activity.objects.filter(pk=self.activity.pk).update(**columns_of(rules))
-        outbox.reconsider(self.activity)
+        outbox.send_postponed(self.activity)
 
 
 def follow_roster(member: Member) -> None:
-    """A new code or address may bring an extension, or another variant."""
+    """Updates a member's grades: a new code or e-mail may change their extension or variant."""
     for activity in Activity.objects.filter(
         standings__member=member, assignment_name__in=offered()
     ):
@@ -159,7 +159,7 @@ def follow_roster(member: Member) -> None:
 
 
 def summarise_old_attempts() -> None:
-    """Those from before migration 0004. No grade changes by it."""
+    """Fills in `summary` for attempts stored before migration 0004. No grade changes."""
     old = Attempt.objects.filter(summary="").exclude(result="")
     for pk in list(old.values_list("pk", flat=True)):
         row = Attempt.objects.get(pk=pk)
@@ -168,14 +168,14 @@ def summarise_old_attempts() -> None:
 
 
 def waiting(activity: Activity) -> QuerySet[Attempt]:
-    """Handed in, and yet to be graded."""
+    """The attempts that are waiting to be graded."""
     return Attempt.objects.filter(standing__activity=activity, result="", due_at__isnull=False)
 
 
 def class_list(activity: Activity) -> list[tuple[Member, Standing | None, Grade]]:
     """Every student of the course, and those who have left it with work."""
     standings = {s.member_id: s for s in activity.standings.defer("given", "overrides", "accepted")}
-    out_of = settling.out_of(activity.assignment(), activity.policy)
+    out_of = scoring.out_of(activity.assignment(), activity.policy)
     rows, in_queue = [], set(waiting(activity).values_list("standing__member", flat=True))
     for member in Member.objects.filter(course=activity.course_id, role=CourseRole.LEARNER):
         if not (standing := standings.get(member.pk)) and not member.is_enrolled:

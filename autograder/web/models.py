@@ -95,7 +95,7 @@ class Member(models.Model):
     code = models.TextField(default="")
     role = models.TextField(default=CourseRole.LEARNER.value)
     is_enrolled = models.BooleanField(default=True)
-    due_dates = models.JSONField(default=dict)  # their own in the LMS, by activity
+    due_dates = models.JSONField(default=dict)  # personal due dates from the LMS, by activity
     language = models.TextField(default="hu")
     recent_uploads = models.JSONField(default=list)  # times, for the rate limit
 
@@ -125,14 +125,14 @@ class Member(models.Model):
 
 @cache
 def _load(name: str, language: str, is_personal: bool) -> Assignment:
-    """Once for the life of the process, as the workers load the tests."""
+    """Cached for the life of the process, as the workers' tests are."""
     own = language if language in find.languages(name) else None
     return find.load(name, own, is_personal=is_personal)
 
 
 @cache
 def offered() -> dict[str, Assignment]:
-    """Those that can be read. A broken one is logged, and stops no other."""
+    """The assignments that load without error. A broken one is logged and skipped."""
     found = {}
     for name in find.available():
         try:
@@ -163,15 +163,15 @@ class Activity(models.Model):
     release = models.TextField(default="now")  # or "deadline", "never"
     released_at = models.DateTimeField(null=True, default=timezone.now)  # follows from `release`
     rubrics = models.JSONField(default=dict)
-    proposal = models.TextField(default="")  # rules that wait for an instructor; so do the scores
-    # As the last launch told them. None: there has been none since migration 0005.
+    proposal = models.TextField(default="")  # unconfirmed rules; no score is sent meanwhile
+    # From the link's last launch. Null if there has been none since migration 0005.
     reads_scores = models.BooleanField(default=False)
     title = models.TextField(null=True)
     link = models.TextField(default="")  # an id of ours, which the LMS copies with the link
     chosen = models.TextField(null=True)  # the assignment that the link names
     course_start = models.DateTimeField(null=True)
     lms_due = models.DateTimeField(null=True)
-    # Once a new term or another assignment has taken its place:
+    # Set when a new term or another assignment replaces this activity.
     retired_at = models.DateTimeField(null=True)
     retired_for = models.TextField(default="")
 
@@ -200,11 +200,11 @@ class Activity(models.Model):
         return GradingRules(assignment=self.assignment_name, **fields)
 
     def assignment(self, language: str = "hu") -> Assignment:
-        """In this language, if it has it."""
+        """The assignment in this language, or in its own if it lacks this one."""
         return _load(self.assignment_name, language, self.policy.variants)
 
     def feedback_words(self, language: str) -> Catalogue:
-        """In the language of `assignment`, which may not be that of the pages."""
+        """The messages in the assignment's language, which may differ from that of the pages."""
         return _words(self.assignment_name, language)
 
 
@@ -217,19 +217,19 @@ def columns_of(rules: GradingRules) -> dict[str, Any]:
 
 class Standings(models.QuerySet["Standing"]):
     def try_again(self) -> None:
-        """Those whose score failed or was refused."""
+        """Queues again the scores that failed to send or were refused."""
         failed = self.filter(models.Q(send_failures__gt=0) | ~models.Q(refusal=""), is_unsent=True)
         failed.update(refusal="", send_at=timezone.now())
 
     def send_again(self) -> None:
-        """The LMS may have lost their scores, as it does when a student leaves."""
+        """Queues all final grades again. An LMS may lose scores, such as when a student leaves."""
         final = [one.pk for one in self if one.settled and one.settled.is_final]
         self.filter(pk__in=final).update(is_unsent=True)
         self.try_again()
 
 
 class Standing(models.Model):
-    """One student in one activity: marks, the grade, and its way to the LMS."""
+    """One student in one activity: their marks, their grade, and the state of sending it."""
 
     activity = models.ForeignKey(Activity, models.CASCADE, related_name="standings")
     member = models.ForeignKey(Member, models.CASCADE)
@@ -244,11 +244,11 @@ class Standing(models.Model):
     send_at = models.DateTimeField(default=timezone.now)
     send_failures = models.PositiveIntegerField(default=0)
     send_error = models.TextField(default="")
-    refusal = models.TextField(default="")  # why it is not tried again
-    offered = models.JSONField(default=list)  # shares of the maximum that the LMS may have from us
-    may_look_late = models.BooleanField(default=False)  # to the LMS, by a time that it was told
-    entered = models.FloatField(null=True)  # a person's grade in the LMS, on its scale
-    replaceable = models.FloatField(null=True)  # such a grade, which an instructor has given up
+    refusal = models.TextField(default="")  # why sending is not retried
+    offered = models.JSONField(default=list)  # scores that may have reached the LMS, as shares
+    may_look_late = models.BooleanField(default=False)  # the LMS was given a late hand-in time
+    entered = models.FloatField(null=True)  # a grade that a teacher typed in the LMS, on its scale
+    replaceable = models.FloatField(null=True)  # a typed grade that Vidra may overwrite
 
     objects = Standings.as_manager()
 
@@ -277,9 +277,9 @@ class Attempt(models.Model):
     result = models.TextField(default="")
     proposed = models.TextField(default="")  # a regrade that is not applied yet
     summary = models.TextField(default="")  # what the gradebook needs of the result
-    # These rows are the queue. With no result and no time, a later attempt has replaced it.
+    # These rows are the queue. No result and no `due_at` means that a later attempt replaced it.
     due_at = models.DateTimeField(null=True, db_index=True, default=timezone.now)
-    worker = models.TextField(default="")  # who holds it until `due_at`
+    worker = models.TextField(default="")  # the id of the lease, which lasts until `due_at`
     is_regrade = models.BooleanField(default=False)
     fault = models.TextField(default="")
 
@@ -296,7 +296,7 @@ class Digest(models.Model):
     attempt = models.OneToOneField(
         Attempt, models.CASCADE, primary_key=True, related_name="derived"
     )
-    outline = models.TextField()  # the result, less all that the report does not show
+    outline = models.TextField()  # the result, cut down to what the report shows
     fingerprint = models.BinaryField()
 
 
@@ -318,10 +318,10 @@ class Change(models.Model):
 
 
 class MarkingClaim(models.Model):
-    """The answer that a marker has in hand."""
+    """The answer that a marker has reserved."""
 
     activity = models.ForeignKey(Activity, models.CASCADE)
     exercise = models.TextField()
     member = models.ForeignKey(Member, models.CASCADE)
-    answer = models.TextField()  # its key
+    answer = models.TextField()  # an `Answer.key`
     until = models.DateTimeField()

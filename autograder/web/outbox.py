@@ -1,4 +1,4 @@
-"""Flags the grades that the LMS is yet to be told."""
+"""Flags the grades that need sending to the LMS."""
 
 from collections.abc import Mapping
 from datetime import timedelta
@@ -11,23 +11,24 @@ from autograder.web.models import Activity, Standing
 WHILE_SENDING = timedelta(seconds=90)  # longer than the timeouts of one try
 
 
-def news(grade: Grade | None) -> object:
-    """All that the LMS is told of it. None for one that must not be sent."""
+def payload(grade: Grade | None) -> object:
+    """Everything in a grade that affects what the LMS is sent. None if it must not be sent."""
     if not grade or not grade.is_final:
         return None
     entered = grade.marks, grade.overrides, grade.accepted
     return grade.total, grade.out_of, grade.penalty, grade.attempt, entered
 
 
-def note(changes: Mapping[int, tuple[Grade | None, Grade | None]]) -> None:
-    """By standing: its grade before and after."""
-    told = {pk: now for pk, (old, new) in changes.items() if news(old) != (now := news(new))}
-    due, held = [pk for pk in told if told[pk]], [pk for pk in told if not told[pk]]
+def flag_changed(changes: Mapping[int, tuple[Grade | None, Grade | None]]) -> None:
+    """`changes` maps the primary key of each `Standing` to its old and new grade."""
+    pairs = {pk: (payload(old), payload(new)) for pk, (old, new) in changes.items()}
+    due = [pk for pk, (old, new) in pairs.items() if new and new != old]
+    held = [pk for pk, (old, new) in pairs.items() if old and not new]
     Standing.objects.filter(pk__in=due).update(is_unsent=True, refusal="")
     Standing.objects.filter(pk__in=held).update(is_unsent=False, send_error="", refusal="")
 
 
-def reconsider(activity: Activity) -> None:
-    """Those that were put off. One that is on its way keeps its time."""
+def send_postponed(activity: Activity) -> None:
+    """Makes postponed scores due now. Those that are being sent are left alone."""
     now = timezone.now()
     activity.standings.filter(send_at__gt=now + WHILE_SENDING).update(send_at=now)

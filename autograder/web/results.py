@@ -15,13 +15,13 @@ from autograder.web import gradebook
 from autograder.web.models import RESULT, Activity, Attempt, Digest
 from autograder.web.roles import CourseRole
 
-_comparisons: dict[tuple[str, bool], Comparison] = {}  # each has to render its notebook
+_comparisons: dict[tuple[str, bool], Comparison] = {}  # cached, since each renders a notebook
 
 
 def _read(
     attempts: QuerySet[Attempt], grades: Mapping[int, Grade], column: str
 ) -> dict[int, Result]:
-    """By member. A frozen choice is as the attempt that first answered it has it."""
+    """Each member's result. A frozen choice comes from the attempt that first answered it."""
     needed = {(pk, n) for pk, g in grades.items() for n in (g.attempt, *g.frozen.values())}
     keys = {pk: (m, n) for pk, m, n in attempts.values_list("pk", "standing__member", "number")}
     chosen = Attempt.objects.filter(pk__in=[pk for pk in keys if keys[pk] in needed])
@@ -61,7 +61,7 @@ def counted(activity: Activity, members: Collection[int]) -> dict[int, Result]:
 
 
 def authors(activity: Activity, exercise: str) -> list[int]:
-    """Those who wrote an answer to it."""
+    """The members who wrote an answer to this exercise."""
     rows = _counted(activity).values_list("standing__member", "summary")
     found = ((member, gradebook.SUMMARY.validate_json(text).answers) for member, text in rows)
     return [member for member, own in found if exercise in own]
@@ -75,7 +75,7 @@ def comparison(activity: Activity) -> Comparison:
 
 
 def digest(activity: Activity) -> None:
-    """Of every result that has none. The lock keeps a regrade from changing one meanwhile."""
+    """Stores a `Digest` for each result that lacks one. The lock keeps out a concurrent regrade."""
     undigested = _attempts(activity).filter(derived=None)
     for some in batched(
         undigested.exclude(result="").values_list("pk", flat=True), 50, strict=False

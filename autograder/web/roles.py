@@ -6,7 +6,7 @@ from enum import StrEnum
 class CourseRole(StrEnum):
     LEARNER = "learner"
     TESTER = "tester"  # Canvas's test student, who hands in but is on no list
-    ASSISTANT = "assistant"  # marks, and neither changes rules nor deletes
+    ASSISTANT = "assistant"  # may mark, but not change rules or delete data
     INSTRUCTOR = "instructor"
     GUEST = "guest"  # an observer, a designer or an administrator
 

@@ -10,7 +10,7 @@ from autograder.web.roles import STAFF, CourseRole
 
 
 def follow(course: Course) -> dict[str, CourseRole]:
-    """Returns the roles that the LMS lists. Who has left keeps their work."""
+    """Updates the members from the LMS's roster, and returns its roles. Leavers keep their work."""
     listed = {
         str(one["user_id"]): one
         for one in services.members(course)

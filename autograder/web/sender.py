@@ -14,13 +14,14 @@ from django.utils import timezone
 from autograder.gradebook import deadlines
 from autograder.model.grade import Grade
 from autograder.report.feedback import Feedback
-from autograder.web import outbox, results, roster, rounds
+from autograder.web import activities, outbox, results, roster
 from autograder.web.lti import scores, services
 from autograder.web.models import Standing, offered
 
 APART = timedelta(seconds=1.1)  # Moodle refuses a second score within the same second
 LONGEST_WAIT = 600
-ENTERED, NO_STUDENT, NO_COLUMN, OTHER = "entered", "no_student", "no_column", "other"  # refusals
+# Values of `refusal`.
+ENTERED, NO_STUDENT, NO_COLUMN, OTHER = "entered", "no_student", "no_column", "other"
 
 
 def _due() -> QuerySet[Standing]:
@@ -35,8 +36,8 @@ def send_due() -> None:
         activity__retired_at=None,
         activity__proposal="",
     )
-    in_turn = sendable.exclude(activity__line_item="").order_by("send_at")
-    for pk in list(in_turn.values_list("pk", flat=True)[:100]):
+    ordered = sendable.exclude(activity__line_item="").order_by("send_at")
+    for pk in list(ordered.values_list("pk", flat=True)[:100]):
         if _due().filter(pk=pk).update(send_at=timezone.now() + outbox.WHILE_SENDING):
             _try(Standing.objects.filter(pk=pk, activity__retired_at=None))
 
@@ -79,21 +80,25 @@ def _comment(standing: Standing, grade: Grade) -> str:
 def _send(row: QuerySet[Standing], standing: Standing, grade: Grade) -> None:
     activity, subject, share = standing.activity, standing.member.subject, grade.scaled(1)
     in_lms = services.results(activity, subject)
-    if in_lms == {} and rounds.has_lost_its_scores(activity):
-        rounds.after_reset(activity)
-        row.update(send_at=timezone.now())  # in case it is brought back
+    if in_lms == {} and activities.has_lost_its_scores(activity):
+        activities.after_reset(activity)
+        row.update(send_at=timezone.now())  # in case the retired activity is brought back
         return
     shown = (in_lms or {}).get(subject)
-    of_link = Standing.objects.filter(activity__in=rounds.of_link(activity), member=standing.member)
+    of_link = Standing.objects.filter(
+        activity__in=activities.of_link(activity), member=standing.member
+    )
     own = [share, *chain.from_iterable(of_link.values_list("offered", flat=True))]
     is_foreign = shown is not None and not shown.is_one_of(own)
     if shown and is_foreign and shown.score not in (None, standing.replaceable):
         row.update(refusal=ENTERED, entered=shown.score, send_error="", send_at=timezone.now())
         return
-    row.update(offered=list(dict.fromkeys(own)))  # first, as the answer may be lost
-    may_look_late = scores.post(standing, grade, _comment(standing, grade), is_blind=in_lms is None)
+    row.update(offered=list(dict.fromkeys(own)))  # record first: the reply may be lost
+    may_look_late = scores.post(
+        standing, grade, _comment(standing, grade), hides_grade=in_lms is None
+    )
     row.update(may_look_late=may_look_late)
-    # Moodle confirms a score, but goes on showing the one that was typed over it.
+    # Moodle accepts a score, but keeps showing a grade that a teacher typed over it.
     shown = (services.results(activity, subject) or {}).get(subject) if is_foreign else None
     if shown and not shown.is_one_of([share]):
         stays = {"refusal": ENTERED, "entered": shown.score, "replaceable": None}
@@ -102,7 +107,7 @@ def _send(row: QuerySet[Standing], standing: Standing, grade: Grade) -> None:
     with transaction.atomic():
         if current := row.select_for_update().first():
             row.update(
-                is_unsent=outbox.news(current.settled) not in (None, outbox.news(grade)),
+                is_unsent=outbox.payload(current.settled) not in (None, outbox.payload(grade)),
                 send_at=timezone.now() + APART,
                 send_failures=0,
                 send_error="",

@@ -18,7 +18,7 @@ from autograder.web.lti import keys
 
 
 def _keep_a_worker(jobs: int) -> None:
-    """It ends when its standard input does, so it cannot outlive us."""
+    """Restarts the worker whenever it exits. It ends when its stdin closes, so it dies with us."""
     arguments = ["worker", "--data", settings.DATA, "--jobs", str(jobs), "--until-eof"]
     while True:
         command = [sys.executable, "-P", "-m", "autograder", *arguments]
@@ -57,7 +57,7 @@ def _listen(host: str, port: int) -> BaseWSGIServer | MultiSocketServer:
 def run(host: str, port: int, jobs: int) -> None:
     server = _listen(host, port)
     keys.private_key()
-    # A class's pages make many short-lived records; at the default, collecting takes half the time.
+    # Class pages allocate many objects. At the default threshold, collection takes half their time.
     gc.freeze()
     gc.set_threshold(50_000)
     if jobs:

@@ -35,7 +35,7 @@ def start(data: Path, database: str | None, url: str | None = None) -> None:
     data.mkdir(parents=True, exist_ok=True)
     os.umask(0o077)
     with FileLock(data / ".lock"):
-        for restored in data.glob("*.sqlite3*"):  # it holds the signing key
+        for restored in data.glob("*.sqlite3*"):  # the database holds the signing key
             restored.chmod(0o600)
         if not (data / "secret").exists():
             save(data / "secret", secrets.token_urlsafe(50), durable=True)

@@ -19,7 +19,7 @@ PER_MINUTE = 6
 
 
 class Rejected(Exception):
-    """No attempt is used up."""
+    """An upload that is turned away. It uses up no attempt."""
 
     def __init__(self, status: int, message: Message) -> None:
         self.status, self.message = status, message
@@ -46,7 +46,7 @@ def accept(activity: Activity, member: Member, name: str, content: bytes) -> Att
 
 
 def put_back_replaced(book: gradebook.GradebookTables, member: Member) -> None:
-    """A file that turns out to use no attempt takes the place of none."""
+    """Queues a replaced attempt again, if its replacement turned out to use no attempt."""
     own = Attempt.objects.filter(standing__activity=book.activity, standing__member=member)
     if replaced := own.filter(result="", due_at=None).last():
         waiting = gradebook.waiting(book.activity).filter(standing__member=member).count()
@@ -55,7 +55,7 @@ def put_back_replaced(book: gradebook.GradebookTables, member: Member) -> None:
 
 
 def store(activity: Activity, member: Member, name: str, content: bytes, now: datetime) -> Attempt:
-    """With no attempt left, it may still take the place of one that the grader has failed on."""
+    """Queues an attempt. With none left, it may still replace one that the grader failed on."""
     digest = hashlib.sha256(content).hexdigest()
     with gradebook.locked(activity) as book:
         own = Attempt.objects.filter(standing__activity=activity, standing__member=member)

@@ -1,4 +1,4 @@
-"""Grades what is due. The database is the queue, and a lease outlives no killed worker."""
+"""Grades queued attempts. The database is the queue, and a killed worker's lease soon expires."""
 
 import logging
 import os
@@ -52,7 +52,9 @@ class QueueWorker:
         self.is_stopping = False
 
     def _claim(self) -> str:
-        """A lease on the next attempt, if there is one. Of two who try, the update decides."""
+        """Leases the next attempt, or returns "". The conditional update decides between racing
+        workers.
+        """
         due = _due().filter(standing__activity__assignment_name__in=self._names)
         while found := due.order_by("is_regrade", "pk").values_list("pk").first():
             lease = secrets.token_hex(8)
@@ -61,7 +63,7 @@ class QueueWorker:
         return ""
 
     def grade_next(self) -> None:
-        with self._polling:  # one idle thread asks for all
+        with self._polling:  # only one idle thread polls the database
             while not self.is_stopping and not (lease := self._claim()):
                 time.sleep(POLL)
             if self.is_stopping:
@@ -86,7 +88,7 @@ class QueueWorker:
             own.update(due_at=timezone.now() + LEASE)
 
     def stop(self) -> None:
-        """Finishes what it holds."""
+        """Takes no more attempts, and waits for the leased ones to finish."""
         self.is_stopping = True
         while self._held:
             time.sleep(POLL)
@@ -131,7 +133,7 @@ def _repeat(action: Callable[[], None], seconds: float) -> None:
 
 
 def run(jobs: int) -> None:
-    os.nice(5)  # receipts come before grading
+    os.nice(5)  # uploads take priority over grading
     options = Options(probe_secret=Secret.get("probe-seed", secrets.token_hex))
     hidden = [Path(settings.DATA), *(path for a in offered().values() for path in secrets_of(a))]
     with Launcher(hidden) as shared:
@@ -141,7 +143,7 @@ def run(jobs: int) -> None:
                 for is_personal in (False, True):
                     own = find.load(name, is_personal=is_personal)
                     graders[name, is_personal] = Grader(own, options, launcher=shared)
-            except (GraderFault, UserError) as error:  # its attempts wait until it is mended
+            except (GraderFault, UserError) as error:  # its attempts wait until it is fixed
                 log.error("%s is not graded: %s", name, error)
         worker = QueueWorker(graders)
         shared.start(WORKER, shared.new_folder()).close()  # returns once the fork server is warm

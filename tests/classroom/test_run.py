@@ -11,7 +11,7 @@ import openpyxl
 import psutil
 import pytest
 
-from autograder.classroom import basis
+from autograder.classroom import inputs
 from tests.helpers import ASSIGNMENT, SIX, TEN, folder_of, grade, ipynb, table, vidra, wait_until
 
 
@@ -55,7 +55,7 @@ def test_a_result_is_reused_only_while_its_basis_stands(tmp_path, monkeypatch):
     assert "unchanged" not in grade(folder, out, "--timeout", 9)
     monkeypatch.setattr(sys, "version", "another")
     assert "unchanged" not in grade(folder, out, "--timeout", 9)
-    monkeypatch.setattr(basis, "NOT_JUDGING", {"hidden"})
+    monkeypatch.setattr(inputs, "NOT_JUDGING", {"hidden"})
     assert "unchanged" not in grade(folder, out, "--timeout", 9)
     (out / "records" / "a.json").write_text('{"cut')
     assert "1 unchanged" in grade(folder, out, "--timeout", 9)

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.classroom import course
-from autograder.classroom.memory import Request
-from autograder.gradebook import deadlines, marks, settling
+from autograder.classroom.last_run import Request
+from autograder.classroom.setup import load_setup
+from autograder.gradebook import deadlines, marks, scoring
 from autograder.gradebook.state import Enrolment, GradedAttempt, GradingRules, Ledger
 from autograder.model.errors import UserError
 from autograder.model.grade import Mark, Override, Person
@@ -24,7 +24,7 @@ POLICY = Policy(
 def settled(policy, person, score, given=None, overrides=None):
     attempt = GradedAttempt(1, None, "", "graded", {"q2.function": score})
     ledger = Ledger(Enrolment(person))
-    return settling.settle(ASSIGNMENT, policy, ledger, attempt, given or {}, overrides or {})
+    return scoring.apply_policy(ASSIGNMENT, policy, ledger, attempt, given or {}, overrides or {})
 
 
 def settle(score, delay=timedelta(), code="", overrides=None):
@@ -109,7 +109,7 @@ def test_a_mark_is_for_its_words(answer, expected):
     attempt = GradedAttempt(1, None, "", answers={"q1": answer})
     ledger = Ledger(Enrolment(Person("1", "")), (attempt,), {"q1": (Mark("first", 2, "good"),)})
     rules = GradingRules(policy={"explanations": {"q1": {"points": 2}}})
-    assert marks.standing(ledger, attempt, rules) == {"q1": expected}
+    assert marks.for_attempt(ledger, attempt, rules) == {"q1": expected}
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_a_mark_is_for_its_words(answer, expected):
 def test_a_slip_in_the_policy_is_named(tmp_path, text, told):
     (tmp_path / "policy.toml").write_text(text)
     with pytest.raises(UserError, match=told):
-        course.load(Request(ASSIGNMENT.name, policy=tmp_path / "policy.toml"), None)
+        load_setup(Request(ASSIGNMENT.name, policy=tmp_path / "policy.toml"), None)
 
 
 def test_no_extension_shortens_the_deadline():

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from autograder.classroom.course import GradingSetup
 from autograder.classroom.marking.rows import ITEM, Key, Rows, as_cell
 from autograder.classroom.marking.workbook import COLUMNS, CONFLICT, EXPLANATIONS, OVERRIDES, Row
 from autograder.classroom.matching import Entry
+from autograder.classroom.setup import GradingSetup
 from autograder.gradebook import events
-from autograder.gradebook.marks import BLANK, given_for, wording
+from autograder.gradebook.marks import BLANK, given_for, normalised
 from autograder.gradebook.state import Ledger
 from autograder.model.grade import DAYS_LATE, Hold, Mark, Override
 from autograder.model.message import Message
@@ -35,15 +35,15 @@ def _of_override(override: Override) -> Row:
 
 
 class Marks:
-    def __init__(self, out: Path, course: GradingSetup, entries: list[Entry], user: str) -> None:
-        self._course, self._user = course, user
-        self.rows = Rows(out, course, entries)
+    def __init__(self, out: Path, setup: GradingSetup, entries: list[Entry], user: str) -> None:
+        self._setup, self._user = setup, user
+        self.rows = Rows(out, setup, entries)
         self._items: dict[tuple[str, str], list[str]] = defaultdict(list)
         for title, student, item in self.rows.by_key:
             self._items[title, student].append(item)
 
     def entered(self, entry: Entry, ledger: Ledger, work: str) -> Iterator[events.GradeEvent]:
-        """Where this student's rows differ from their ledger. A new override is for this work."""
+        """An event for each row that differs from the ledger. New overrides apply to `work`."""
         for exercise in self._items[EXPLANATIONS, entry.author]:
             key, given = (EXPLANATIONS, entry.author, exercise), ledger.marks.get(exercise, ())
             for mark in self._marks(key, given):
@@ -51,7 +51,7 @@ class Marks:
                 if _of_mark(mark) != _of_mark(seen):
                     by = self._author(key)
                     yield events.Marked((entry.key,), exercise, mark, seen, by=by, why=SOURCE)
-        # With no workbook at all, nobody has deleted a row.
+        # A missing row withdraws its override, but a missing workbook withdraws none.
         in_force = ledger.overrides if self.rows.copies.latest else ()
         for item in dict.fromkeys([*self._items[OVERRIDES, entry.key], *in_force]):
             key, old, new = (OVERRIDES, entry.key, item), ledger.overrides.get(item), None
@@ -65,10 +65,11 @@ class Marks:
         return self.rows.authors.get(key) or self._user
 
     def _marks(self, key: Key, given: tuple[Mark, ...]) -> list[Mark]:
+        """The marks in a row: for its current answer, and for earlier versions of the answer."""
         row, found = self.rows.by_key[key], {}
         earlier, points = row["earlier answer"], number(row["earlier points"])
         if points is not None and not given_for(earlier, given):
-            found[wording(earlier)] = Mark(earlier, points, row["comment"])
+            found[normalised(earlier)] = Mark(earlier, points, row["comment"])
         for one in (*self.rows.outdated[key], row):
             mark = Mark(
                 one["answer"], number(one["points"]), one["comment"], conflict=one[CONFLICT]
@@ -76,24 +77,24 @@ class Marks:
             # A changed answer's row still shows the comment on the earlier one.
             is_inherited = mark.points is None and mark.comment in ("", *(m.comment for m in given))
             if given_for(mark.answer, given) or not is_inherited:
-                found[wording(mark.answer)] = mark
+                found[normalised(mark.answer)] = mark
         return list(found.values())
 
     def show(self, entry: Entry, ledger: Ledger) -> None:
-        """Brings this student's rows up to date."""
+        """Writes this student's ledger back into their rows."""
         assert ledger.grade
-        for exercise, standing in ledger.grade.marks.items():
+        for exercise, current in ledger.grade.marks.items():
             key, given = (EXPLANATIONS, entry.author, exercise), ledger.marks.get(exercise, ())
-            own = given_for(standing.answer, given)
-            if own or standing != BLANK or key in self.rows.by_key:
-                question = self._course.policy.explanations[exercise]
-                earlier = given_for(standing.earlier_answer, given) or Mark("")
+            own = given_for(current.answer, given)
+            if own or current != BLANK or key in self.rows.by_key:
+                question = self._setup.policy.explanations[exercise]
+                earlier = given_for(current.earlier_answer, given) or Mark("")
                 cells = _of_mark(own or Mark("", comment=earlier.comment)) | {
-                    "answer": standing.answer,
+                    "answer": current.answer,
                     "rubric": question.rubric,
                     "out of": as_cell(question.points),
-                    "earlier points": as_cell(standing.earlier_points),
-                    "earlier answer": standing.earlier_answer,
+                    "earlier points": as_cell(current.earlier_points),
+                    "earlier answer": current.earlier_answer,
                 }
                 self._put(key, "" if entry.team else entry.person.name, cells)
         for item, override in ledger.overrides.items():
@@ -101,10 +102,10 @@ class Marks:
                 self._put((OVERRIDES, entry.key, item), entry.person.name, _of_override(override))
         for item in self._items[OVERRIDES, entry.key]:
             self._put((OVERRIDES, entry.key, item), entry.person.name, {})
-        asking = OVERRIDES, entry.key, DAYS_LATE
-        if Hold.DAYS_LATE in ledger.grade.holds and asking not in self.rows.by_key:
-            reason = self._course.student_words.text("sum.late")
-            self._put(asking, entry.person.name, {"reason": reason})
+        days_key = OVERRIDES, entry.key, DAYS_LATE
+        if Hold.DAYS_LATE in ledger.grade.holds and days_key not in self.rows.by_key:
+            reason = self._setup.student_words.text("sum.late")
+            self._put(days_key, entry.person.name, {"reason": reason})
 
     def _put(self, key: Key, name: str, cells: Row) -> None:
         title, student, item = key

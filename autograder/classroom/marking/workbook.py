@@ -27,10 +27,12 @@ COLUMNS = {
         CONFLICT: 40,
     },
 }  # fmt: skip
-STAMP = "vidra version "  # begins the header of a hidden column, which survives any program
+# The header of a hidden column starts with this and names the version. Unlike a document property,
+# a column survives every spreadsheet program.
+STAMP = "vidra version "
 
 Row = dict[str, str]  # the cells by header
-Cells = list[tuple[Any, ...]]  # of a sheet, with formulas as they are written
+Cells = list[tuple[Any, ...]]  # a sheet's rows, with formulas unevaluated
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Sheet:
 class Workbook:
     def __init__(self, path: Path) -> None:
         self.path, self.content = path, path.read_bytes()
-        self.stamp = ""  # names the version that Vidra wrote, and that this is a copy of
+        self.stamp = ""  # the id of the version that this is a copy of
         tables = sheets.worksheets(path)
         self.sheets = {title: self._sheet(title, tables.pop(title, None)) for title in COLUMNS}
         self._has_own_sheets = bool(tables)
@@ -69,7 +71,7 @@ class Workbook:
 
     @cached_property
     def author(self) -> str:
-        """Who saved it last, if their program says."""
+        """Who saved the file last, if their program recorded it."""
         return str(self.opened(read_only=True).properties.lastModifiedBy or "").strip()
 
     @cached_property
@@ -78,7 +80,7 @@ class Workbook:
         return {sheet.title: list(sheet.values) for sheet in book if sheet.title not in COLUMNS}
 
     def own_rows(self) -> Iterator[str]:
-        """A title or a sum, as its words."""
+        """The text of each row that the instructor added, such as a title or a sum."""
         for title, sheet in self.sheets.items():
             loose = (r.values() for r in sheet.rows.values() if not r.get("exercise", "x").strip())
             for cells in (*sheet.above, *loose):

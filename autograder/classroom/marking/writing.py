@@ -1,4 +1,4 @@
-"""Writes rows into the instructor's own workbook, whose formatting and other cells stay."""
+"""Writes rows into the instructor's workbook, keeping its formatting and its other cells."""
 
 import io
 from collections.abc import Mapping
@@ -23,25 +23,27 @@ NUMBERS = ("out of", "points", "earlier points", "value")
 
 
 def updated(
-    basis: Workbook | None,
+    original: Workbook | None,
     rows: Mapping[str, list[tuple[int | None, Row]]],
     own_sheets: Mapping[str, Cells],
     stamp: str,
 ) -> bytes:
-    """`rows` are by sheet, each with its number in the basis if it is there."""
-    book = basis.opened() if basis else openpyxl.Workbook()
-    had = basis.own_sheets if basis else {book.sheetnames[0]: [("",)]}
+    """`rows` are by sheet, each with its row number in `original`, or None if it is new."""
+    book = original.opened() if original else openpyxl.Workbook()
+    had = original.own_sheets if original else {book.sheetnames[0]: [("",)]}
     for title in had:
         if own_sheets.get(title) != had[title]:
             del book[title]
     for title in COLUMNS:
-        page = book[title] if basis else book.create_sheet(title)
-        _fill(page, basis.sheets[title] if basis else Sheet(1, {}, {}, []), rows[title], stamp)
+        page = book[title] if original else book.create_sheet(title)
+        _fill(
+            page, original.sheets[title] if original else Sheet(1, {}, {}, []), rows[title], stamp
+        )
     for title in (title for title in own_sheets if title not in book):
         page = book.create_sheet(title)
         for cells in own_sheets[title]:
             page.append(cells)
-    book.properties.lastModifiedBy = None  # or it would stand for whoever saves with no name
+    book.properties.lastModifiedBy = None  # or the next editor's changes could go under this name
     book.save(buffer := io.BytesIO())
     return buffer.getvalue()
 
@@ -63,7 +65,7 @@ def _fill(page: Any, old: Sheet, rows: list[tuple[int | None, Row]], stamp: str)
             line = end = end + 1
         for name, column in columns.items():
             cell = page.cell(line, column)
-            # A saved formula has no value until a spreadsheet opens it, so ours become plain.
+            # openpyxl saves formulas without their values, so Vidra's columns get plain values.
             if name in ours or (cell.data_type != "f" and row.get(name, "") != _text(cell)):
                 _put(cell, row.get(name, ""), is_number=name in NUMBERS or name not in ours)
             if is_new:

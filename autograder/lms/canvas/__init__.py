@@ -1,1 +1,1 @@
-"""Canvas, by its downloads."""
+"""Canvas, through the files that it exports and imports."""

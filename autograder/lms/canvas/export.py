@@ -28,7 +28,7 @@ class _Entry:
     user: str
     attachment: str | None
     is_late: bool
-    file: File  # under the student's own name for it
+    file: File  # with the name that the student gave it
     address: str
 
 
@@ -57,7 +57,7 @@ def _entry(file: File, users: Collection[str]) -> _Entry | None:
 
 
 def _is_export(entries: list[_Entry], count: int) -> bool:
-    """Names like `kiss_2027_1_hf.ipynb` have the same shape, and must not be merged as one user."""
+    """Whether Canvas made these names. `kiss_2027_1_hf.ipynb` has the same shape by chance."""
     attachments = [entry.attachment for entry in entries if entry.attachment]
     owners = {(entry.name, entry.user) for entry in entries}
     return (
@@ -70,7 +70,7 @@ def _is_export(entries: list[_Entry], count: int) -> bool:
 
 
 def hand_ins(files: list[File], origin: Path, users: Collection[str]) -> list[HandIn]:
-    """None unless this is such an export. `users` are the gradebook's ids, if there is one."""
+    """Empty unless the files are a Canvas export. `users` are the gradebook's ids, if known."""
     parsed = [(file, _entry(file, users)) for file in files]
     entries = [entry for _, entry in parsed if entry]
     is_flat = len({PurePosixPath(file.name).parent for file in files}) == 1
@@ -114,22 +114,22 @@ def _as_notebook(text: str) -> str:
     return json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
 
 
-def _as_attachment(letter: FeedbackFile) -> Iterator[tuple[str, str | bytes]]:
+def _as_attachment(one: FeedbackFile) -> Iterator[tuple[str, str | bytes]]:
     """Canvas names a comment file after the student's own file, so it must be of the same type."""
-    notebook = _as_notebook(letter.text)
+    notebook = _as_notebook(one.text)
     forms: dict[str, str | bytes] = {
         ".ipynb": notebook,
-        ".zip": zipped([(FEEDBACK_FILE, letter.page)]),
-        ".py": "".join(f"# {line}".rstrip() + "\n" for line in letter.text.splitlines()),
-        ".html": letter.page,
-        ".txt": letter.text,
+        ".zip": zipped([(FEEDBACK_FILE, one.page)]),
+        ".py": "".join(f"# {line}".rstrip() + "\n" for line in one.text.splitlines()),
+        ".html": one.page,
+        ".txt": one.text,
         ".json": notebook,
     }
     for suffix, content in forms.items():
-        yield from ((a, content) for a in letter.hand_in.addresses if a.lower().endswith(suffix))
+        yield from ((a, content) for a in one.hand_in.addresses if a.lower().endswith(suffix))
 
 
-def feedback(letters: Iterable[FeedbackFile]) -> UploadFiles:
-    files = (file for letter in letters for file in islice(_as_attachment(letter), 1))
+def feedback(feedback_files: Iterable[FeedbackFile]) -> UploadFiles:
+    files = (file for one in feedback_files for file in islice(_as_attachment(one), 1))
     step = 'Canvas, the assignment\'s "Re-Upload Submissions": upload/feedback.zip.'
     return UploadFiles({"feedback.zip": zipped(files)}, [step])

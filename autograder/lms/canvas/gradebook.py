@@ -6,7 +6,7 @@ from pathlib import Path
 from autograder.intake.handins import HandIn
 from autograder.lms.canvas import export
 from autograder.lms.roster import GradeUpdate, LmsGrade, Match, Roster, UploadFiles, cell
-from autograder.lms.sheets import Table, column, readings
+from autograder.lms.sheets import Table, candidate_tables, column
 from autograder.model.assignment import Assignment
 from autograder.model.errors import UserError
 from autograder.model.grade import Person
@@ -25,7 +25,7 @@ NO_GRADE_WANTED = ("ex", "na")  # excused; not assigned
 
 def read_groups(path: Path) -> dict[str, str]:
     """Each user's group, from the roster CSV of a group set."""
-    for table in readings(path):
+    for table in candidate_tables(path):
         if (header := table.find_header(["canvas_user_id"], ["group_name"])) is not None:
             titles = table.rows[header]
             user, group = column(titles, "canvas_user_id"), column(titles, "group_name")
@@ -35,7 +35,7 @@ def read_groups(path: Path) -> dict[str, str]:
 
 
 class CanvasGradebook(Roster):
-    """`wanted` names the column to fill. A new one is out of `points`."""
+    """`wanted` names the column to fill. If a new column is needed, `points` is its maximum."""
 
     def __init__(
         self, table: Table, header: int, assignment: Assignment, wanted: str | None, points: float
@@ -66,7 +66,9 @@ class CanvasGradebook(Roster):
         super().__init__(people)
 
     def _choose_column(self, wanted: str | None) -> int | None:
-        """The one asked for, the one of this name, or the only one. None proposes a new column."""
+        """The `wanted` column, else the assignment's namesake, else the only one. None for a new
+        one.
+        """
         titled = {i: m for i, h in enumerate(self._header) if (m := ASSIGNMENT_HEADER.fullmatch(h))}
         if wanted:
             found = [
@@ -94,7 +96,7 @@ class CanvasGradebook(Roster):
         )
 
     def match(self, hand_in: HandIn) -> Match:
-        """A group's work has the group's name, and the id of one member."""
+        """Canvas names a group's files with the group's name and one member's id."""
         if hand_in.source != export.SOURCE:
             return super().match(hand_in)
         if not (person := self._by_id.get(hand_in.number)):
@@ -114,7 +116,7 @@ class CanvasGradebook(Roster):
         )
 
     def upload(self, changes: dict[str, GradeUpdate]) -> UploadFiles:
-        """Canvas takes every cell as it is given, so no other row or column may be in the file."""
+        """Canvas imports every cell, so the file has only the changed rows and one column."""
         title = self._title if self._target is None else self._header[self._target]
         possible = ["    Points Possible", *[""] * (len(self._identity) - 1), f"{self._points:.2f}"]
         rows = [[*(self._header[i] for i in self._identity), title], possible]

@@ -1,1 +1,1 @@
-"""Moodle, by its downloads (`export`, `worksheet`) or directly (the rest)."""
+"""Moodle, through its files (`export`, `worksheet`) or its web service (the other modules)."""

@@ -18,7 +18,7 @@ FORMAT = 1
 
 
 def address(url: str) -> str:
-    """One spelling for an assignment's page, whichever of its tabs was open."""
+    """The canonical address of an assignment, whichever of its tabs was open."""
     site, parts = site_of(url), urlsplit(url)
     module = parse_qs(parts.query).get("id", [""])[0]
     if not parts.path.endswith("/mod/assign/view.php") or not re.fullmatch("[0-9]+", module):
@@ -49,7 +49,7 @@ class Submission:
     text: str  # typed in place of a file
 
     def place(self, owner: str, file: RemoteFile) -> Path:
-        """In the folder of downloads. Each version has its own, so none is fetched twice."""
+        """The download's relative path. Each version has its own, so none is fetched twice."""
         version = moment(max(self.changed_at, *(one.changed_at for one in self.files), 1))
         parts = (file_name(part) for part in file.path.split("/") if part)
         return Path(file_name(owner), f"{version:%Y%m%dT%H%M%SZ}", *parts)
@@ -58,7 +58,7 @@ class Submission:
 @dataclass(frozen=True)
 class Participant:
     person: Person  # whose id is Moodle's user id
-    owner: str  # of their submission: that id, or their group's
+    owner: str  # the id on their submission: their own, or their group's
     team: str
     grade: LmsGrade
     graded_at: int  # the time of their grade's record; 0 if there is none
@@ -81,7 +81,7 @@ class MoodleAssignment:
     format: int = FORMAT
 
     def with_work_of(self, graded: MoodleAssignment) -> MoodleAssignment:
-        """The work stays what was graded. Where there is other work now, no grade may go."""
+        """Current grades with the submissions that were graded. Newer work blocks its upload."""
         participants = dict(self.participants)
         for user, now in self.participants.items():
             if self.submissions.get(now.owner) != graded.submissions.get(now.owner):

@@ -16,7 +16,7 @@ ENTRY = re.compile(r"(?:.*?/)??([^/]*?)(?:_(\d+))?_assignsubmission_([a-z]+)(?:_
 
 
 def hand_ins(files: list[File], origin: Path) -> list[HandIn]:
-    """None unless this is such an export. Stray files in it become hand-ins of their own."""
+    """Empty unless the files are a Moodle export. Stray files become hand-ins of their own."""
     entries = [(file, ENTRY.fullmatch(file.name)) for file in files]
     if not any(entry for _, entry in entries):
         return []
@@ -30,12 +30,12 @@ def hand_ins(files: list[File], origin: Path) -> list[HandIn]:
     ]
 
 
-def feedback(letters: Iterable[FeedbackFile]) -> UploadFiles:
-    """Flat names suit every release. Moodle ignores a file whose name part holds a `_`."""
+def feedback(feedback_files: Iterable[FeedbackFile]) -> UploadFiles:
+    """Flat names work in every Moodle release. The name part must hold no `_`, so it is "Vidra"."""
     files = (
-        (f"Vidra_{letter.hand_in.number}_assignsubmission_file_{FEEDBACK_FILE}", letter.page)
-        for letter in letters
-        if letter.hand_in.number
+        (f"Vidra_{file.hand_in.number}_assignsubmission_file_{FEEDBACK_FILE}", file.page)
+        for file in feedback_files
+        if file.hand_in.number
     )
     step = (
         'Moodle, "Upload multiple feedback files in a zip": upload/feedback.zip. Only after the'

@@ -17,7 +17,7 @@ from autograder.lms.moodle.activity import (
     Submission,
     moment,
 )
-from autograder.lms.moodle.site import MoodleRefusal, Site, side_by_side
+from autograder.lms.moodle.site import MoodleRefusal, Site, in_parallel
 from autograder.lms.roster import LmsGrade
 from autograder.model.errors import UserError
 from autograder.model.grade import Person
@@ -27,11 +27,11 @@ from autograder.model.text import number
 type Record = dict[str, Any]  # as Moodle sends it
 
 LISTS = "submissions", "user_flags", "grades"
-BY_A_GRADE = "automatic", "untilpass"  # the ways in which saving one can open a new attempt
+BY_A_GRADE = "automatic", "untilpass"  # reopen methods in which saving a grade opens an attempt
 
 
 def listed(site: Site, what: str, assignment: int, **more: Any) -> list[Record]:
-    """One of an assignment's `LISTS`."""
+    """Fetches one of the `LISTS` of an assignment."""
     answer = site.call(f"mod_assign_get_{what}", assignmentids=[assignment], **more)
     if any(warning["warningcode"] == "1" for warning in answer.get("warnings", ())):
         raise UserError(f"Moodle does not let you see the {what}; sign in as a teacher")
@@ -43,7 +43,7 @@ def by_user(rows: list[Record]) -> dict[str, Record]:
 
 
 def status_of(site: Site, assignment: int, user: str) -> Record | None:
-    """All about one student. It takes a request, and Moodle logs it as a look at their feedback."""
+    """One student's submission and feedback. Costs a request, which Moodle logs as a view."""
     asked = {"assignid": assignment, "userid": user}
     found: Record | None = site.call_if_permitted("mod_assign_get_submission_status", **asked)
     return found
@@ -70,7 +70,7 @@ def points_in(grade: Record) -> float | None:
 
 
 def graded_at(grade: Record) -> int:
-    """A record that looks empty may have files: a zip of them is taken in without a trace."""
+    """At least 1 for any record: feedback files from a zip are saved without a timestamp."""
     return int(grade["timemodified"] or 1) if grade else 0
 
 
@@ -119,7 +119,7 @@ def _users(site: Site, settings: Record) -> dict[str, Record]:
 
 
 def _gradebook(site: Site, settings: Record) -> dict[str, Record]:
-    """It alone shows ID numbers by default, and grades that were typed into the gradebook."""
+    """The gradebook report: by default the only source of ID numbers and of grades typed there."""
     report = site.call_if_permitted("gradereport_user_get_grade_items", courseid=settings["course"])
     return {
         str(user["userid"]): item | {"code": user.get("useridnumber")}
@@ -132,7 +132,8 @@ def _gradebook(site: Site, settings: Record) -> dict[str, Record]:
 class _Reading:
     def __init__(self, site: Site, settings: Record) -> None:
         self._site, self._settings = site, settings
-        # One member's grade would close the attempt, and keep the others' out of the gradebook.
+        # Saving one member's grade would close the attempt, and keep the others' out of the
+        # gradebook.
         self._reopens_teams = (
             bool(settings["teamsubmission"]) and _reopening(settings) in BY_A_GRADE
         )
@@ -141,7 +142,7 @@ class _Reading:
             partial(_users, site, settings),
             *(partial(listed, site, what, settings["id"]) for what in LISTS),
         ]
-        self._gradebook, self.users, submissions, flags, grades = side_by_side(call, asked)
+        self._gradebook, self.users, submissions, flags, grades = in_parallel(call, asked)
         self._flags, self._grades = by_user(flags), by_user(grades)
         self._latest = {owner_of(row): row for row in submissions}
         self._names = Counter(
@@ -153,7 +154,7 @@ class _Reading:
 
     def _work_and_grade(self, user: str, owner: str) -> tuple[Record, Record]:
         work = self._latest.get(owner, {})
-        if work.get("status") == "reopened":  # and still empty, so the attempt before it counts
+        if work.get("status") == "reopened":  # the new attempt is empty, so the one before counts
             earlier = self._status(user).get("previousattempts", ())
             last: Record = max(earlier, key=lambda one: one["attemptnumber"], default={})
             return last.get("submission", {}), last.get("grade", {})
@@ -163,7 +164,7 @@ class _Reading:
         return work, self._grades.get(user, {})
 
     def _deadline(self, user: str, handed_in: int) -> int:
-        """An override takes a request of its own, so only late work is asked about."""
+        """Their own due date, or 0. An override costs a request, so only late work is checked."""
         usual = self._settings["duedate"]
         own = self._flags.get(user, {}).get("extensionduedate") or 0
         if usual and handed_in > max(usual, own):
@@ -180,8 +181,8 @@ class _Reading:
         if not (group := user.get("groupid")):
             return "group 0", ""
         name = user.get("groupname", "")
-        is_telling = name and self._names[name] == 1  # a team is marked under its name
-        return f"group {group}", html.unescape(name if is_telling else f"{name or 'group'} {group}")
+        is_unique = name and self._names[name] == 1  # a team is marked under its name
+        return f"group {group}", html.unescape(name if is_unique else f"{name or 'group'} {group}")
 
     def participant(self, user: str) -> tuple[Participant, Submission | None]:
         settings, details, in_book = self._settings, self.users[user], self._gradebook.get(user, {})
@@ -225,7 +226,7 @@ def read(site: Site, url: str) -> MoodleAssignment:
         if (one["subtype"], one["name"], str(one["value"])) == ("assignfeedback", "enabled", "1")
     }
     reading = _Reading(site, settings)
-    found = side_by_side(reading.participant, reading.users)
+    found = in_parallel(reading.participant, reading.users)
     return MoodleAssignment(
         url,
         settings["id"],
@@ -242,10 +243,10 @@ def read(site: Site, url: str) -> MoodleAssignment:
 
 
 def download(site: Site, activity: MoodleAssignment, folder: Path) -> int:
-    """What is not there yet. Returns the number of files that came."""
+    """Downloads the files that are not in the folder yet, and returns their number."""
 
     def fetch(path: Path) -> bool:
-        with suppress(MoodleRefusal):  # that one student gets a fault, and the next run asks again
+        with suppress(MoodleRefusal):  # only this student gets a fault; the next run retries
             save(path, site.download(wanted[path].url, wanted[path].size))
         return path.is_file()
 
@@ -257,4 +258,4 @@ def download(site: Site, activity: MoodleAssignment, folder: Path) -> int:
         if file.size <= refusal.MAX_FILE
         and not (path := folder / work.place(owner, file)).is_file()
     }
-    return sum(side_by_side(fetch, wanted))
+    return sum(in_parallel(fetch, wanted))

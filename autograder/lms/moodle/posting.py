@@ -6,7 +6,7 @@ from typing import Any
 
 from autograder.lms.moodle import comments, fetching
 from autograder.lms.moodle.activity import MoodleAssignment, RemoteFile
-from autograder.lms.moodle.site import Site, side_by_side
+from autograder.lms.moodle.site import Site, in_parallel
 from autograder.lms.roster import FEEDBACK_FILE, GradeUpdate
 
 OWN_FILE = f"/{FEEDBACK_FILE}"
@@ -14,7 +14,7 @@ NO_GRADE = -1
 
 
 @dataclass(frozen=True)
-class Present:
+class ExistingFeedback:
     """The feedback that Moodle has for a student."""
 
     comment: str = ""
@@ -25,11 +25,11 @@ class Present:
 class Post:
     student: str
     change: GradeUpdate
-    present: Present
+    existing: ExistingFeedback
 
     @property
     def comment(self) -> str:
-        return comments.joined(self.change.comment, comments.teachers_part(self.present.comment))
+        return comments.joined(self.change.comment, comments.teachers_part(self.existing.comment))
 
 
 def _stamp(grade: fetching.Record) -> tuple[float | None, int]:
@@ -40,25 +40,25 @@ class Poster:
     def __init__(self, site: Site, activity: MoodleAssignment) -> None:
         self._site, self._activity = site, activity
 
-    def present(self, student: str) -> Present | None:
-        """None where Moodle hides it, as a marking workflow does until the grade is released."""
+    def existing(self, student: str) -> ExistingFeedback | None:
+        """None if Moodle hides the feedback, as a marking workflow does until release."""
         activity, participant = self._activity, self._activity.participants[student]
         if not participant.graded_at:
-            return Present()
+            return ExistingFeedback()
         if activity.has_workflow and participant.workflow != "released":
             return None
         if (status := fetching.status_of(self._site, activity.id, student)) is None:
             return None
         plugins = status.get("feedback", {}).get("plugins", [])
-        return Present(fetching.text_in(plugins, "comments"), fetching.files_in(plugins))
+        return ExistingFeedback(fetching.text_in(plugins, "comments"), fetching.files_in(plugins))
 
     def is_there(self, post: Post) -> bool:
-        """Each save notifies the student, so none is repeated."""
+        """Whether Moodle already has all of this. Each save notifies the student."""
         activity, page = self._activity, post.change.page
-        own = [f for f in post.present.files if (f.path, f.size) == (OWN_FILE, len(page))]
+        own = [f for f in post.existing.files if (f.path, f.size) == (OWN_FILE, len(page))]
         return (
             post.change.points == activity.participants[post.student].grade.points
-            and (not activity.takes_comments or post.comment == post.present.comment)
+            and (not activity.takes_comments or post.comment == post.existing.comment)
             and (
                 not (activity.takes_files and page)
                 or any(self._site.download(file.url, file.size) == page for file in own)
@@ -71,7 +71,7 @@ class Poster:
             fields["assignfeedbackcomments_editor"] = {"text": post.comment, "format": 1}
         if self._activity.takes_files and post.change.page:
             # The new files replace all that were there, so the teacher's go up again.
-            theirs = (file for file in post.present.files if file.path != OWN_FILE)
+            theirs = (file for file in post.existing.files if file.path != OWN_FILE)
             files = {file.path: self._site.download(file.url, file.size) for file in theirs}
             fields["files_filemanager"] = self._site.draft(files | {OWN_FILE: post.change.page})
         return fields
@@ -80,7 +80,7 @@ class Poster:
         return fetching.by_user(fetching.listed(self._site, "grades", self._activity.id))
 
     def _changed_meanwhile(self, students: Sequence[str]) -> set[str]:
-        """Moodle itself never checks that a grade is still the one that was seen."""
+        """The students whose grade or work changed since it was fetched. Moodle does not check."""
         activity = self._activity
         since = max((work.changed_at for work in activity.submissions.values()), default=0) + 1
         renewed = {
@@ -98,8 +98,8 @@ class Poster:
         return set(filter(has_changed, students))
 
     def save(self, posts: Sequence[Post]) -> list[Post]:
-        """Returns those that were sent: the others' grade or work has changed meanwhile."""
-        feedback = side_by_side(self._feedback, posts)
+        """Skips students whose grade or work changed meanwhile. Returns the posts sent."""
+        feedback = in_parallel(self._feedback, posts)
         changed = self._changed_meanwhile([post.student for post in posts])
         grades = [
             self._grade(post) | {"plugindata": fields}
@@ -112,18 +112,18 @@ class Poster:
         return [post for post in posts if post.student not in changed]
 
     def read_back(self, students: Sequence[str]) -> dict[str, tuple[float | None, int]]:
-        """Their points, and the time of the last save."""
+        """Each student's points in Moodle, and the time of the last save."""
         activity = self._activity
         grades = self._grades()
 
         def unlisted(student: str) -> fetching.Record:
-            """Their attempt has been reopened, or they joined their team later."""
+            """The list of grades omits reopened attempts, and students who joined a team later."""
             status = fetching.status_of(self._site, activity.id, student) or {}
             attempts = (status.get("feedback", {}), *status.get("previousattempts", ()))
             own = (attempt["grade"] for attempt in attempts if "grade" in attempt)
             return max(own, key=fetching.graded_at, default={})
 
-        rows = side_by_side(lambda student: grades.get(student) or unlisted(student), students)
+        rows = in_parallel(lambda student: grades.get(student) or unlisted(student), students)
         return dict(zip(students, map(_stamp, rows), strict=True))
 
     def _grade(self, post: Post) -> dict[str, Any]:

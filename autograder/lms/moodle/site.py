@@ -46,7 +46,7 @@ def site_of(url: str) -> str:
 
 
 def _fields(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
-    """Lists and records, as PHP reads them from a form."""
+    """Flattens nested lists and dictionaries into PHP's form fields, such as `a[0][b]`."""
     if isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _fields(item, f"{name}[{key}]" if name else str(key))
@@ -54,7 +54,7 @@ def _fields(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
         yield name, value
 
 
-def side_by_side[Item, Done](action: Callable[[Item], Done], items: Iterable[Item]) -> list[Done]:
+def in_parallel[Item, Done](action: Callable[[Item], Done], items: Iterable[Item]) -> list[Done]:
     with ThreadPoolExecutor(AT_ONCE) as pool:
         return list(pool.map(action, items))
 
@@ -64,8 +64,8 @@ class Site:
         self.url, self._token, self._session = url, token, requests.Session()
         self._session.trust_env = url.startswith("https:")  # a proxy must not see plain text
 
-    def _told(self, text: object) -> str:
-        """An error page may repeat the request."""
+    def _redacted(self, text: object) -> str:
+        """Shortens the text and removes the token, which an error page may echo."""
         return (str(text).replace(self._token, "…") if self._token else str(text))[:300]
 
     def _post(self, url: str, fields: dict[str, Any], files: Any = None) -> requests.Response:
@@ -83,12 +83,12 @@ class Site:
             raise UserError(f"{self.url} {cause}. It is safe to run the command again.") from None
         if response.status_code != 200:
             moved = response.headers.get("Location", "").partition("?")[0]
-            advice = f"It points to {self._told(moved)}." if moved else "Try again later."
+            advice = f"It points to {self._redacted(moved)}." if moved else "Try again later."
             raise MoodleRefusal(f"{self.url} answered HTTP {response.status_code}. {advice}")
         return response
 
     def _ask(self, page: str, fields: dict[str, Any], files: Any = None) -> Any:
-        """Moodle's errors come with status 200 too."""
+        """Posts, and returns the JSON. Moodle reports its errors in the body, with status 200."""
         try:
             answer = self._post(f"{self.url}/{page}", fields, files).json()
         except ValueError:
@@ -97,10 +97,10 @@ class Site:
                 " or have its web service turned off."
             ) from None
         if isinstance(answer, dict) and answer.keys() & {"exception", "errorcode", "error"}:
-            code, said = self._told(answer.get("errorcode")), answer.get("message")
-            said, advice = self._told(said or answer.get("error")), ADVICE.get(code, "")
-            told = f'Moodle refused {fields.get("wsfunction", page)}: "{said}" ({code}).'
-            raise MoodleRefusal(f"{told} {advice.format(site=self.url)}".strip(), code)
+            code, said = self._redacted(answer.get("errorcode")), answer.get("message")
+            said, advice = self._redacted(said or answer.get("error")), ADVICE.get(code, "")
+            text = f'Moodle refused {fields.get("wsfunction", page)}: "{said}" ({code}).'
+            raise MoodleRefusal(f"{text} {advice.format(site=self.url)}".strip(), code)
         return answer
 
     def token_for(self, username: str, password: str) -> str:
@@ -108,7 +108,7 @@ class Site:
         return str(self._ask("login/token.php", fields)["token"])
 
     def call(self, function: str, **arguments: Any) -> Any:
-        """Texts come as they are stored, so that they can be saved again unchanged."""
+        """Calls a function. Texts are fetched raw, so that they can be saved back unchanged."""
         how = {"moodlewsrestformat": "json", "moodlewssettingraw": 1, "moodlewssettingfileurl": 0}
         fields = {"wstoken": self._token, "wsfunction": function} | how | arguments
         return self._ask("webservice/rest/server.php", fields)
@@ -123,10 +123,10 @@ class Site:
 
     def download(self, url: str, size: int) -> bytes:
         if not url.startswith(f"{self.url}/"):
-            raise MoodleRefusal(f"{self._told(url)} is not on {self.url}")
+            raise MoodleRefusal(f"{self._redacted(url)} is not on {self.url}")
         content = self._post(url, {"token": self._token}).content
         if len(content) != size:
-            raise MoodleRefusal(f"Moodle did not send the {size} bytes of {self._told(url)}")
+            raise MoodleRefusal(f"Moodle did not send the {size} bytes of {self._redacted(url)}")
         return content
 
     def draft(self, files: dict[str, bytes]) -> int:
@@ -138,7 +138,7 @@ class Site:
             [stored] = self._ask("webservice/upload.php", fields, {"file": (name, content)})
             if "error" in stored:
                 raise MoodleRefusal(
-                    f'Moodle refused the file {name}: "{self._told(stored["error"])}"'
+                    f'Moodle refused the file {name}: "{self._redacted(stored["error"])}"'
                 )
             area = stored["itemid"]
         return area

@@ -18,7 +18,7 @@ APP_SIGN_IN = "admin/tool/mobile/launch.php?service=moodle_mobile_app&passport=1
 
 
 def signed_in(site: str) -> Site:
-    """The environment names its token's site too, so that a wrong address never gets it."""
+    """A token from the environment is used only for the site that is named beside it."""
     token, its_site = (os.environ.get(name, "").strip() for name in (TOKEN_VARIABLE, SITE_VARIABLE))
     if token and its_site and site_of(its_site) == site:
         return Site(site, token)
@@ -48,7 +48,7 @@ def forget(site: str) -> None:
 
 
 def pasted(text: str) -> str:
-    """A token, or the link with which Moodle hands one to its app after single sign-on."""
+    """Extracts the token from pasted text: itself, or Moodle's app link after single sign-on."""
     token = text.strip()
     with suppress(ValueError, IndexError):
         token = base64.b64decode(unquote(token.split("://token=")[1])).decode().split(":::")[1]

@@ -37,12 +37,12 @@ BLIND = re.compile(r"participant|resztvevo")
 
 
 def _words(name: str) -> list[str]:
-    """Moodle drops apostrophes from file names, and orders names by the teacher's language."""
+    """A name's words, in sorted order: Moodle drops apostrophes and may swap the names."""
     return sorted(filter(None, map(folded, re.split(r"[\s_]+", name))))
 
 
 def _latest_date(texts: list[str]) -> datetime | None:
-    """An override has a column of its own, and a granted extension is named in the status."""
+    """The latest readable date. An override has its own column; an extension is in the status."""
     found = []
     for text in texts:
         with suppress(ValueError):
@@ -78,7 +78,7 @@ class Worksheet(Roster):
         if not number(get("maximum")):
             raise UserError(f"{self._path}, row {line}: {get('maximum')!r} is no maximum grade")
         self._rows[participant[0]] = line, row
-        self._moment(line, get("graded"))  # refused now, not after an hour of grading
+        self._moment(line, get("graded"))  # fail on a bad date now, not after grading
         submitted_at, status = self._moment(line, get("submitted")), folded(get("status"))
         is_final = status.startswith(("submitted", "osztalyozasraleadva"))
         return Person(
@@ -112,8 +112,8 @@ class Worksheet(Roster):
         person = self._by_id.get(hand_in.number)
         if not person:
             return Match([])
-        # Numbers differ between assignments, so the name must agree too. Up to Moodle 4.0,
-        # a team's files come once for each member, under "group-name".
+        # Participant numbers differ between assignments, so the name must agree too.
+        # Up to Moodle 4.0, a team's files come once for each member, under "group-name".
         group = self._of(person, "group")
         name = hand_in.name[len(group) + 1 :] if group else hand_in.name
         # Under blind marking, a manager's worksheet has names such as "Participant 3 (Anna Kiss)".

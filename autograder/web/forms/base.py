@@ -28,7 +28,9 @@ class Renderer(DjangoTemplates):
 
 
 class Form(forms.Form):
-    """A field's words are `web.field.KEY`, and perhaps `web.help.KEY` and `web.wrong.KEY`."""
+    """A field's label is the message `web.field.KEY`. Its help and its error, both optional, are
+    `web.help.KEY` and `web.wrong.KEY`.
+    """
 
     default_renderer = Renderer()
 
@@ -72,7 +74,7 @@ class Zone(Text):
 
 
 class Moment(Text):
-    """As in a policy: in the course's zone, and a day alone lasts until its end."""
+    """As in a policy file: in the course's zone, and a bare date means the end of that day."""
 
     widget = forms.TextInput({"type": "datetime-local", "step": "any"})
 
@@ -84,7 +86,7 @@ class Moment(Text):
 
 
 class Number(forms.FloatField):
-    """With a decimal point or comma."""
+    """Accepts a decimal point or a decimal comma."""
 
     widget = forms.TextInput({"inputmode": "decimal", "autocomplete": "off"})
 
@@ -96,12 +98,12 @@ class Number(forms.FloatField):
 
 
 def typed_number(value: float | None, words: Catalogue) -> str:
-    """With every digit, so that a field which is not touched changes nothing."""
+    """A field's text, with full precision, so that saving it untouched changes nothing."""
     return "" if value is None else LANGUAGES[words.language].format_field(value, ".15g")
 
 
 def typed_moment(moment: datetime | None, rules: policy.Policy) -> str:
-    """The field takes no offset, which a time from the LMS has."""
+    """A field's text, in the course's zone: the input element accepts no UTC offset."""
     if not moment:
         return ""
     if moment.tzinfo:

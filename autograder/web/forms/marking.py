@@ -34,7 +34,7 @@ class MarkForm(Form):
         self._is_marked, self._most = bool(mark), most
 
     def clean(self) -> None:
-        """Nothing at all takes an earlier mark back."""
+        """An empty form withdraws an earlier mark, and is an error if there is none."""
         typed = self.cleaned_data
         if not (self.errors or self._is_marked or typed["items"]) and typed["points"] is None:
             self.refuse("points", "points", most=self._most)
@@ -66,7 +66,9 @@ class RubricForm(Form):
             self.refuse(f"text.{NEW}", "new_item")
 
     def rubric(self) -> dict[str, RubricItem]:
-        """An item with no text is deleted. Ids rise with time, which keeps each item's key."""
+        """An item with no text is deleted. New ids sort last, so items keep their keyboard
+        shortcuts.
+        """
         typed, new_id = self.cleaned_data, f"{time.time_ns():x}"
         return {
             new_id if key == NEW else key: RubricItem(text=text, points=typed[f"points.{key}"])

@@ -1,4 +1,4 @@
-"""An activity's rules as the fields of a form, and back. What is not touched stays exactly."""
+"""Converts an activity's rules to a form and back. Untouched fields keep their exact values."""
 
 import re
 from collections.abc import Iterable
@@ -22,9 +22,9 @@ from autograder.web.forms.base import (
 )
 from autograder.web.models import Activity, offered
 
-PERCENTAGE = re.compile(r"\d+(?:\.\d+|,\d(?!\d))?")  # 62,5 is one, and 50,62 two
+PERCENTAGE = re.compile(r"\d+(?:\.\d+|,\d(?!\d))?")  # 62,5 is one number; 50,62 is two
 LISTS = "counts", "choices", "release"
-FIXED = "assignment_name", "variants"  # once there is work
+FIXED = "assignment_name", "variants"  # cannot be changed after the first hand-in
 
 
 def as_typed(rules: GradingRules, words: Catalogue) -> dict[str, str]:
@@ -70,7 +70,7 @@ class RulesForm(Form):
         exercises: Iterable[str],
         has_work: bool,
     ) -> None:
-        """`seen` has what the form keeps without a field: extensions and rubric items."""
+        """`seen` supplies the rules that have no field: extensions and rubric items."""
         super().__init__(words, data, initial=as_typed(current, words))
         self.seen, self.exercises = seen, list(exercises)
         titles = [

@@ -23,7 +23,7 @@ ASKED = {
 
 
 def course_roles(roles: Iterable[str]) -> set[str]:
-    """Such as `Instructor#Grader`. Being staff of the institution makes nobody a teacher here."""
+    """Course roles, such as `Instructor#Grader`. An institution's roles give no rights here."""
     return {role.removeprefix(f"{VOCABULARY}lis/v2/membership").lstrip("#/") for role in roles}
 
 
@@ -87,7 +87,7 @@ class Launch(Claims):
     )
 
     def _parameter(self, name: str) -> str:
-        """A variable that the platform does not know comes back as it was asked for."""
+        """A custom parameter, or "" if the platform returned the `$variable` unfilled."""
         text = str(self.custom.get(name) or "").replace("\0", "")
         return "" if text.startswith("$") else text
 

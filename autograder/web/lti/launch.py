@@ -1,4 +1,4 @@
-"""Login and launch: who is this, in which course, and may we believe it?"""
+"""LTI login and launch: verifies who the user is, and which course they come from."""
 
 import secrets
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ import jwt
 from django.conf import settings
 from pydantic import ValidationError
 
-from autograder.web import roster, rounds
+from autograder.web import activities, roster
 from autograder.web.lti import keys
 from autograder.web.lti.claims import ASKED, CORE, SPEC, Launch
 from autograder.web.lti.services import TIMEOUT
@@ -25,7 +25,7 @@ class LaunchRefused(Exception):
 
 
 def begin(query: Mapping[str, str]) -> tuple[str, str]:
-    """The state, and the platform's address to send the browser to."""
+    """Starts a login. Returns its state, and the platform's address to redirect to."""
     platforms = Platform.objects.filter(issuer=query.get("iss", ""))
     if query.get("client_id"):
         platforms = platforms.filter(client_id=query["client_id"])
@@ -80,8 +80,9 @@ def verify(state: str, token: str, *, is_own_browser: bool) -> tuple[Platform, L
         raise LaunchRefused("the token belongs to another login")
     if platform.deployments and launch.deployment not in platform.deployments:
         raise LaunchRefused(f"the deployment {launch.deployment} is not registered")
-    if not is_own_browser and launch.kind != "LtiDeepLinkingRequest":  # that signs nobody in
-        ticket.save()  # for the browser that it belongs to
+    # Deep linking signs nobody in.
+    if not is_own_browser and launch.kind != "LtiDeepLinkingRequest":
+        ticket.save()  # keep it valid for the browser that began the login
         raise LaunchRefused("the login did not begin in this browser, or cookies are blocked")
     return platform, launch
 
@@ -100,7 +101,7 @@ def enrol(platform: Platform, launch: Launch) -> tuple[Activity, Member]:
         context=context.id if launch.context else f"resource {context.id}",
         defaults={key: value for key, value in details.items() if value},
     )[0]
-    activity = rounds.for_launch(course, launch, launch.resource.id, name)
+    activity = activities.for_launch(course, launch, launch.resource.id, name)
     return activity, roster.enrol(activity, launch)
 
 

@@ -1,4 +1,4 @@
-"""A grade as an LTI score, such that lateness is deducted once."""
+"""Posts a grade as an LTI score, so that Vidra and Canvas never both deduct for lateness."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -13,24 +13,24 @@ CANVAS = "https://canvas.instructure.com/lti/submission"
 
 
 def _hand_in(standing: Standing, grade: Grade) -> tuple[datetime | None, bool]:
-    """The time at which Canvas is to record a submission, and whether it may find that late.
+    """The submission time to give Canvas, if any, and whether Canvas may find it late.
 
-    It deducts by its own late policy for any that it records, and for nothing else.
+    Canvas applies its own late policy only to a submission that it is told to record.
     """
     activity, at = standing.activity, grade.person.submitted_at
     policy, due = activity.policy, grade.person.due_at or activity.lms_due
     if not at or (due and at <= due):
         return at, False
     if not policy.deadline or (policy.late and not policy.late.percent_per_day):
-        return at, True  # Vidra has no say in lateness
-    if standing.may_look_late:  # it was told before Vidra had a say, and this takes that back
+        return at, True  # Vidra deducts nothing, so Canvas may
+    if standing.may_look_late:  # Canvas got a late time before Vidra had a penalty: undo that
         deadline = datetime.fromtimestamp(policy.instant(policy.deadline), UTC)
         return min(at, deadline, due or deadline), False
     return None, False
 
 
-def post(standing: Standing, grade: Grade, comment: str, *, is_blind: bool) -> bool:
-    """Returns whether the LMS may now find the work late. `is_blind` if it hides its grade."""
+def post(standing: Standing, grade: Grade, comment: str, *, hides_grade: bool) -> bool:
+    """Returns whether the LMS may now find the work late. `hides_grade` if it cannot be read."""
     recorded, may_look_late = _hand_in(standing, grade)
 
     def score(is_new: bool) -> dict[str, Any]:
@@ -43,10 +43,10 @@ def post(standing: Standing, grade: Grade, comment: str, *, is_blind: bool) -> b
             "activityProgress": "Completed",
             "gradingProgress": "FullyGraded",  # any other erases the grade in Moodle
             "timestamp": timezone.now().isoformat(timespec="milliseconds"),
-            # With this priority Canvas keeps any grade that it has, an earlier one of ours too.
+            # When true, Canvas keeps any grade that it has, even an earlier one from Vidra.
             CANVAS: {
                 "new_submission": is_new,
-                "prioritize_non_tool_grade": is_blind and not standing.offered,
+                "prioritize_non_tool_grade": hides_grade and not standing.offered,
             },
         } | ({"submission": {"submittedAt": at.isoformat(timespec="milliseconds")}} if at else {})
 

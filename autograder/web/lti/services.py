@@ -19,10 +19,10 @@ MAX_PAGES = 1000
 SCORE_SCOPE = f"{SPEC}lti-ags/scope/score"
 ROSTER_SCOPE = f"{SPEC}lti-nrps/scope/contextmembership.readonly"
 FINAL = (400, 403, 404, 405, 410, 422)
-PASSING = re.compile("unpublished|rate limit|before last updated|in the future", re.IGNORECASE)
+TEMPORARY = re.compile("unpublished|rate limit|before last updated|in the future", re.IGNORECASE)
 RECEIPT_KEYS = {"resultUrl", "userId", "scoreGiven", "resultScore"}
 
-_tokens: dict[tuple[int, str], tuple[str, float]] = {}  # with the time until which each is good
+_tokens: dict[tuple[int, str], tuple[str, float]] = {}  # each with its expiry time
 
 
 class Unavailable(Exception):
@@ -49,9 +49,11 @@ class LmsResult:
 
 
 def _is_final(response: requests.Response) -> bool:
-    """A page comes from a proxy, or from a site under maintenance."""
+    """Whether a retry is pointless. An HTML error comes from a proxy or from maintenance, so
+    passes.
+    """
     is_page = "html" in response.headers.get("Content-Type", "") and response.text.strip()
-    return response.status_code in FINAL and not is_page and not PASSING.search(response.text)
+    return response.status_code in FINAL and not is_page and not TEMPORARY.search(response.text)
 
 
 def _excerpt(response: requests.Response) -> str:
@@ -66,8 +68,8 @@ def call(method: str, url: str, **options: Any) -> requests.Response:
     if response.status_code >= 300:
         if response.status_code == 401:
             _tokens.clear()
-        told = f"{urlsplit(url).netloc}: {_excerpt(response)}"
-        raise Refused(told, response.status_code) if _is_final(response) else Unavailable(told)
+        text = f"{urlsplit(url).netloc}: {_excerpt(response)}"
+        raise Refused(text, response.status_code) if _is_final(response) else Unavailable(text)
     return response
 
 
@@ -93,7 +95,7 @@ def _authorised(platform: Platform, scope: str) -> dict[str, str]:
         }
         try:
             granted = as_object(call("POST", platform.token_url, data=form), "access_token")
-        except Refused as refused:  # an administrator can mend that, and then all goes on
+        except Refused as refused:  # an administrator can fix this, so keep retrying
             raise Unavailable(str(refused)) from refused
         token, life = granted["access_token"], float(granted.get("expires_in") or 0)
         _tokens[platform.pk, scope] = token, time.time() + life - 60
@@ -107,7 +109,7 @@ def _of_line_item(activity: Activity, page: str, **query: str) -> str:
 
 
 def post_score(activity: Activity, score: dict[str, Any]) -> None:
-    assert activity.course.platform  # it has a line item
+    assert activity.course.platform  # an activity with a line item has a platform
     headers = _authorised(activity.course.platform, SCORE_SCOPE)
     headers["Content-Type"] = "application/vnd.ims.lis.v1.score+json"
     response = call("POST", _of_line_item(activity, "scores"), json=score, headers=headers)
@@ -117,7 +119,7 @@ def post_score(activity: Activity, score: dict[str, Any]) -> None:
 
 
 def _is_receipt(response: requests.Response) -> bool:
-    """A platform answers with nothing, or with the score. A page may come with status 200 too."""
+    """A real confirmation is empty, or holds the score. An error page may have status 200 too."""
     try:
         answer = response.json() if response.text.strip() else None
     except ValueError:
@@ -147,7 +149,7 @@ def members(course: Course) -> list[dict[str, Any]]:
 
 
 def results(activity: Activity, user: str = "") -> dict[str, LmsResult] | None:
-    """One student's, or all. None if the LMS does not show them."""
+    """The LMS's scores for one user, or for all. None if the LMS does not show them."""
     if not (activity.course.platform and activity.line_item and activity.reads_scores):
         return None
     url = _of_line_item(activity, "results", **({"user_id": user} if user else {}))

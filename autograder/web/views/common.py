@@ -22,7 +22,7 @@ from autograder.model.message import Catalogue
 from autograder.model.otter_assignment import OtterAssignment
 from autograder.model.policy import DEFAULT_ZONE, Policy
 from autograder.report import catalogues, grade_tables, history, pages
-from autograder.web import rounds
+from autograder.web import activities
 from autograder.web.gradebook import GradebookTables
 from autograder.web.models import Activity, Member, offered
 from autograder.web.roles import CourseRole
@@ -66,17 +66,17 @@ def download(name: str, content: str | bytes) -> HttpResponse:
 
 
 def fingerprint(shown: object) -> str:
-    """A form sends it back, to tell whether its list is still true."""
+    """A hash of what a page showed. Its form posts it back, so that a stale page is detected."""
     return hashlib.sha256(repr(shown).encode()).hexdigest()[:20]
 
 
 def sign_in(request: HttpRequest, activity: Activity, member: Member) -> HttpResponse:
-    """A session can hold several courses, but only of one person. It keeps no id of the LMS."""
+    """A session may span several courses, but only one person. It stores no id from the LMS."""
     signed_in = [pk for key, pk in request.session.items() if key.startswith("activity ")]
     same = Member.objects.filter(course__platform=activity.course.platform, subject=member.subject)
     if not signed_in or same.filter(pk__in=signed_in).count() < len(set(signed_in)):
         request.session.flush()
-    for one in rounds.of_link(activity) if member.is_staff else [activity]:
+    for one in activities.of_link(activity) if member.is_staff else [activity]:
         request.session[f"activity {one.pk}"] = member.pk
     return HttpResponseRedirect(f"/a/{activity.pk}/{member.pk}/", status=303)
 
@@ -93,7 +93,7 @@ class Visit:
 
     @property
     def has_handout(self) -> bool:
-        """An otter zip has none."""
+        """Whether there is a notebook to download. An otter zip has none."""
         return (
             not isinstance(self.assignment, OtterAssignment)
             or (self.assignment.folder / "student").is_dir()
@@ -101,7 +101,7 @@ class Visit:
 
     @property
     def markable(self) -> list[str]:
-        """Of a zip's unnamed manual questions, those in use and one more."""
+        """The markable questions. Of an otter zip's unnamed ones, those in use and one more."""
         own, in_use = self.assignment, len(self.activity.policy.explanations)
         return [e for n, e in enumerate(own.markable) if e in own.exercises or n <= in_use]
 
@@ -115,17 +115,17 @@ class Visit:
 
     @cached_property
     def book(self) -> GradebookTables:
-        """For reading."""
+        """For reading only. To change grades, use `gradebook.locked`."""
         return GradebookTables(self.activity)
 
     @property
     def base(self) -> str:
-        """It names the person, so that a page which is left open never shows the next one's."""
+        """The URL prefix. It names the member, so an old tab never shows another user's data."""
         return f"/a/{self.activity.pk}/{self.member.pk}"
 
     @property
     def path(self) -> str:
-        """Of this page, after `base`."""
+        """This page's path, after `base`."""
         return self.request.path.removeprefix(f"{self.base}/")
 
     @property
@@ -148,7 +148,7 @@ class Visit:
             raise BadRequest from error
 
     def named(self, moves: Iterable[Move]) -> list[tuple[str, Move, list[str]]]:
-        """Each with its student's name, and its reasons in words."""
+        """Each move with its student's name, and its reasons in words."""
         members = Member.objects.filter(course=self.activity.course_id)
         names = dict(members.values_list("subject", "name"))
         return [(names[m.student], m, history.in_plain_words(m.why, self.words)) for m in moves]
@@ -178,7 +178,7 @@ class Visit:
 def page_for(
     roles: Collection[CourseRole], *methods: str
 ) -> Callable[..., Callable[..., HttpResponse]]:
-    """Only for those who have one of these roles, and have launched this very activity."""
+    """Restricts a view to members with one of these roles who have launched this activity."""
 
     def decorate(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
         @require_http_methods(methods or ["GET"])

@@ -3,7 +3,7 @@
 from django.db.models import F
 from django.http import HttpResponse
 
-from autograder.web import roster, rounds
+from autograder.web import activities, roster
 from autograder.web.lti import services
 from autograder.web.roles import INSTRUCTORS, STAFF
 from autograder.web.views.common import Visit, page_for, sign_in
@@ -27,7 +27,7 @@ def resend(visit: Visit) -> HttpResponse:
 
 @page_for(INSTRUCTORS, "POST")
 def replace(visit: Visit) -> HttpResponse:
-    """Only the very grade that the page showed may go."""
+    """Lets Vidra overwrite a teacher's grade in the LMS, if it is still the one that was shown."""
     member, _, shown = visit.typed("replace").partition(" ")
     for standing in visit.activity.standings.exclude(entered=None):
         if (str(standing.member_id), str(standing.entered)) == (member, shown):
@@ -39,10 +39,10 @@ def replace(visit: Visit) -> HttpResponse:
 
 @page_for(INSTRUCTORS, "POST")
 def term(visit: Visit) -> HttpResponse:
-    """Starts a new one, or on a retired activity's page, brings that back."""
+    """Starts a new term, or brings back a retired activity."""
     activity, action = visit.activity, visit.typed("action")
     if action == "start" and not activity.retired_at:
-        activity = rounds.start_term(activity)
+        activity = activities.start_term(activity)
     elif action == "bring_back" and activity.retired_at:
-        activity = rounds.bring_back(activity)
-    return sign_in(visit.request, rounds.current(activity), visit.member)
+        activity = activities.bring_back(activity)
+    return sign_in(visit.request, activities.current(activity), visit.member)

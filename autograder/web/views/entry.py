@@ -36,7 +36,10 @@ def _set_cookie(response: HttpResponse, name: str) -> HttpResponse:
 
 
 def _is_for_picker(query: dict[str, str]) -> bool:
-    """It must stay in the LMS's frame, and needs no cookie. Only Moodle's hint tells of it."""
+    """Whether this login is for the assignment picker, which stays framed and needs no cookie.
+
+    Only Moodle's hint reveals that. Elsewhere, the user follows a link that adds `picker`.
+    """
     return "picker" in query or "ContentItemSelection" in query.get("lti_message_hint", "")
 
 

@@ -29,7 +29,7 @@ def _not_in_lms(visit: Visit, activity: Activity) -> Iterator[tuple[str, str, Gr
 
 @page_for(INSTRUCTORS, "GET", "POST")
 def erase(visit: Visit) -> HttpResponse:
-    """Everyone in the course, with their work, marks and history, in all its activities."""
+    """Deletes all members of the course, with their work, marks and history in every activity."""
     course = visit.activity.course
     with transaction.atomic():
         activities = list(Activity.objects.select_for_update().filter(course=course).order_by("pk"))

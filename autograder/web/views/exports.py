@@ -10,18 +10,18 @@ from autograder.web.roles import STAFF
 from autograder.web.views.common import Visit, download, page_for
 
 
-def _settled(visit: Visit) -> dict[str, Grade]:
+def _grades(visit: Visit) -> dict[str, Grade]:
     return {member.subject: grade for member, _, grade in gradebook.class_list(visit.activity)}
 
 
 @page_for(STAFF)
 def grades_csv(visit: Visit) -> HttpResponse:
-    return download("grades.csv", grade_tables.csv_text(visit.assignment, _settled(visit)))
+    return download("grades.csv", grade_tables.csv_text(visit.assignment, _grades(visit)))
 
 
 @page_for(STAFF)
 def grades_xlsx(visit: Visit) -> HttpResponse:
-    book = grade_tables.workbook(visit.assignment, _settled(visit), visit.words)
+    book = grade_tables.workbook(visit.assignment, _grades(visit), visit.words)
     return download("grades.xlsx", book)
 
 

@@ -1,4 +1,4 @@
-"""The class."""
+"""The staff's list of the class."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from django.http import HttpResponse
 
 from autograder.gradebook import deadlines
 from autograder.model.grade import MISSING, Grade, Hold
-from autograder.web import extensions, gradebook, rounds
+from autograder.web import activities, extensions, gradebook
 from autograder.web.models import Activity, Member, Standing
 from autograder.web.roles import EVERYONE
 from autograder.web.views import student
@@ -48,11 +48,11 @@ def class_page(visit: Visit, status: int = 200, roster_error: str = "") -> HttpR
     activity, waiting = visit.activity, gradebook.waiting(visit.activity)
     rows = [ClassRow.of(activity, *listed) for listed in gradebook.class_list(activity)]
     counts = Counter(tag for row in rows for tag in row.tags)
-    earlier = rounds.of_link(activity).filter(standings__isnull=False).exclude(retired_at=None)
+    earlier = activities.of_link(activity).filter(standings__isnull=False).exclude(retired_at=None)
     return visit.page(
         "class",
         status,
-        say=cache(visit.words.text),  # a thousand rows say the same few things
+        say=cache(visit.words.text),  # the rows repeat the same few messages
         rows=rows,
         counts={tag: counts[tag] for tag in FILTERS},
         waiting=waiting.count(),

@@ -1,4 +1,4 @@
-"""Marks one question, an answer at a time, side by side with colleagues."""
+"""The page on which several markers mark one question, an answer at a time."""
 
 from string import ascii_lowercase
 
@@ -47,17 +47,17 @@ def _rubric_changed(
     return events.RulesChanged(edited, seen, by=visit.member.name, why=(Message("why.rubric"),))
 
 
-def _as_it_stands(
+def _current_rubric_form(
     visit: Visit, sent: RubricForm, rubric: dict[str, RubricItem], declined: events.Declined
 ) -> RubricForm:
-    """With the reason, and the new item that was typed."""
+    """The form for the current rubric, with the error and the new item that was typed."""
     form = RubricForm(visit.words, None, rubric)
     typed = {field.name: field.value() for field in form}
     typed |= {name: sent[name].value() for name in ("text.new", "points.new")}
     form = RubricForm(visit.words, typed, rubric)
     is_stale = declined.reason == "set_meanwhile"
-    told = Message("web.items_meanwhile") if is_stale else declined.message
-    form.add_error(None, visit.words(told).text)
+    message = Message("web.items_meanwhile") if is_stale else declined.message
+    form.add_error(None, visit.words(message).text)
     return form
 
 
@@ -99,7 +99,7 @@ def mark(visit: Visit, exercise: str) -> HttpResponse:
             if declined.reason == "unchanged":
                 return visit.redirect(here, done="unchanged", **place)
             if is_rubric:
-                rubric_form = _as_it_stands(visit, rubric_form, rubric, declined)
+                rubric_form = _current_rubric_form(visit, rubric_form, rubric, declined)
             else:
                 form.add_error("points", visit.words(declined.message).text)
         claims.take(answer)

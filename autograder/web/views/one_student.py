@@ -8,7 +8,7 @@ from django.core.exceptions import BadRequest
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
-from autograder.gradebook import deadlines, events, settling
+from autograder.gradebook import deadlines, events, scoring
 from autograder.gradebook.state import GradingRules, Ledger
 from autograder.model.doubt import Acceptance
 from autograder.model.grade import Override
@@ -33,14 +33,14 @@ REFUSED_AT = {"override": "value", "change": "value", "withdraw": "reason", "ext
 
 
 def _works(ledger: Ledger) -> str:
-    """Changes when an attempt comes in, or another comes to count."""
+    """A value that changes with a new attempt or another counted one, to detect a stale form."""
     return f"{len(ledger.attempts)} {ledger.grade and ledger.grade.attempt}"
 
 
 def _form(visit: Visit, action: str, data: Typed | None = None, **options: Any) -> Form:
     match action:
         case "override" | "change":
-            items = settling.overridable(visit.assignment, visit.policy)
+            items = scoring.overridable(visit.assignment, visit.policy)
             titles = {item: title_text(item, visit.words) for item in items}
             return OverrideForm(visit.words, data, titles, **options)
         case "withdraw":
@@ -106,13 +106,13 @@ def one_student(visit: Visit, member: int) -> HttpResponse:
                 return visit.saved(book.apply(event), f"students/{member}")
             except events.Declined as declined:
                 is_stale = declined.reason == "set_meanwhile"
-                told = Message("web.extended_meanwhile") if is_stale else declined.message
-                form.add_error(REFUSED_AT.get(action), visit.words(told).text)
+                message = Message("web.extended_meanwhile") if is_stale else declined.message
+                form.add_error(REFUSED_AT.get(action), visit.words(message).text)
     return _page(visit, found, action, form)
 
 
 def _page(visit: Visit, member: Member, action: str = "", sent: Form | None = None) -> HttpResponse:
-    """The `sent` form, with its errors, takes the place of the one that was filled in."""
+    """`sent` is a form that was refused. It is shown with its errors, in place of the blank one."""
     ledger = visit.book.ledger_of(member)
     return visit.page(
         "one_student",

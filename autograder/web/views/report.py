@@ -33,7 +33,7 @@ def _own_notices(words: Catalogue) -> Catalogue:
 
 
 def _rows(visit: Visit, members: Iterable[int]) -> dict[str, StudentRow]:
-    """Enough to name these students and link to them."""
+    """Minimal rows, with only what is needed to name these students and link to them."""
     found = sorted(Member.objects.filter(pk__in=members), key=lambda member: folded(member.name))
     return {str(m.pk): StudentRow(Grade(m.person(visit.activity), "", 0), str(m.pk)) for m in found}
 

@@ -34,7 +34,7 @@ def _page(visit: Visit, form: RulesForm, moves: list[Move] | None = None) -> Htt
 
 
 def _rebased(visit: Visit, event: events.RulesChanged, current: GradingRules) -> RulesForm:
-    """The author's changes over the colleague's, so that to save again undoes nothing else."""
+    """The form with the user's edits merged over a colleague's, so saving again undoes neither."""
     seen, own, theirs = (as_typed(r, visit.words) for r in (event.seen, event.rules, current))
     typed, conflicts = merged(seen, theirs, own)
     form = _form(visit, typed, current, current)
@@ -49,7 +49,7 @@ def _rebased(visit: Visit, event: events.RulesChanged, current: GradingRules) ->
 
 
 def _confirm(activity: Activity) -> bool:
-    """To save the settings ends their wait. Returns whether there was one."""
+    """Clears the activity's proposed rules, so scores are sent. Returns whether there were any."""
     return bool(Activity.objects.filter(pk=activity.pk).exclude(proposal="").update(proposal=""))
 
 
@@ -82,7 +82,7 @@ def edit(visit: Visit) -> HttpResponse:
 
 @page_for(INSTRUCTORS, "POST")
 def remove_extension(visit: Visit) -> HttpResponse:
-    """For one that matches nobody, and so is on no student's page."""
+    """Removes an extension that matches no student, and so is on no student's page."""
     with gradebook.locked(visit.activity) as book:
         rules, who = book.activity.grading_rules, visit.typed("who")
         seen = visit.seen(datetime | None, rules.policy.extensions.get(who))

@@ -46,12 +46,12 @@ def work_of(visit: Visit, member: Member, ledger: Ledger) -> dict[str, Any]:
     counter, listed = counting.Counting(visit.assignment, rules, ledger), {}
     graded = {attempt.number: attempt for attempt in ledger.attempts}
     for row in own.defer("result", "proposed"):
-        # One that was graded after the ledger was read is shown at the next look.
+        # An attempt graded after the ledger was read shows as waiting, until the next load.
         listed[row.number] = Listed(row, is_waiting=bool(row.due_at or row.summary))
         if attempt := graded.get(row.number):
             counts, why = grade and grade.attempt == row.number, _set_aside(attempt, ledger)
             is_decided = grade and counts and grade.is_final
-            score = grade if counts else counter.worth(attempt)
+            score = grade if counts else counter.grade_of(attempt)
             is_shown = is_open and (is_staff or is_decided or not why)
             listed[row.number] = Listed(
                 row, score if is_shown else None, None if is_decided else why
@@ -65,7 +65,7 @@ def work_of(visit: Visit, member: Member, ledger: Ledger) -> dict[str, Any]:
 def _feedback(
     visit: Visit, member: Member, listed: dict[int, Listed], grade: Grade | None
 ) -> dict[str, Any]:
-    """On the attempt that is asked for, or else on the latest."""
+    """The feedback on the attempt that the URL asks for, or else on the latest."""
 
     def feedback(score: Grade) -> Feedback:
         words = visit.activity.feedback_words(visit.member.language)
@@ -74,10 +74,10 @@ def _feedback(
     asked = [number for number in listed if str(number) == visit.asked("attempt")]
     shown, page = max(asked or listed, default=0), ""
     if shown and (score := listed[shown].score):
-        if score is not grade:  # its answers are not waiting to be marked
+        if score is not grade:  # only the counted attempt's answers wait for marking
             score = replace(score, marks={k: m for k, m in score.marks.items() if m.points})
         page = feedback(score).html(member.name, score, is_embedded=True)
-    is_apart = grade and (shown != grade.attempt or not page)  # else the feedback has the sum
+    is_apart = grade and (shown != grade.attempt or not page)  # else the feedback shows it
     summary = feedback(grade).breakdown(grade) if grade and is_apart else []
     return {"summary": summary, "shown": shown, "feedback": Markup(page)}
 
@@ -106,14 +106,15 @@ def overview(visit: Visit, status: int = 200, problem: Message | None = None) ->
 
 @page_for(STUDENTS)
 def progress(visit: Visit) -> HttpResponse:
-    """Cheap, because every waiting student asks for it again and again."""
+    """The student's place in the queue. Every waiting student polls this, so it must be cheap."""
     own = gradebook.waiting(visit.activity).filter(standing__member=visit.member)
     if not (waiting := list(own.values_list("pk", "fault"))):
         return JsonResponse({"done": True})
     queue = Attempt.objects.filter(due_at__isnull=False, is_regrade=False, fault="", worker="")
     ahead = queue.filter(pk__lt=waiting[-1][0]).count()
     text = visit.words.text("web.queued" if ahead else "web.grading", n=ahead)
-    state = f"{len(waiting)} {sum(bool(fault) for _, fault in waiting)}"  # the page follows it
+    # The page reloads on a change.
+    state = f"{len(waiting)} {sum(bool(fault) for _, fault in waiting)}"
     wait = 10_000 if all(fault for _, fault in waiting) else min(300 + 200 * ahead, 10_000)
     return JsonResponse({"done": False, "state": state, "text": text, "wait": wait})
 

@@ -1,6 +1,6 @@
-"""An LMS link's activities, one after another: a reset or another assignment begins a new one.
+"""The successive activities of an LMS link. A course reset or another assignment starts a new one.
 
-The one before is retired. It keeps its work, sends no score, and can be brought back.
+The old activity is retired: it keeps its work, sends no score, and can be brought back.
 """
 
 from contextlib import suppress
@@ -20,7 +20,7 @@ from autograder.web.roles import CourseRole
 
 RESET, REPLACED = "reset", "replaced"
 NO_PENALTY = Late(percent_per_day=0)
-OF_THE_LINK = ("line_item", "reads_scores", "title", "link", "course_start")
+LINK_FIELDS = ("line_item", "reads_scores", "title", "link", "course_start")
 
 
 def of_link(activity: Activity) -> QuerySet[Activity]:
@@ -31,12 +31,12 @@ def current(activity: Activity) -> Activity:
     return of_link(activity).select_related("course__platform").get(retired_at=None)
 
 
-def _succeed(activity: Activity, cause: str, successor: Activity) -> Activity:
-    """Unless someone else has just done so."""
+def _retire(activity: Activity, cause: str, successor: Activity) -> Activity:
+    """Replaces the activity with its successor, unless another request has just retired it."""
     with transaction.atomic():
         row = Activity.objects.filter(pk=activity.pk, retired_at=None)
         if row.update(retired_at=timezone.now(), retired_for=cause):
-            for name in ("course", "resource", *OF_THE_LINK):
+            for name in ("course", "resource", *LINK_FIELDS):
                 setattr(successor, name, getattr(activity, name))
             successor.retired_at, successor.retired_for = None, ""
             successor.save()
@@ -47,29 +47,29 @@ def start_term(activity: Activity) -> Activity:
     rules = activity.proposed_rules or activity.grading_rules
     fields = inheriting.from_source(rules, None)
     due = None if "proposal" in fields else activity.lms_due
-    return _succeed(activity, RESET, Activity(chosen=activity.chosen, lms_due=due, **fields))
+    return _retire(activity, RESET, Activity(chosen=activity.chosen, lms_due=due, **fields))
 
 
 def bring_back(retired: Activity) -> Activity:
-    """The LMS may have lost its scores, so they all go again."""
+    """Makes a retired activity current, and resends its scores, which the LMS may have lost."""
     with transaction.atomic():
         replaced = current(retired)
         retired.chosen = replaced.chosen  # so that the next launch does not undo this
         retired.standings.update(sent=None)
         retired.standings.send_again()
-        return _succeed(replaced, REPLACED, retired)
+        return _retire(replaced, REPLACED, retired)
 
 
 def _replace_assignment(activity: Activity, name: str) -> Activity:
-    """The deadline and the other rules belong to the link, and the questions do not."""
+    """Switches to another assignment, keeping the rules but not the written questions."""
     earlier = of_link(activity).filter(assignment_name=name, retired_for=REPLACED)
     if found := earlier.order_by("retired_at").last():
         return bring_back(found)
     rules = activity.grading_rules.with_policy(explanations={})
     rules = rules.model_copy(update={"assignment": name, "rubrics": {}})
-    fields = inheriting.as_they_are(rules) | {"lms_due": activity.lms_due}
+    fields = inheriting.columns_for(rules) | {"lms_due": activity.lms_due}
     proposal = rules.model_dump_json() if activity.proposal else ""
-    return _succeed(activity, REPLACED, Activity(proposal=proposal, **fields))
+    return _retire(activity, REPLACED, Activity(proposal=proposal, **fields))
 
 
 def _staying(activity: Activity) -> QuerySet[Standing]:
@@ -77,7 +77,10 @@ def _staying(activity: Activity) -> QuerySet[Standing]:
 
 
 def has_lost_its_scores(activity: Activity) -> bool:
-    """No LMS announces a reset, but it takes every score away. Mostly, one request rules it out."""
+    """Detects a course reset, which no LMS announces, by all sent scores having vanished.
+
+    Usually one request rules it out. If only some scores are gone, those are sent again.
+    """
     delivered = activity.standings.filter(member__role=CourseRole.LEARNER).exclude(sent=None)
     subjects = list(delivered.order_by("-send_at").values_list("member__subject", flat=True))
     if not subjects or services.results(activity, subjects[0]) != {}:
@@ -87,7 +90,8 @@ def has_lost_its_scores(activity: Activity) -> bool:
     if in_lms.keys().isdisjoint(subjects):
         if activity.course.members_url:
             roster.follow(activity.course)
-        # Those who leave take their scores along, while the term goes on for the others.
+        # A leaver's score vanishes too. It is a reset only if nobody stayed, or a stayer's score is
+        # gone.
         staying = _staying(activity)
         if not staying.exists() or staying.exclude(sent=None).exists():
             return True
@@ -98,9 +102,10 @@ def has_lost_its_scores(activity: Activity) -> bool:
 
 
 def after_reset(activity: Activity) -> Activity:
-    """Other activities with work, but no score in the LMS, cannot tell for themselves.
+    """Starts a new term here, and in the course's activities that have no sent score to lose.
 
-    Work of students who are still there may be this term's, so an instructor decides on it.
+    If such an activity has work from students who are still enrolled, the work may be this term's,
+    so an instructor is asked.
     """
     others = Activity.objects.filter(course=activity.course_id, retired_at=None)
     last_sent = activity.standings.exclude(sent=None).aggregate(at=Max("send_at"))["at"]
@@ -117,7 +122,7 @@ def after_reset(activity: Activity) -> Activity:
 
 
 def _has_started_again(activity: Activity, launch: Launch) -> bool:
-    """The course's start has moved to after all of its work."""
+    """Whether the course's start date has moved past all of the activity's work."""
     old, new = activity.course_start, launch.course_start
     if not old or not new or new <= old:
         return False
@@ -128,7 +133,10 @@ def _has_started_again(activity: Activity, launch: Launch) -> bool:
 
 
 def _follow_due_date(activity: Activity, launch: Launch) -> None:
-    """Unless an instructor has set another here. Late work stays open, for the LMS to judge."""
+    """Adopts the LMS's due date, unless an instructor has set another in Vidra.
+
+    Late work is then accepted with no penalty, so that the LMS can apply its own.
+    """
     with gradebook.locked(activity) as book:
         seen, was = book.activity.grading_rules, book.activity.lms_due
         Activity.objects.filter(pk=activity.pk).update(lms_due=launch.due)
@@ -144,18 +152,19 @@ def _follow_due_date(activity: Activity, launch: Launch) -> None:
 
 
 def _note_link(activity: Activity, launch: Launch) -> None:
-    """Only a change is written: the row is locked whenever a grade moves."""
-    before = [getattr(activity, name) for name in OF_THE_LINK]
+    """Stores the link's details if they changed. A write would wait for the activity's lock."""
+    before = [getattr(activity, name) for name in LINK_FIELDS]
     if launch.line_item not in ("", activity.line_item):
         activity.line_item = launch.line_item
         activity.standings.try_again()
     activity.title, activity.link = launch.title, launch.link
     activity.reads_scores, activity.course_start = launch.reads_scores, launch.course_start
-    if before != [getattr(activity, name) for name in OF_THE_LINK]:
-        activity.save(update_fields=OF_THE_LINK)
+    if before != [getattr(activity, name) for name in LINK_FIELDS]:
+        activity.save(update_fields=LINK_FIELDS)
 
 
 def for_launch(course: Course, launch: Launch, resource: str, name: str) -> Activity:
+    """The link's current activity, created or updated from the launch."""
     own = Activity.objects.select_related("course__platform").filter(retired_at=None)
     if not (activity := own.filter(course=course, resource=resource).first()):
         first = inheriting.for_new_link(course, launch, name) | {"chosen": launch.assignment}
@@ -164,7 +173,7 @@ def for_launch(course: Course, launch: Launch, resource: str, name: str) -> Acti
         return activity
     has_started_again = _has_started_again(activity, launch)
     _note_link(activity, launch)
-    with suppress(services.Unavailable):  # it is asked again before any score is sent
+    with suppress(services.Unavailable):  # the sender checks again before any score goes
         if has_started_again or has_lost_its_scores(activity):
             activity = after_reset(activity)
     is_chosen_anew = launch.assignment and activity.chosen not in (None, name)

@@ -1,11 +1,11 @@
-"""Takes in what a person enters, or declines it with the reason."""
+"""Applies a person's edit to the gradebook, or raises `Declined` with the reason."""
 
 from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
 
-from autograder.gradebook import deadlines, events, marks, settling
+from autograder.gradebook import deadlines, events, marks, scoring
 from autograder.gradebook.counting import Counting, is_doubted, used
 from autograder.gradebook.events import Declined
 from autograder.gradebook.merging import merged
@@ -16,12 +16,12 @@ from autograder.model.result import Status
 
 
 def current_mark(ledgers: list[Ledger], exercise: str, answer: str) -> Mark | None:
-    """Of an answer that these students share. One who has just given it has none yet."""
+    """The mark that any of these students has for this answer."""
     return marks.given_for(answer, (m for one in ledgers for m in one.marks.get(exercise, ())))
 
 
 def _fields(mark: Mark | None) -> dict[str, Any]:
-    """Points and items are one judgement: two people's must not be added up."""
+    """The fields to merge. Points and rubric items are one field, so two markers' never add up."""
     mark = mark or Mark("")
     return {"score": (mark.points, mark.items), "comment": mark.comment, "conflict": mark.conflict}
 
@@ -51,8 +51,8 @@ def mark(book: Gradebook, event: events.Marked) -> dict[str, Ledger]:
     return changed
 
 
-def _still_deciding(ledger: Ledger, part: str, work: str) -> tuple[Override, ...]:
-    """Those for other attempts with a doubt in this part, which would else ask again."""
+def _overrides_to_keep(ledger: Ledger, part: str, work: str) -> tuple[Override, ...]:
+    """This part's overrides that decided a doubt in another attempt, which must stay decided."""
     current = ledger.overrides.get(part)
     every = (*current.earlier, replace(current, earlier=())) if current else ()
     doubted = {one.work for one in ledger.attempts if is_doubted(one, part)} - {work}
@@ -62,7 +62,7 @@ def _still_deciding(ledger: Ledger, part: str, work: str) -> tuple[Override, ...
 def override(assignment: Assignment, book: Gradebook, event: events.Overridden) -> Ledger:
     ledger, item, new = book.ledgers[event.student], event.item, event.override
     if new:
-        most = settling.overridable(assignment, book.rules.policy).get(item)
+        most = scoring.overridable(assignment, book.rules.policy).get(item)
         counted = Counting(assignment, book.rules, ledger).counted()
         if most is None or not 0 <= new.value <= most:
             raise Declined("range", most=most or 0)
@@ -70,10 +70,10 @@ def override(assignment: Assignment, book: Gradebook, event: events.Overridden) 
             raise Declined("no_work")
         if item == DAYS_LATE and not book.rules.policy.late:
             raise Declined("no_penalty")
-        # Days are forgiven to the last attempt, which may then come to count.
+        # Days late are set for the last attempt, which may then become the one that counts.
         target = (used(ledger) or [counted])[-1] if item == DAYS_LATE else counted
         new = replace(new, work=new.work or target.work)
-        new = replace(new, earlier=_still_deciding(ledger, item, new.work))
+        new = replace(new, earlier=_overrides_to_keep(ledger, item, new.work))
     current = ledger.overrides.get(item)
     new, conflicts = merged(event.seen, new, current)
     if conflicts:
@@ -86,11 +86,11 @@ def override(assignment: Assignment, book: Gradebook, event: events.Overridden) 
 
 def acceptance(ledger: Ledger, event: events.Accepted) -> Ledger:
     named = {(one.doubt, one.work) for one in event.acceptances}
-    standing = {(one.doubt, one.work) for one in ledger.accepted}
+    in_force = {(one.doubt, one.work) for one in ledger.accepted}
     if event.is_undo:
         accepted = tuple(one for one in ledger.accepted if (one.doubt, one.work) not in named)
     else:
-        fresh = (one for one in event.acceptances if (one.doubt, one.work) not in standing)
+        fresh = (one for one in event.acceptances if (one.doubt, one.work) not in in_force)
         accepted = *ledger.accepted, *fresh
     if accepted == ledger.accepted:
         raise Declined("unchanged")
@@ -110,7 +110,8 @@ def rules(assignment: Assignment, book: Gradebook, event: events.RulesChanged) -
         raise Declined("set_meanwhile", settings="; ".join(theirs))
     try:
         new = GradingRules.model_validate(fields)
-    except ValidationError as error:  # such as a penalty, where the other has removed the deadline
+    # Such as a late penalty after a colleague removed the deadline.
+    except ValidationError as error:
         raise Declined("set_meanwhile", settings="deadline") from error
     new = new.model_copy(update={"policy": assignment.with_own_marking(new.policy)})
     if new == old.model_copy(update={"released_at": None}):

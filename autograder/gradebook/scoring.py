@@ -19,7 +19,7 @@ def out_of(assignment: Assignment, policy: Policy) -> float:
 
 
 def overridable(assignment: Assignment, policy: Policy) -> dict[str, float]:
-    """What an override can set, with the most that it can be."""
+    """The items that an override can set, each with its maximum."""
     parts = {part.id: part.points for part in assignment.parts}
     return {TOTAL: out_of(assignment, policy), DAYS_LATE: 999} | parts
 
@@ -36,13 +36,16 @@ def person_at(attempt: GradedAttempt, enrolment: Enrolment) -> Person:
 def open_doubts(
     attempt: GradedAttempt, overridden: Iterable[str], accepted: Iterable[Acceptance]
 ) -> tuple[tuple[Doubt, ...], tuple[Acceptance, ...]]:
-    """A person decides a doubt by accepting it, or by overriding every part that it is about."""
+    """The open doubts, and the acceptances in force.
+
+    A doubt is closed by accepting it, or by overriding every part that it is about.
+    """
     left = [d for d in attempt.doubts if not (d.parts and set(overridden) >= set(d.parts))]
-    standing = {a.doubt: a for a in accepted if a.work == attempt.work and a.doubt in left}
-    return tuple(doubt for doubt in left if doubt not in standing), tuple(standing.values())
+    in_force = {a.doubt: a for a in accepted if a.work == attempt.work and a.doubt in left}
+    return tuple(doubt for doubt in left if doubt not in in_force), tuple(in_force.values())
 
 
-def settle(
+def apply_policy(
     assignment: Assignment,
     policy: Policy,
     ledger: Ledger,
@@ -68,7 +71,7 @@ def settle(
             grade = replace(grade, doubts=doubts, accepted=accepted)
             holds += [Hold.DOUBT] if doubts else []
     deciding = overrides if grade.parts else {}
-    if total := overrides.get(TOTAL):  # the instructor's last word
+    if total := overrides.get(TOTAL):  # it replaces the score, the penalty and the holds so far
         grade, holds, deciding = replace(grade, total=total.value, penalty=0), [], {TOTAL: total}
     if deciding:
         holds += _holds_of_overrides(deciding, attempt, overridable(assignment, policy))

@@ -1,8 +1,8 @@
-"""What stays the same for a whole class: the assignment, the policy, the roster and the words."""
+"""What a whole class shares: the assignment, the policy, the roster and the message catalogues."""
 
 from dataclasses import dataclass
 
-from autograder.classroom.memory import Request
+from autograder.classroom.last_run import Request
 from autograder.lms import recognise
 from autograder.lms.canvas.gradebook import CanvasGradebook, read_groups
 from autograder.lms.moodle.activity import Participants
@@ -24,7 +24,7 @@ class GradingSetup:
     staff_words: Catalogue
 
 
-def load(request: Request, in_moodle: Participants | None) -> GradingSetup:
+def load_setup(request: Request, in_moodle: Participants | None) -> GradingSetup:
     policy = read_policy(request.policy, in_moodle.activity.deadline if in_moodle else None)
     assignment = find.load(
         request.assignment, request.lang, is_personal=policy.variants, source=request.root

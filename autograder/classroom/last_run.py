@@ -22,7 +22,7 @@ KEPT_FILES = ("roster", "policy", "groups")
 
 @dataclass(frozen=True)
 class Request:
-    """The arguments of `vidra grade` that last from run to run."""
+    """The arguments of `vidra grade` that are remembered between runs."""
 
     assignment: str
     root: Path | None = None  # the assignment's source, unless it is a bundled one
@@ -47,7 +47,7 @@ class _Location:
 
 
 @dataclass(frozen=True)
-class Seen:
+class HandInRecord:
     """A hand-in without its files."""
 
     student: str
@@ -60,8 +60,10 @@ class Seen:
     fault: str  # of the grader, which leaves no record
 
     @staticmethod
-    def of(h: HandIn, digest: str, fault: str) -> Seen:
-        return Seen(h.student, h.name, h.source, h.number, h.is_late, h.addresses, digest, fault)
+    def of(h: HandIn, digest: str, fault: str) -> HandInRecord:
+        return HandInRecord(
+            h.student, h.name, h.source, h.number, h.is_late, h.addresses, digest, fault
+        )
 
     @property
     def hand_in(self) -> HandIn:
@@ -71,28 +73,28 @@ class Seen:
 
 @dataclass(frozen=True)
 class _Contents:
-    request: Request  # less its paths and files
+    request: Request  # without its paths, which are in `locations`
     locations: dict[str, list[_Location]]
-    seen: list[Seen] | None  # None while the run has not finished
+    seen: list[HandInRecord] | None  # None while the run has not finished
     format: int = FORMAT
 
 
 CONTENTS = TypeAdapter(_Contents)
 
 
-class Memory:
+class LastRun:
     def __init__(self, out: Path) -> None:
         self._out, self._folder = out, out / "records" / "run"
         self._path = self._folder / "run.json"
         self._contents = read_stored(self._path, CONTENTS, FORMAT)
         if not self._contents and self._path.exists():
             raise UserError(f"{self._path} is damaged; remove it, and give every option again")
-        self.notes: list[str] = []  # for the instructor, on what was taken from here
+        self.notes: list[str] = []  # tell the instructor which remembered values were used
         self._inherited: dict[str, list[_Location]] = {}
 
     @property
     def description(self) -> Path:
-        """Of an otter assignment: enough to take in marks where its file is not at hand."""
+        """The stored description of an otter assignment, for importing marks without its file."""
         return self._folder / DESCRIPTION
 
     @property
@@ -100,12 +102,12 @@ class Memory:
         return not self._contents
 
     @property
-    def seen(self) -> dict[str, Seen]:
+    def seen(self) -> dict[str, HandInRecord]:
         """The hand-ins of the last run, if it finished."""
         return {one.student: one for one in (self._contents and self._contents.seen) or ()}
 
     def complete(self, given: Mapping[str, Any], forgotten: Collection[str] = ()) -> Request:
-        """What is not given keeps its value. A file that is gone is read from its kept copy."""
+        """Fills in omitted arguments from the last run. A missing file is read from its copy."""
         if not self._contents:
             if not given.keys() & {"paths", "moodle"} or "assignment" not in given:
                 raise UserError(
@@ -116,7 +118,7 @@ class Memory:
         last = self._contents.request
         if given.get("assignment", last.assignment) != last.assignment:
             raise UserError(f"{self._out} holds {last.assignment}; use another --out")
-        # The same number would mean another student, and their marks would go to the wrong one.
+        # Ids differ between sources, so stored marks would go to the wrong students.
         if given.get("moodle", None if "paths" in given else last.moodle) != last.moodle:
             held = last.moodle or "files"
             raise UserError(f"{self._out} holds work from {held}; use another --out")
@@ -161,7 +163,7 @@ class Memory:
             from_out = _encoded(Path(os.path.relpath(absolute, self._out.resolve())))
         return _Location(_encoded(absolute), from_out)
 
-    def keep(self, request: Request, seen: Iterable[Seen] | None = None) -> None:
+    def keep(self, request: Request, seen: Iterable[HandInRecord] | None = None) -> None:
         locations = {"paths": list(map(self._locate, request.paths))}
         for name in ("root", *KEPT_FILES):
             if path := getattr(request, name):
