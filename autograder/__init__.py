@@ -1,3 +1,3 @@
 """Vidra: auto-graded exercises on feature selection and data leakage."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
