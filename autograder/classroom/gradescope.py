@@ -30,8 +30,7 @@ def _options(root: Path, probe_secret: str) -> Options:
     if host.can_confine():
         return Options(probe_secret=probe_secret)
     # The container protects the host. Student code runs as an unprivileged user, who cannot read
-    # the
-    # tests, the results or submission_metadata.json. Python is installed outside `root`.
+    # the tests, the results or submission_metadata.json. Python is installed outside `root`.
     if os.geteuid() != 0:
         raise GraderFault("this host cannot confine student code, and Vidra does not run as root")
     root.chmod(0o700)

@@ -16,8 +16,7 @@ from autograder.model.storage import digest
 JUDGING_CODE = (
     "boundary", "checker", "grading", "intake", "judge", "leaks", "model", "probes", "sandbox",
 )  # fmt: skip
-# Entries of an assignment's folder that affect no score, or that otter writes differently each
-# time.
+# Left out of the tests' digest: they affect no score, or otter writes them differently each time.
 NOT_JUDGING = {"messages", "autograder.zip", "student", "solution.ipynb", "vidra.json"}
 
 
@@ -46,7 +45,7 @@ def common_inputs(assignment: Assignment, options: Options) -> ResultInputs:
     packages = [*CORE_PACKAGES]
     if isinstance(assignment, OtterAssignment):
         packages += map(libraries.name_in, assignment.requirements)
-    # Other libraries matter only to a result that failed to import one, and it has a doubt for
+    # A result that failed to import some other library has a doubt, which `Batch` checks.
     # that.
     versions = [
         f"{p} {found.version}" for p in packages for found in metadata.distributions(name=p)

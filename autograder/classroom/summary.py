@@ -68,7 +68,7 @@ def findings(run: Run, out: Path, words: Catalogue) -> Iterator[str]:
     for kind, group in groupby(run.publication.notices, key=lambda notice: notice.kind):
         notices = list(group)
         yield f"\n  {words.text(f'notice.{kind}')} ({len({n.student for n in notices})})"
-        lines = (f"{who(n.student)}: {n.lines(words)}".rstrip(": ") for n in notices)
+        lines = (f"{who(n.student)}: {n.told(words)}".rstrip(": ") for n in notices)
         yield from _listed(list(lines), "report.html")
     if moves:
         yield f"\n  Grades that moved ({len(moves)})"

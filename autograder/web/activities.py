@@ -90,8 +90,8 @@ def has_lost_its_scores(activity: Activity) -> bool:
     if in_lms.keys().isdisjoint(subjects):
         if activity.course.members_url:
             roster.follow(activity.course)
-        # A leaver's score vanishes too. It is a reset only if nobody stayed, or a stayer's score is
-        # gone.
+        # Students who leave lose their scores too. It is a reset only if all have left, or if
+        # someone who is still enrolled has lost a score.
         staying = _staying(activity)
         if not staying.exists() or staying.exclude(sent=None).exists():
             return True

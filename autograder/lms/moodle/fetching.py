@@ -132,8 +132,7 @@ def _gradebook(site: Site, settings: Record) -> dict[str, Record]:
 class _Reading:
     def __init__(self, site: Site, settings: Record) -> None:
         self._site, self._settings = site, settings
-        # Saving one member's grade would close the attempt, and keep the others' out of the
-        # gradebook.
+        # One member's grade would close the team's attempt, and keep the others' grades out.
         self._reopens_teams = (
             bool(settings["teamsubmission"]) and _reopening(settings) in BY_A_GRADE
         )

@@ -80,7 +80,7 @@ def verify(state: str, token: str, *, is_own_browser: bool) -> tuple[Platform, L
         raise LaunchRefused("the token belongs to another login")
     if platform.deployments and launch.deployment not in platform.deployments:
         raise LaunchRefused(f"the deployment {launch.deployment} is not registered")
-    # Deep linking signs nobody in.
+    # Deep linking signs nobody in, so it needs no cookie.
     if not is_own_browser and launch.kind != "LtiDeepLinkingRequest":
         ticket.save()  # keep it valid for the browser that began the login
         raise LaunchRefused("the login did not begin in this browser, or cookies are blocked")

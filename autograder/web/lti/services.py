@@ -49,9 +49,7 @@ class LmsResult:
 
 
 def _is_final(response: requests.Response) -> bool:
-    """Whether a retry is pointless. An HTML error comes from a proxy or from maintenance, so
-    passes.
-    """
+    """Whether a retry is pointless. An HTML page means a proxy or maintenance, so may pass."""
     is_page = "html" in response.headers.get("Content-Type", "") and response.text.strip()
     return response.status_code in FINAL and not is_page and not TEMPORARY.search(response.text)
 

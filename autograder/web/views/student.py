@@ -113,7 +113,7 @@ def progress(visit: Visit) -> HttpResponse:
     queue = Attempt.objects.filter(due_at__isnull=False, is_regrade=False, fault="", worker="")
     ahead = queue.filter(pk__lt=waiting[-1][0]).count()
     text = visit.words.text("web.queued" if ahead else "web.grading", n=ahead)
-    # The page reloads on a change.
+    # The page is refreshed whenever this changes.
     state = f"{len(waiting)} {sum(bool(fault) for _, fault in waiting)}"
     wait = 10_000 if all(fault for _, fault in waiting) else min(300 + 200 * ahead, 10_000)
     return JsonResponse({"done": False, "state": state, "text": text, "wait": wait})
