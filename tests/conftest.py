@@ -1,8 +1,10 @@
+import os
 import shutil
 
 import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
+from threadpoolctl import threadpool_limits
 
 from autograder.authoring.build import build
 from autograder.grading.grader import Grader
@@ -13,7 +15,17 @@ from tests.helpers import ASSIGNMENT
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# For the programs that tests start. On small data, thread pools only take the other tests' cores.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 OWN_SERVER = Launcher._server
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -224,21 +224,21 @@ def test_a_manual_question_goes_to_marking_with_its_text_and_figure(master, here
     assert (row["total"], row["out_of"], row["held"]) == ("1.5", "13", "")
 
 
-@pytest.mark.parametrize(
-    "place", ["a new last cell", "the prompt", "the question", "the closing cell"]
-)
-def test_an_answer_is_found_wherever_it_was_typed(master, place):
+def test_an_answer_is_found_wherever_it_was_typed(master):
     book = nbformat.read(master, 4)  # it is to end with the manual question
     del book.cells[next(n for n, cell in enumerate(book.cells) if "name: q5" in cell.source) :]
     nbformat.write(book, master)
     change(master, "and how accurate it is.", "and how accurate it is. Say one of:\\ngood\\npoor")
     own = find.load("own")
-    cells = list(own.notes.handout)
-    at = {"the prompt": -3, "the question": -4, "the closing cell": -1}.get(place)
-    if at:
-        cells[at] = replace(cells[at], source="poor" if at == -3 else f"{cells[at].source}\npoor")
-    work = Work("w.ipynb", (*cells, *([] if at else [Cell("poor", is_code=False)])))
-    assert written.collect(work, own) == ({"q4": "poor"}, {})
+    places = {"a new last cell": None, "the prompt": -3, "the question": -4, "the closing cell": -1}
+    for place, at in places.items():
+        cells = list(own.notes.handout)
+        if at:
+            cells[at] = replace(
+                cells[at], source="poor" if at == -3 else f"{cells[at].source}\npoor"
+            )
+        work = Work("w.ipynb", (*cells, *([] if at else [Cell("poor", is_code=False)])))
+        assert written.collect(work, own) == ({"q4": "poor"}, {}), place
     assert written.collect(Work("w.ipynb", own.notes.handout), own) == ({}, {})
 
 

@@ -45,6 +45,11 @@ def page(browser, demo, language):
         yield page
 
 
+def follow(page, link):
+    page.click(link)
+    page.wait_for_load_state()
+
+
 def names(page):
     return page.locator("#roll tbody tr:visible td:first-child").all_inner_texts()
 
@@ -86,16 +91,16 @@ def test_the_table_sorts_filters_and_searches_by_its_own_words(page, language):
 
 
 def test_a_mistake_leads_to_its_line_and_back(page):
-    page.click("#theme-0 a")
+    follow(page, "#theme-0 a")
     assert page.inner_text(".marked:target").strip().startswith("X = SelectKBest(k=k)")
     assert "SelectKBest.fit" in page.inner_text("#their-feedback")
-    page.click("nav a")
+    follow(page, "nav a")
     assert page.inner_text("tr:target a") == "Minta Bence"
 
 
 @pytest.mark.parametrize("student", ["Minta Bence", "Minta Dénes"])  # a notebook, a script
 def test_the_loader_is_folded_and_lines_keep_their_numbers(page, demo, student):
-    page.click(f"#roll tr:has-text('{student}') a[href$='#notebook']")
+    follow(page, f"#roll tr:has-text('{student}') a[href$='#notebook']")
     assert "b64decode" in page.text_content("#notebook")
     assert "b64decode" not in page.inner_text("#notebook")
     line = page.locator("#notebook .code > span", has_text="def fwer(")
@@ -106,7 +111,7 @@ def test_the_loader_is_folded_and_lines_keep_their_numbers(page, demo, student):
 
 
 def test_a_written_answer_stands_in_its_place(page):
-    page.click("#roll a:text('Minta Anna')")
+    follow(page, "#roll a:text('Minta Anna')")
     assert "Átlagosan hat" in page.inner_text(".own-words:has(+ div + pre:has-text('\"q1\"'))")
 
 
@@ -114,8 +119,8 @@ def test_a_ring_is_one_group_and_answers_are_rendered(page):
     assert page.locator(".group", has_text="Kör").locator(".pair > div").count() == 5
     assert page.locator(".markdown strong").count() == page.locator("math").count() == 5
     assert "<script>" in page.text_content(".markdown:has(math)")
-    page.click("#roll a:text('Kör #0')")
-    page.click("nav a")
+    follow(page, "#roll a:text('Kör #0')")
+    follow(page, "nav a")
     assert page.inner_text("tr:target a") == "Kör #0"
 
 
