@@ -77,7 +77,8 @@ class Sending:
         yield f"\nTo {activity.title}, out of {activity.maximum:g} ({activity.url}):"
         for post in self.posts:
             old, new = activity.participants[post.student].grade.points, post.change.points
-            summary = "feedback only" if old == new else f"{written(old) or '-'} -> {written(new)}"
+            change = f"{written(old) or 'no grade'} -> {written(new)}"
+            summary = "feedback only" if old == new else change
             yield f"    {self._who(post.student)}: {summary}"
 
     def send(self) -> Iterator[str]:

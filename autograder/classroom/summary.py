@@ -25,7 +25,8 @@ def label(student: str, person: Person) -> str:
 
 def _move(move: Move, words: Catalogue) -> str:
     before, after = (written(total) or "no grade" for total in (move.before, move.after))
-    return f"{before} -> {after} ({history.in_words(move.why, words)})"
+    change = f"stays {after}" if before == after else f"{before} -> {after}"
+    return f"{change} ({history.in_words(move.why, words)})"
 
 
 def _listed(items: list[str], rest: str) -> Iterator[str]:
@@ -46,7 +47,8 @@ def findings(run: Run, out: Path, words: Catalogue) -> Iterator[str]:
     graded = [grade for grade in grades.values() if grade.total is not None]
     head = f"Graded {len(graded)} of {len(grades)}"
     if graded:
-        head += f", mean {mean(g.total or 0 for g in graded):.1f} of {graded[0].out_of:g}"
+        average = round(mean(g.total or 0 for g in graded), 1 if graded[0].out_of >= 20 else 2)
+        head += f", mean {average:g} of {graded[0].out_of:g}"
     yield head + (f"; {run.reused} unchanged and reused." if run.reused else ".")
     if run.outdated:
         yield (

@@ -149,7 +149,9 @@ class Uploads:
                 upload.files |= feedback.files
                 upload.steps += feedback.steps
         if self._has_grades and not upload.steps:
-            upload.steps.append("Nothing: the LMS has all that can be uploaded.")
+            upload.steps.append(
+                "Nothing to upload. When you have released a held grade, run again."
+            )
         for name in FILES:
             if name in upload.files:
                 save(self._folder / name, upload.files[name])

@@ -52,7 +52,7 @@ no_sandbox = click.option(
 language = click.option(
     "--lang",
     type=click.Choice(["hu", "en"]),
-    help="The language that students read.  [default: hu, if the assignment has it]",
+    help="The language that students read.  [default: hu, or the assignment's only one]",
 )
 policy = click.option("--policy", type=FILE, help="The course policy, a TOML file.")
 probe_seed = click.option(

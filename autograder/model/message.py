@@ -46,6 +46,7 @@ class _English(Formatter):
 SOUNDS_A_VOWEL = re.compile(
     r"(?!one(_|hot))([aeiou]|[lmnrx](?![aeiouy])|f(?![aeiouylr])|s[bdfgrsvx]|[sy](?![a-z]))"
 )
+WITHOUT_ACCENTS = str.maketrans("áéíóöőúüű", "aeiooouuu")
 
 
 class _Hungarian(_English):
@@ -53,7 +54,8 @@ class _Hungarian(_English):
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if format_spec in ("A", "a"):
-            return f"{format_spec}{'z' * bool(SOUNDS_A_VOWEL.match(value.lower()))} `{value}`"
+            is_vowel = SOUNDS_A_VOWEL.match(value.lower().translate(WITHOUT_ACCENTS))
+            return f"{format_spec}{'z' * bool(is_vowel)} `{value}`"
         text = super().format_field(value, format_spec)
         return text.replace(".", ",") if isinstance(value, int | float) else text
 

@@ -141,7 +141,8 @@ class Launcher:
         if self.is_closed:
             return "grading was stopped"
         self._log.seek(0)
-        return self._log.read().decode(errors="replace")[-1000:]
+        said = self._log.read().decode(errors="replace")[-1000:]
+        return said or "it gave no reason; `vidra doctor` checks this installation"
 
     def _python(self, *arguments: str, folder: Path, **streams: Any) -> subprocess.Popen[bytes]:
         if self.is_closed:

@@ -44,7 +44,8 @@ def write(results: Iterable[tuple[str, list[Examined]]], out: Path, language: st
         rows.append(cells := row(student, worst))
         where = f"{worst.work.file}, " if len(programs) > 1 else ""
         if worst.answer == "leak":
-            told.append(f"leak     {student}: {cells[2].replace(' ', ', ')} ({where}at {cells[3]})")
+            lines = f"{'line' if worst.work.is_script else 'cell:line'} {cells[3]}"
+            told.append(f"leak     {student}: {cells[2].replace(' ', ', ')} ({where}{lines})")
         elif worst.answer == "unknown":
             why = " ".join(english(reason).text for reason in worst.reasons).replace("`", "")
             told.append(f"unknown  {student}: {where}{' '.join(why.split())[:200]}")

@@ -124,7 +124,7 @@ def test_an_own_assignment_is_found_from_any_folder(tmp_path, monkeypatch):
     vidra("new", "scaling", "--folder")
     vidra("grade", "scaling", "in", "--out", "out")
     monkeypatch.chdir(tmp_path)
-    assert "mean 2.0 of 10; 1 unchanged" in vidra("regrade", "own/out").output
+    assert "mean 2 of 10; 1 unchanged" in vidra("regrade", "own/out").output
 
 
 def test_a_folder_that_remembers_nothing_says_how_to_begin(tmp_path):

@@ -105,7 +105,7 @@ def test_a_failure_on_a_full_scratch_disk_is_not_the_students(tmp_path, monkeypa
         patch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
         assert "no space is left" in grade(folder, out)
     assert table(out / "grades.csv")["a"]["status"] == "grader_error"
-    assert "mean 6.0" in grade(folder, out)
+    assert "mean 6 of" in grade(folder, out)
 
 
 def test_a_host_that_cannot_confine_is_refused(tmp_path, monkeypatch):
@@ -114,4 +114,4 @@ def test_a_host_that_cannot_confine_is_refused(tmp_path, monkeypatch):
     run = vidra("grade", ASSIGNMENT.name, folder, "--out", tmp_path / "out")
     assert run.exit_code == vidra("doctor").exit_code == 1
     assert all(way in run.output for way in ("WSL 2", "Containerfile", "--no-sandbox"))
-    assert "mean 6.0" in grade(folder, tmp_path / "out", "--no-sandbox")
+    assert "mean 6 of" in grade(folder, tmp_path / "out", "--no-sandbox")

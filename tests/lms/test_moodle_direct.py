@@ -80,7 +80,7 @@ def test_a_round_and_an_appeal(moodle, tmp_path):
     assert "6 new files" in grade(f"{site.address}&action=grading", "out", "--policy", "p.toml")
 
     declined = typing("n\n", "upload", "out").output
-    assert "Szűcs Győző (TST002): - -> 5" in declined and not site.points
+    assert "Szűcs Győző (TST002): no grade -> 5" in declined and not site.points
     assert "read back: 5" in typing("y\n", "upload", "out").output
     assert site.points == {1: 3, 2: 5, 3: 5, 4: 5, 5: 4}
     assert site.grades[1]["comment"].startswith("<p>[Vidra] Összesen: 3 / 50 pont.")

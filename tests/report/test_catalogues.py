@@ -50,6 +50,6 @@ def test_every_diagnosis_in_the_code_has_words_and_a_subsection():
 def test_hungarian_articles_and_decimals():
     words = Catalogue({"m": {"text": "{one:A}, {other:a}: {n:.2f}"}})
     assert words.text("m", one="auc", other="jaccard", n=0.5) == "Az `auc`, a `jaccard`: 0,50"
-    names = "l1_select", "fwer", "SVC", "X", "one_hot_summary", "mean_jaccard", "fold", "split"
+    names = "l1_select", "fwer", "SVC", "X", "átlag", "one_hot_summary", "mérés", "fold", "split"
     articles = [words.text("m", one=name, other="x", n=0).split()[0] for name in names]
-    assert articles == ["Az"] * 4 + ["A"] * 4
+    assert articles == ["Az"] * 5 + ["A"] * 4

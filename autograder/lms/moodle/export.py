@@ -38,7 +38,8 @@ def feedback(feedback_files: Iterable[FeedbackFile]) -> UploadFiles:
         if file.hand_in.number
     )
     step = (
-        'Moodle, "Upload multiple feedback files in a zip": upload/feedback.zip. Only after the'
-        " worksheet: the other way round, Moodle skips the grades."
+        'Moodle, "Upload multiple feedback files in a zip" ("Több visszajelzés feltöltése'
+        ' tömörített állományban"): upload/feedback.zip. Only after the worksheet: the other way'
+        " round, Moodle skips the grades."
     )
     return UploadFiles({"feedback.zip": zipped(files)}, [step])
