@@ -10,5 +10,6 @@ name = "q4.nested"
 
 @test_case(name="no_leak", points=0)
 def no_leak(nested_auc):
-    X, y = make_classification(210, 20, random_state=0)
-    require_no_leak(nested_auc, X, y, fold=np.arange(len(y)) % 3, ks=[2, 8])
+    # Two folds keep the student's wait short: the function runs about twenty times for each.
+    X, y = make_classification(160, 20, random_state=0)
+    require_no_leak(nested_auc, X, y, fold=np.arange(len(y)) % 2, ks=[2, 8])
