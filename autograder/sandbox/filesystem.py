@@ -1,6 +1,7 @@
 """Which files student code may read and write, enforced by Landlock."""
 
 import fcntl
+import mimetypes
 import os
 import resource
 import site
@@ -21,6 +22,7 @@ from autograder.sandbox import limits
 SYSTEM_READABLE = (
     "/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/etc/localtime",
     "/usr/share/fonts", "/usr/share/zoneinfo", "/dev/urandom",
+    *mimetypes.knownfiles,  # openpyxl reads them as it is imported
     # How libraries count the cores.
     "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu",
     "/sys/fs/cgroup/cpu.max", "/sys/fs/cgroup/cpu",

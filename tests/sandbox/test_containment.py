@@ -116,6 +116,11 @@ def test_the_scratch_folder_is_usable(launchers):
     assert failures(launchers["confined"], code, "tempfile.mkstemp()") == []
 
 
+def test_a_spreadsheet_can_be_written_and_read(launchers):
+    code = "import pandas as pd\npd.DataFrame({'a': [1]}).to_excel('t.xlsx')"
+    assert failures(launchers["confined"], code, "assert pd.read_excel('t.xlsx').a[0] == 1") == []
+
+
 def test_the_graders_environment_is_not_inherited(monkeypatch):
     monkeypatch.setenv("VIDRA_PROBE_SEED", "course-secret")
     with Launcher() as launcher:
