@@ -1,8 +1,9 @@
 """Sets up .venv with the pinned versions, then runs the demo, the tests or a tool from it.
 
-python3 run.py demo          grade a made-up class into out/
-python3 run.py test          run the tests
-python3 run.py vidra list    anything else is a command of the environment
+python3 run.py demo                grade a made-up class into out/
+python3 run.py test                run the tests
+python3 run.py test -m external    run those against a browser, PostgreSQL, Jupyter and stock otter
+python3 run.py vidra list          anything else is a command of the environment
 """
 
 import os
@@ -16,7 +17,7 @@ ENVIRONMENT = ROOT / ".venv"
 TOOLS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 SHORTCUTS = {
     "demo": ["vidra", "demo", "feature-selection", "--out", "out"],
-    "test": ["pytest", "--numprocesses=auto", "--dist=loadfile"],
+    "test": ["pytest", "--numprocesses=auto", "--dist=loadfile", "-m", "not external"],
 }
 
 

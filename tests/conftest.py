@@ -11,6 +11,7 @@ from autograder.grading.grader import Grader
 from autograder.model.options import Options
 from autograder.sandbox.launcher import Launcher
 from tests.helpers import ASSIGNMENT
+from tests.web.postgresql import needs_postgresql
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -20,6 +21,13 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 OWN_SERVER = Launcher._server
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames or needs_postgresql.mark in item.own_markers:
+            item.add_marker(pytest.mark.external)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -46,7 +46,6 @@ def common_inputs(assignment: Assignment, options: Options) -> ResultInputs:
     if isinstance(assignment, OtterAssignment):
         packages += map(libraries.name_in, assignment.requirements)
     # A result that failed to import some other library has a doubt, which `Batch` checks.
-    # that.
     versions = [
         f"{p} {found.version}" for p in packages for found in metadata.distributions(name=p)
     ]

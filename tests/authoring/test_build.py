@@ -105,6 +105,7 @@ def test_a_secret_probe_seed_changes_only_the_staff_files(built, tmp_path):
     ("file", "verdict"),
     [("student/feature-selection.ipynb", "[hiányzik]"), ("staff/solution.ipynb", "[rendben]")],
 )
+@pytest.mark.external
 def test_the_notebook_runs_in_a_kernel_without_vidra(built, tmp_path, file, verdict):
     notebook = nbformat.read(built / file, 4)
     nbformat.validate(notebook)
@@ -142,6 +143,7 @@ def bundled(request, tmp_path_factory):
 
 
 @pytest.mark.parametrize("work", ["solution", "template", "mixed"])
+@pytest.mark.external
 def test_stock_otter_gives_the_same_scores(bundled, tmp_path, work):
     grader, built = bundled
     own = grader.assignment

@@ -44,6 +44,7 @@ def cell(edition, id, **options):
 
 
 @pytest.mark.parametrize("version", ["1.6.1", "1.10.0"])
+@pytest.mark.external
 def test_another_scikit_learn_is_replaced(tmp_path, version):
     text = told(
         tmp_path,
@@ -54,12 +55,14 @@ def test_another_scikit_learn_is_replaced(tmp_path, version):
     assert "asked for scikit-learn>=1.8,<1.10" in text and "[hiányzik]" in text
 
 
+@pytest.mark.external
 def test_a_newer_one_that_cannot_be_replaced_is_used_with_a_warning(tmp_path):
     pretend = PRETEND.format(version="1.10.0", works=False)
     text = told(tmp_path, pretend, cell(SECOND, "checker"), "checker.check('q1')")
     assert "újabb verzió fut" in text and "[hiányzik]" in text
 
 
+@pytest.mark.external
 def test_one_that_is_already_loaded_needs_a_restart(tmp_path):
     loaded = "import sklearn\nsklearn.__version__ = '1.6.1'"
     first = cell(SECOND, "checker")
@@ -82,6 +85,7 @@ def test_one_that_is_already_loaded_needs_a_restart(tmp_path):
     ],
     ids=["notebook", "lesson"],
 )
+@pytest.mark.external
 def test_without_pip_it_stops_with_advice_and_no_traceback(tmp_path, first):
     text = told(tmp_path, PRETEND.format(version="1.6.1", works=False), first)
     assert "nem sikerült telepíteni" in text and 'pip install "scikit-learn>=1.8,<1.10"' in text
@@ -89,6 +93,7 @@ def test_without_pip_it_stops_with_advice_and_no_traceback(tmp_path, first):
 
 
 @pytest.mark.parametrize("typed", ["C", "„C”"])
+@pytest.mark.external
 def test_a_letter_without_quotes_gets_advice_until_it_is_corrected(tmp_path, typed):
     first, check = cell(find.load("feature-selection"), "checker"), "checker.check('q1')"
     cells = first, first, f"q1_reason = {typed}", check, "print('=')", "q1_reason = 'C'", check
@@ -97,6 +102,7 @@ def test_a_letter_without_quotes_gets_advice_until_it_is_corrected(tmp_path, typ
     assert "[rendben] 1/c" in after
 
 
+@pytest.mark.external
 def test_a_short_neptun_code_is_not_ready_for_hand_in(tmp_path):
     personal = find.load("feature-selection", is_personal=True)
     solved = notebook.solved(personal, kit.for_students(personal), own_code="ABC12")

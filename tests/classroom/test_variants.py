@@ -49,6 +49,7 @@ def run_in_a_kernel(code):
     return printed, next(cell.source[-2] for cell in cells.cells if cell.id == "q2-reason")
 
 
+@pytest.mark.external
 def test_a_personal_notebook_runs_in_a_kernel():
     printed, letter = run_in_a_kernel("XYZ789")
     assert f"{letter}) Azt, hogy mennyire függ az AUC" in printed["q2-reason-options"]

@@ -70,7 +70,7 @@ def test_a_real_class_is_safe_from_the_wrong_command(tmp_path, monkeypatch):
     }.items():
         assert told in vidra(*line.split()).output
     assert (tmp_path / "out" / "grades.csv").read_bytes() == before
-    assert "6.0 of 100" in grade("in", "out", "--policy", "none.toml")
+    assert "mean 6 of 100" in grade("in", "out", "--policy", "none.toml")
     assert "1 unchanged" in grade("in", "out")
 
 

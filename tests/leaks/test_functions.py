@@ -152,6 +152,7 @@ def test_a_change_keeps_types_categories_and_other_rows(style, rows):
     assert set(edited.word) == set(frame.word) and set(edited.label) == {0, 1}
 
 
+@pytest.mark.external
 def test_a_new_master_finds_a_leak_under_vidra_and_under_stock_otter(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     scaffold.master("flats", tmp_path, "en")
@@ -173,6 +174,7 @@ def test_a_new_master_finds_a_leak_under_vidra_and_under_stock_otter(tmp_path, m
 
 
 @pytest.mark.parametrize("name", find.available())
+@pytest.mark.external
 def test_practice_tells_the_line_with_no_vidra_installed(tmp_path, name):
     (tmp_path / "policy.toml").write_text("practice = true")
     options = "--lang", "en", "--policy", tmp_path / "policy.toml", "--no-lesson-html"

@@ -146,6 +146,7 @@ def test_a_file_that_is_no_assignment_is_named_for_what_it_is(here, built):
 
 
 @pytest.mark.parametrize("language", ["hu", "en"])
+@pytest.mark.external
 def test_a_new_master_runs_verifies_and_builds_for_both_graders(here, language):
     vidra("new", "own", "--lang", language)
     master = nbformat.read(here / "assignments/own/own.ipynb", 4)
@@ -198,6 +199,7 @@ def test_verify_lists_the_mutants_that_a_weak_test_lets_through(master, here):
     assert run.exit_code == 1 and "the solution fails q1 - 2" in run.output
 
 
+@pytest.mark.external
 def test_a_manual_question_goes_to_marking_with_its_text_and_figure(master, here):
     vidra("build", "own", "--out", "built")
     work = nbformat.read(here / "built/student/own.ipynb", 4)

@@ -61,6 +61,7 @@ def habits_grader(zip_file):
 
 
 @pytest.mark.parametrize("answer", ["right", "wrong", "blank"])
+@pytest.mark.external
 def test_every_question_scores_as_under_otter(habits_grader, zip_file, tmp_path, answer):
     content = submission(answer)
     result = habits_grader.grade(files(content))
