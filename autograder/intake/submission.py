@@ -69,9 +69,9 @@ def read(files: Iterable[File], assignment: Assignment) -> Work:
 
 def answered(work: Work, assignment: Assignment) -> set[str]:
     """The answers that look filled in, judging by the text alone. No score depends on this."""
-    code, names = work.source, set()
+    code, names = f"\n{work.source}", set()  # a search for a newline is far quicker than for `^`
     for name in assignment.answer_names:
-        pattern = rf"^[ \t]*(?:def {name}\b|(?:\w+, *)*{name}\b[\w ,:]*=){REST}"
+        pattern = rf"\n([ \t]*(?:def {name}\b|(?:\w+, *)*{name}\b[\w ,:]*=){REST})"
         found = re.findall(pattern, code, re.MULTILINE) if name in code else []
         handout = assignment.handouts.get(name, "").strip()
         if any(not UNFILLED.search(text) and text.strip() != handout for text in found):
