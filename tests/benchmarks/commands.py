@@ -1,4 +1,4 @@
-"""Each command from its start to its end, as the median of five runs.
+"""Each command from its start to its end, as the median of three runs.
 
 python -m tests.benchmarks.commands
 """
@@ -22,8 +22,12 @@ LINES = (
     f"grade {ASSIGNMENT.name} built/staff/solution.ipynb --out one-0",
     f"grade {ASSIGNMENT.name}-2 built-2/staff/solution.ipynb --out two-RUN",
     f"demo {ASSIGNMENT.name} --out demo-RUN",
+    "regrade demo-0",
+    "regrade demo-0 --marks-only",
     "new own-RUN",
+    "build own-RUN --out own-built",
     "verify own-0",
+    "leaks own-built/staff/solution.ipynb own-built/staff/lakasok.csv --out leaks-RUN",
 )
 
 
@@ -35,5 +39,5 @@ def run(line, folder):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for line in LINES:
-            taken = median(seconds(run, line.replace("RUN", str(n)), scratch) for n in range(5))
+            taken = median(seconds(run, line.replace("RUN", str(n)), scratch) for n in range(3))
             print(f"{taken:6.2f} s  vidra {line}")
