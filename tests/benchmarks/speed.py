@@ -8,9 +8,11 @@ The peers need `pip install nbgrader`. A class of 0 skips them.
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 from statistics import median
 
+import numpy as np
 import psutil
 from threadpoolctl import threadpool_limits
 
@@ -97,26 +99,17 @@ def one_at_a_time(assignment, writer):
     print(f"a blank submission {empty:.3f} s")
 
 
-def grade_class(assignment, folder):
-    """Seconds by the clock, and the grader's own CPU time as a share of its sandboxes'."""
-    command = [
-        sys.executable,
-        "-m",
-        "autograder",
-        "grade",
-        assignment.name,
-        "class",
-        "--out",
-        "out",
-    ]
+def grade_class(assignment, notebooks, out):
+    """Seconds by the clock, of the grader's own CPU time, and of its sandboxes'."""
+    command = [sys.executable, "-m", "autograder", "grade", assignment.name, *notebooks]
     begun, busy = time.perf_counter(), busy_seconds()
-    process = psutil.Popen([*command, f"--jobs={JOBS}"], cwd=folder, **peers.QUIET)
+    process = psutil.Popen([*command, "--out", out, f"--jobs={JOBS}"], **peers.QUIET)
     while process.status() != psutil.STATUS_ZOMBIE:  # its times can be read until it is waited for
         time.sleep(0.05)
     own, taken = sum(process.cpu_times()[:2]), time.perf_counter() - begun
     assert process.wait() == 0
-    assert {row["total"] for row in table(folder / "out/grades.csv").values()} == {"100"}
-    return taken, own / (busy_seconds() - busy - own)
+    assert {row["total"] for row in table(out / "grades.csv").values()} == {"100"}
+    return np.array([taken, own, busy_seconds() - busy - own])
 
 
 def whole_class(assignment, writer, folder, size):
@@ -129,8 +122,13 @@ def whole_class(assignment, writer, folder, size):
     def report(peer, taken):
         print(f"{peer} {taken:.1f} s: Vidra has {taken / vidra:.1f}x the throughput", flush=True)
 
-    vidra, share = grade_class(assignment, folder)
-    print(f"{size} notebooks {vidra:.1f} s; the grader's CPU time is {share:.1%} of the rest")
+    few = grade_class(assignment, notebooks[:JOBS], folder / "few")
+    everybody = grade_class(assignment, notebooks, folder / "all")
+    vidra, (_, own, rest) = everybody[0], everybody - few
+    print(f"{size} notebooks {vidra:.1f} s")
+    print(
+        f"after the start, the grader's CPU time is {own / rest:.1%} of the sandboxes'", flush=True
+    )
     report("otter's API", seconds(peers.otter_api, notebooks, tests, JOBS))
     courses = peers.prepare_nbgrader(assignment, notebooks, tests, JOBS, folder / "nbgrader")
     report("nbgrader", seconds(peers.nbgrader, courses))
@@ -138,6 +136,7 @@ def whole_class(assignment, writer, folder, size):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")  # as in the sandbox
     chosen, class_size = find.load(sys.argv[1]), int(sys.argv[2])
     one_at_a_time(chosen, made_up := sample.Writer(chosen))
     if class_size:
