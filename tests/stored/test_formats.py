@@ -29,6 +29,8 @@ format_2 = pytest.mark.parametrize("sample", ["v2"], indirect=True)
 format_3 = pytest.mark.parametrize("sample", ["v3"], indirect=True)
 format_4 = pytest.mark.parametrize("sample", ["v4"], indirect=True)
 
+format_5 = pytest.mark.parametrize("sample", ["v5"], indirect=True)
+
 
 @pytest.fixture
 def sample(request, tmp_path, monkeypatch):
@@ -243,3 +245,13 @@ def test_its_database_opens_with_an_earlier_term(sample):
         assert 'id="left">7' in student.get().text and 'id="unconfirmed"' in teacher.get().text
         earlier = re.search(r'href="(/a/1/\d+/)"', teacher.get().text)[1]
         assert "10 / 100" in teacher.browser.get(service.url + earlier).text
+
+
+@format_5
+def test_its_database_opens_with_the_reports_digests(sample):
+    with restored(sample) as service:
+        service.serve(jobs=0)
+        teacher, student = service.trial_users()
+        stored = service.sql("select * from web_digest")
+        assert "10 / 100" in student.get().text and "Minta Hallgató" in teacher.get("report").text
+        assert len(stored) == 1 and stored[0] in service.sql("select * from web_digest")
