@@ -36,9 +36,8 @@ def length(thing: Any) -> int:
 
 
 def width(thing: Any) -> int:
-    return int(
-        np.size(np.array(thing[0], object)) if isinstance(thing, list) else math.prod(thing.shape[1:])
-    )
+    shape = np.array(thing[0], object).shape if isinstance(thing, list) else thing.shape[1:]
+    return int(math.prod(shape))
 
 
 def _column(values: Any) -> Matrix:

@@ -139,7 +139,20 @@ def test_a_file_that_a_hidden_case_writes_is_a_hidden_input(grade):
     assert "sesame" not in repr(result) and "FileNotFoundError" in repr(part(result, "d_reading"))
 
 
-def test_hidden_tests_cannot_be_read(grade):
+def test_hidden_tests_cannot_be_read_from_where_they_are_kept(tmp_path):
+    zip_file = autograder(
+        tmp_path / "autograder.zip", {"q": ok("q", {"code": ">>> 1\n1", "hidden": True})}
+    )
+    with grader_of(zip_file) as grader:
+        kept = zip_file, grader.assignment.folder / "tests/q.py"
+        result = grader.grade(files(notebook(*(f"open({str(path)!r})" for path in kept))))
+    assert all(path.is_file() for path in kept)
+    assert [failure.params["error"].partition(":")[0] for failure in result.failures] == [
+        "PermissionError"
+    ] * 2
+
+
+def test_hidden_tests_are_not_in_the_students_memory_or_folder(grade):
     search = """
 import gc, glob, os
 def apply(f):

@@ -13,7 +13,7 @@ import pytest
 
 from autograder.model.assignment import PACKAGE
 from autograder.model.work import Cell, Work
-from autograder.sandbox import filesystem
+from autograder.sandbox import filesystem, scratch
 from autograder.sandbox.launcher import Launcher
 from autograder.sandbox.limits import TimeLimits
 from autograder.sandbox.outline import Rules
@@ -114,6 +114,12 @@ def test_is_refused_only_when_confined(launchers, targets, attempt):
 def test_the_scratch_folder_is_usable(launchers):
     code = "import os, tempfile\nos.mkdir('d')\nopen('d/f', 'w').write('x')\nos.rename('d/f', 'g')"
     assert failures(launchers["confined"], code, "tempfile.mkstemp()") == []
+
+
+def test_a_handed_in_file_stays_inside_the_scratch_folder(tmp_path):
+    names = "../relative", str(tmp_path / "absolute"), "inner/own"
+    scratch.fill(tmp_path / "work", dict.fromkeys(names, b"x"))
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["own"]
 
 
 def test_a_spreadsheet_can_be_written_and_read(launchers):
