@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from autograder.authoring import sample
 from autograder.authoring.build import build
+from autograder.checker import otter_tests
 from autograder.grading.grader import Grader
 from autograder.judge import suite
 from autograder.model.options import Options
@@ -62,7 +63,7 @@ def calls_of_the_tests(assignment, namespace):
 
     seen = Student(Noting(namespace), Setup.of(assignment, Options().probe_seed))
     for case in suite.load(assignment):
-        case.otters.body.call_func({ENV_KEY: seen})
+        otter_tests.call(case.otters, {ENV_KEY: seen})
     return calls
 
 
